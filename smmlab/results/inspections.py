@@ -10,8 +10,8 @@ from pydantic import AwareDatetime
 from smmlab.errors import LabError
 from smmlab.files import write_atomically
 from smmlab.places import Lab
-from smmlab.results.records import FORMAT, Record
-from smmlab.results.store import read_record
+from smmlab.results.records import FORMAT, Imported, Record
+from smmlab.results.store import read_record, resolve_runs
 
 
 class Inspection(Record):
@@ -23,6 +23,11 @@ class Inspection(Record):
     time: AwareDatetime
     lab: str
     smmlab: str
+    imported: Imported | None = None
+
+    @property
+    def foreign(self) -> bool:
+        return self.imported is not None and self.imported.foreign
 
     @property
     def subject(self) -> str:
@@ -38,10 +43,15 @@ class Stored(NamedTuple, Generic[Kind]):
     found: Kind
 
 
-def store_inspection(lab: Lab, run_id: str, inspection: Inspection, raw_output: str = "") -> None:
+def stored_form(inspection: Inspection) -> tuple[str, str]:
+    """Its file's name, without the suffix, and content."""
     content = inspection.model_dump_json(indent=2) + "\n"
     digest = hashlib.sha256(content.encode()).hexdigest()[:12]
-    name = f"{quote(inspection.subject, safe='')[:100]}-{digest}"
+    return f"{quote(inspection.subject, safe='')[:100]}-{digest}", content
+
+
+def store_inspection(lab: Lab, run_id: str, inspection: Inspection, raw_output: str = "") -> None:
+    name, content = stored_form(inspection)
     folder = lab.results / run_id / inspection.FOLDER
     try:
         if raw_output:
@@ -53,6 +63,7 @@ def store_inspection(lab: Lab, run_id: str, inspection: Inspection, raw_output: 
 
 def read_inspections(lab: Lab, kind: type[Kind], run_ids: Sequence[str] = ()) -> list[Stored[Kind]]:
     """Those of the named runs, or all, oldest first."""
+    run_ids = resolve_runs(lab, run_ids)
     stored = [
         Stored(path.parent.parent.name, read_record(path, kind))
         for path in lab.results.glob(f"*/{kind.FOLDER}/*.json")

@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, FiniteFloat, JsonValue
 
 FORMAT = 1
+# The tool of a plan that was inferred from imported values.
+NO_TOOL = "imported"
 
 Level = int | str
 Cell = Mapping[str, Level]
@@ -102,6 +104,16 @@ class Pilot(Record):
     needed: int | None
 
 
+class Imported(Record):
+    """Where a run, a scan or an audit came from."""
+
+    source: Literal["bundle", "csv", "h2load"]
+    label: str  # the run's name there
+    foreign: bool = False
+    lab_name: str | None = None  # as the file gave it
+    lab_id: str | None = None  # only a bundle has one
+
+
 class Run(Record):
     format: int = FORMAT
     id: str
@@ -115,6 +127,16 @@ class Run(Record):
     failures: list[Failure] = []
     pilots: dict[str, Pilot] = {}
     like: str | None = None
+    imported: Imported | None = None
+
+    @property
+    def foreign(self) -> bool:
+        """Whether it is another lab's, whose hosts are named LAB/HOST."""
+        return self.imported is not None and self.imported.foreign
+
+    @property
+    def label(self) -> str:
+        return self.imported.label if self.imported else self.id
 
     def repetitions_on(self, host: str) -> int:
         return (self.pilots.get(host) or self.plan).repetitions

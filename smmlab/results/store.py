@@ -54,7 +54,7 @@ class RunFolder:
                 except ValidationError as error:
                     if error.errors()[0]["type"] != "json_invalid":
                         place = f"{self._samples_file}, line {number}"
-                        raise UsageError(f"{place} is damaged: {_first_cause(error)}") from error
+                        raise UsageError(f"{place} is damaged: {first_cause(error)}") from error
 
     def write_run(self, run: Run) -> None:
         with self._writing():
@@ -111,6 +111,10 @@ def read_record(path: Path, model: type[Versioned]) -> Versioned:
         stored = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {path}: {error}") from error
+    return as_record(stored, model, str(path))
+
+
+def as_record(stored: object, model: type[Versioned], path: str) -> Versioned:
     version = stored.get("format") if isinstance(stored, dict) else None
     if version != FORMAT:
         found = "no format version" if version is None else f"format {version!r}"
@@ -121,12 +125,27 @@ def read_record(path: Path, model: type[Versioned]) -> Versioned:
     try:
         return model.model_validate(stored)
     except ValidationError as error:
-        raise UsageError(f"{path} is damaged: {_first_cause(error)}") from error
+        raise UsageError(f"{path} is damaged: {first_cause(error)}") from error
+
+
+def folder_name(experiment: str, started: datetime) -> str:
+    return f"{started:{_STAMP}}-{experiment}"
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """The names to try until one is free."""
+    return itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+
+
+def time_in_name(name: str) -> datetime | None:
+    try:
+        return datetime.strptime(name.partition("-")[0], _STAMP).replace(tzinfo=UTC)
+    except ValueError:
+        return None
 
 
 def new_run_folder(lab: Lab, experiment: str, started: datetime) -> RunFolder:
-    stem = f"{started:{_STAMP}}-{experiment}"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    names = numbered(folder_name(experiment, started))
     try:
         lab.results.mkdir(parents=True, exist_ok=True)
         path = next(lab.results / name for name in names if _claim(lab.results / name))
@@ -136,7 +155,27 @@ def new_run_folder(lab: Lab, experiment: str, started: datetime) -> RunFolder:
     return RunFolder(path)
 
 
-def run_folder(lab: Lab, run_id: str) -> RunFolder:
+def resolve_runs(lab: Lab, names: Sequence[str]) -> list[str]:
+    """Each name is a run's id, or else the label of imported runs: one for each experiment."""
+    ids = {path.name for path in lab.results.glob("*")} if names else set()
+    runs = [] if ids.issuperset(names) else [run for _, run in read_runs(lab)]
+    found: list[str] = []
+    for name in names:
+        labelled = [run for run in runs if run.label == name and name not in ids]
+        if len({(run.foreign, run.foreign and run.lab) for run in labelled}) > 1:
+            raise _ambiguous(name, [run.id for run in labelled])
+        found += [run.id for run in labelled] or [name]
+    return list(dict.fromkeys(found))
+
+
+def run_folder(lab: Lab, name: str) -> RunFolder:
+    run_id, *others = resolve_runs(lab, [name])
+    if others:
+        raise _ambiguous(name, [run_id, *others])
+    return _measured_folder(lab, run_id)
+
+
+def _measured_folder(lab: Lab, run_id: str) -> RunFolder:
     path = lab.results / run_id
     if path.name != run_id or not (path / "run.json").is_file():
         raise _no_such_run(lab, run_id)
@@ -147,21 +186,21 @@ def result_folders(lab: Lab, run_ids: Sequence[str] = ()) -> list[RunFolder]:
     """The named folders or all, those with only scans or audits included."""
     held = [*lab.results.glob("*/run.json"), *lab.results.glob("*Z-*/*/*.json")]
     known = {path.relative_to(lab.results).parts[0] for path in held}
+    run_ids = resolve_runs(lab, run_ids)
     if unknown := [run_id for run_id in run_ids if run_id not in known]:
         raise _no_such_run(lab, unknown[0])
     return [RunFolder(lab.results / name) for name in dict.fromkeys(run_ids or sorted(known))]
 
 
 def started_at(folder: RunFolder) -> datetime:
-    try:
-        return datetime.strptime(folder.path.name.partition("-")[0], _STAMP).replace(tzinfo=UTC)
-    except ValueError:
-        raise UsageError(f"the name of {folder.path} does not start with its time") from None
+    if started := time_in_name(folder.path.name):
+        return started
+    raise UsageError(f"the name of {folder.path} does not start with its time")
 
 
 def read_runs(lab: Lab, run_ids: Sequence[str] = ()) -> list[tuple[RunFolder, Run]]:
     """The named runs, or all of them, oldest first."""
-    folders = [run_folder(lab, run_id) for run_id in dict.fromkeys(run_ids)] or [
+    folders = [_measured_folder(lab, run_id) for run_id in resolve_runs(lab, run_ids)] or [
         RunFolder(path.parent) for path in lab.results.glob("*/run.json")
     ]
     runs = [(folder, folder.read_run()) for folder in folders]
@@ -170,6 +209,10 @@ def read_runs(lab: Lab, run_ids: Sequence[str] = ()) -> list[tuple[RunFolder, Ru
 
 def _no_such_run(lab: Lab, run_id: str) -> UsageError:
     return UsageError(f"there is no run {run_id!r}: runs are the folders in {lab.results}")
+
+
+def _ambiguous(label: str, run_ids: Sequence[str]) -> UsageError:
+    return UsageError(f"several runs are labelled {label!r}; name one of {', '.join(run_ids)}")
 
 
 def _claim(path: Path) -> bool:
@@ -191,6 +234,6 @@ def _append_line(path: Path, line: bytes) -> None:
         sync_folder(path.parent)
 
 
-def _first_cause(error: ValidationError) -> str:
+def first_cause(error: ValidationError) -> str:
     first = error.errors()[0]
     return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
