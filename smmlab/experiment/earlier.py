@@ -3,7 +3,7 @@
 from smmlab.errors import UsageError
 from smmlab.measure.own_tool import tool_of
 from smmlab.places import Lab
-from smmlab.results.records import Run
+from smmlab.results.records import NO_TOOL, Run
 from smmlab.results.store import run_folder
 
 
@@ -12,6 +12,13 @@ def earlier_run(lab: Lab, run_id: str) -> Run:
     run = run_folder(lab, run_id.removeprefix("results/").removesuffix("/")).read_run()
     plan = run.plan
     try:
+        if plan.tool == NO_TOOL:
+            raise ValueError("its values were imported without the plan that measured them")
+        if run.imported and plan.own_tool is not None:
+            raise ValueError(
+                "it came in a bundle, and its tool is a command that would run as root. "
+                "Ask for the experiment's file, read it, and run that"
+            )
         tool = tool_of(plan)
         tool.settings.model_validate(plan.settings)
         stated = {*plan.fixed, *(factor.name for factor in plan.factors)}

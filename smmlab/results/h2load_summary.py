@@ -1,6 +1,7 @@
-"""Reading the summary that h2load prints, before and after its change in version 1.69."""
+"""Reading the summary that h2load prints, from version 1.6 on. Its table changed in 1.69."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from smmlab.results.records import Metric
@@ -18,26 +19,36 @@ METRICS = {
 }
 
 _SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0}
-_DURATION = r"(\d+(?:\.\d+)?)(us|ms|s)"
+_COUNT = r"(\d{1,20})"
+_NUMBER = r"(\d{1,20}(?:\.\d{1,20})?)"
+_DURATION = rf"{_NUMBER}(us|ms|s)"
 
 
 class SummaryError(ValueError):
-    """The text is not a whole summary."""
+    """The text is not a whole summary. `line` counts from 0, and is the last if one is absent."""
+
+    def __init__(self, cause: str, text_before: str) -> None:
+        super().__init__(cause)
+        self.line = text_before.count("\n")
 
 
 @dataclass(frozen=True)
 class Summary:
+    seconds: float
     requests_per_second: float
     total: int
     succeeded: int
     failed: int
     responses_2xx: int
+    other_responses: int
     body_bytes: int
+    request_time_min: float
+    request_time_max: float
     request_time_mean: float
-    tls_version: str | None
-    cipher: str | None
-    key_exchange: str | None
-    protocol: str | None
+    tls_version: str | None = None
+    cipher: str | None = None
+    key_exchange: str | None = None
+    protocol: str | None = None
 
     def metrics(self) -> dict[str, float]:
         # The printed duration is rounded to 10 ms, but the rate comes from the exact one.
@@ -54,41 +65,60 @@ class Summary:
 
 
 def parse_summary(text: str) -> Summary:
-    requests = _required(
-        text, "requests", r"requests: (\d+) total,.* (\d+) succeeded, (\d+) failed"
-    )
-    rate = _required(text, "finished in", r"finished in \S+, (\d+(?:\.\d+)?) req/s")
+    """A line may have anything before it, such as an indent, a quote mark or a log's time."""
+    counts = rf"{_COUNT} total,.{{0,80}} {_COUNT} succeeded, {_COUNT} failed"
+    requests = _required(text, "requests", "requests: ", counts)
+    finished = _required(text, "finished in", "finished in ", rf"{_DURATION}, {_NUMBER} req/s")
+    classes = ", ".join(f"{_COUNT} {first}xx" for first in "2345")
+    codes = _required(text, "status codes", "status codes: ", classes)
+    # The earliest versions print "4096 bytes data", and the others "4.00KB (4096) data".
+    traffic = _required(text, "traffic", "traffic: ", rf".{{0,200}}[( ]{_COUNT}(?:\)| bytes) data")
+    least, most, mean = _request_times(text, "min", "max", "mean")
     return Summary(
-        requests_per_second=float(rate[1]),
+        seconds=_seconds(finished),
+        requests_per_second=float(finished[3]),
         total=int(requests[1]),
         succeeded=int(requests[2]),
         failed=int(requests[3]),
-        responses_2xx=int(_required(text, "status codes", r"status codes: (\d+) 2xx")[1]),
-        body_bytes=int(_required(text, "traffic", r"traffic: .*\((\d+)\) data")[1]),
-        request_time_mean=_request_time(text, "mean"),
-        tls_version=_stated(text, "TLS Protocol"),
+        responses_2xx=int(codes[1]),
+        other_responses=sum(map(int, codes.groups()[1:])),
+        body_bytes=int(traffic[1]),
+        request_time_min=least,
+        request_time_max=most,
+        request_time_mean=mean,
+        tls_version=_stated(text, "Protocol"),
         cipher=_stated(text, "Cipher"),
         key_exchange=_stated(text, "Server Temp Key"),
         protocol=_stated(text, "Application protocol"),
     )
 
 
-def _required(text: str, name: str, pattern: str) -> re.Match[str]:
-    found = re.search(rf"^[ \t]*{pattern}", text, re.MULTILINE)
-    if found is None:
-        raise SummaryError(f"h2load's output has no '{name}' line")
-    return found
+def _required(text: str, name: str, start: str, rest: str) -> re.Match[str]:
+    if found := re.search(rf"\b{start}{rest}", text):
+        return found
+    if begun := re.search(rf"\b{start}", text):
+        raise SummaryError(f"h2load's '{name}' line is cut short or changed", text[: begun.end()])
+    raise SummaryError(f"h2load's output has no '{name}' line", text.rstrip())
 
 
 def _stated(text: str, name: str) -> str | None:
-    found = re.search(rf"^[ \t]*{name}: (.+)", text, re.MULTILINE)
+    found = re.search(rf"\b{name}: (.{{1,100}})", text)
     return found[1].strip() if found else None
 
 
-def _request_time(text: str, column: str) -> float:
-    headings = _required(text, "min max", r"min +max .*")[0].split()
-    row = _required(text, "time for request", r"(?:time for )?request *:(.*)")[1].split()
-    duration = re.fullmatch(_DURATION, dict(zip(headings, row, strict=False)).get(column, ""))
-    if duration is None:
-        raise SummaryError(f"h2load's output has no {column} time for a request")
+def _request_times(text: str, *columns: str) -> Iterator[float]:
+    headings = _required(text, "min max", "min +max ", ".*")
+    row = re.compile(r"\brequest *:(.*)").search(text, headings.end())
+    if row is None:
+        raise SummaryError("h2load's output has no 'time for request' line", text.rstrip())
+    times = dict(zip(headings[0].split(), row[1].split(), strict=False))
+    for column in columns:
+        duration = re.fullmatch(_DURATION, times.get(column, ""))
+        if duration is None:
+            cause = f"h2load's output has no {column} time for a request"
+            raise SummaryError(cause, text[: row.start()])
+        yield _seconds(duration)
+
+
+def _seconds(duration: re.Match[str]) -> float:
     return round(float(duration[1]) * _SECONDS[duration[2]], 9)

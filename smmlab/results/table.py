@@ -6,7 +6,7 @@ from datetime import UTC
 from typing import TextIO
 
 from smmlab.places import Lab
-from smmlab.results.records import Run, Sample
+from smmlab.results.records import NO_TOOL, Run, Sample
 from smmlab.results.store import read_runs
 
 FIXED_COLUMNS = (
@@ -21,34 +21,48 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 def export_csv(lab: Lab, stream: TextIO, runs: Sequence[str] = ()) -> None:
     """Write the named runs, or all of them, oldest first."""
     stored = read_runs(lab, runs)
-    factors = {factor.name for _, run in stored for factor in run.plan.factors}
-    factors |= {"tls" for _, run in stored if "tls" in run.plan.fixed}
-    columns = [*FIXED_COLUMNS, *sorted(factors.difference(FIXED_COLUMNS)), *TRAILING_COLUMNS]
+    columns = columns_of(run for _, run in stored)
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(_spelled, columns))
     for folder, run in stored:
-        for row in rows(run, folder.read_samples()):
+        for row in rows(lab, run, folder.read_samples()):
             writer.writerow(_spelled(row.get(column, "")) for column in columns)
 
 
-def rows(run: Run, samples: Iterable[Sample]) -> Iterator[dict[str, object]]:
+def columns_of(runs: Iterable[Run]) -> list[str]:
+    factors: set[str] = set()
+    for plan in (run.plan for run in runs):
+        factors.update(factor.name for factor in plan.factors)
+        # What came in as a column goes out as one.
+        factors.update(name for name in plan.fixed if name == "tls" or plan.tool == NO_TOOL)
+    further = sorted(factors.difference(FIXED_COLUMNS, TRAILING_COLUMNS))
+    return [*FIXED_COLUMNS, *further, *TRAILING_COLUMNS]
+
+
+def rows(lab: Lab, run: Run, samples: Iterable[Sample]) -> Iterator[dict[str, object]]:
     for sample in samples:
         setup = run.setups[sample.setup]
         shared = {
             **run.plan.whole(sample.factors),
-            "run": run.id,
+            "run": run.label,
             "time": f"{sample.time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
             "host": sample.host,
             "platform": setup.platform,
             "experiment": run.plan.experiment,
             "repetition": sample.repetition,
             "valid": sample.status == "valid",
-            "lab": run.lab,
+            "lab": run.lab if run.foreign else lab.name,
             "emulated": setup.emulated,
         }
         for metric, value in sample.metrics.items():
             unit = run.plan.metric(metric).unit
             yield {**shared, "metric": metric, "value": value, "unit": unit}
+
+
+def unguarded(text: str) -> str:
+    """Without the apostrophe that the export put in front."""
+    guarded = text.startswith("'") and text[1:].lstrip().startswith(_FORMULA_STARTS)
+    return text[1:] if guarded else text
 
 
 def _spelled(value: object) -> str:

@@ -3,18 +3,28 @@ import sys
 import click
 
 from smmlab.cli.playing import require_lab
+from smmlab.errors import UsageError
+from smmlab.exchange.packing import write_bundle
 from smmlab.places import Lab
 from smmlab.results.table import export_csv
 
 
 @click.command()
 @click.argument("runs", metavar="[RUN]...", nargs=-1)
+@click.option("--bundle", is_flag=True, help="Print a ZIP file for another lab to import.")
 @click.pass_obj
-def command(lab: Lab, runs: list[str]) -> None:
+def command(lab: Lab, runs: list[str], bundle: bool) -> None:
     """Print the samples of all runs, or of those named, as tidy CSV.
+
+    A bundle also has their provenance, scans and audits.
 
     Example: smmlab export > samples.csv
     """
     if not lab.results.is_dir():
         require_lab(lab)
-    export_csv(lab, sys.stdout, runs)
+    if not bundle:
+        export_csv(lab, sys.stdout, runs)
+    elif sys.stdout.isatty() or any(run.endswith((".zip", ".gz", ".tgz")) for run in runs):
+        raise UsageError("a bundle goes to standard output: smmlab export --bundle > lab.zip")
+    else:
+        write_bundle(lab, sys.stdout.buffer, runs)

@@ -52,7 +52,7 @@ def command(
         for name, each in zip(experiments, loaded, strict=True)
     ]
     variables = {"bench_experiments": names, "bench_quick": quick, "bench_like": like or ""}
-    limit = limit or (",".join(earlier.hosts) if earlier else None)
+    limit = limit or (",".join(earlier.hosts) if earlier and not earlier.foreign else None)
     outcome = play(lab, "run", variables, limit=limit, verbose=verbose)
     require_hosts(lab, outcome)
     show_results(lab, outcome)

@@ -1,0 +1,34 @@
+import click
+
+from smmlab.cli.playing import require_lab
+from smmlab.errors import UsageError
+from smmlab.exchange.h2load_import import read_labels
+from smmlab.exchange.importing import import_files
+from smmlab.places import Lab
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--lab", "other_lab", metavar="NAME", help="What to call the lab that sent them.")
+@click.option("--host", metavar="HOST", help="For h2load's output: the host that was loaded.")
+@click.option("--experiment", metavar="NAME", help="For h2load's output: its experiment.")
+@click.option(
+    "--factor", "factors", metavar="NAME=LEVEL", multiple=True, help="Its cell, such as mode=smm."
+)
+@click.option("--platform", metavar="NAME", help="Its host's platform, if the lab does not know.")
+@click.option("--run", metavar="LABEL", help="Keep it apart from output imported before.")
+@click.pass_obj
+def command(
+    lab: Lab, /, files: list[str], other_lab: str | None, factors: list[str], **labels: str | None
+) -> None:
+    """Add bundles, exported CSV or saved h2load output to the results. `-` is standard input.
+
+    Example: smmlab import colleague.zip
+    """
+    if not lab.results.is_dir():
+        require_lab(lab)
+    try:
+        told = import_files(lab, files, read_labels(labels, factors), other_lab)
+    except UsageError as error:
+        raise UsageError(f"{error}\nNothing was imported.") from error
+    click.echo("\n".join(told))

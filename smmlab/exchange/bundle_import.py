@@ -1,0 +1,134 @@
+"""Whose a bundle's runs are, and what they add to those that the lab holds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from smmlab.exchange.bundle_format import Origin
+from smmlab.exchange.draft import share_a_sample
+from smmlab.exchange.labs import goes_by, known_id, lab_name
+from smmlab.exchange.parcel import Parcel
+from smmlab.exchange.staging import Staging
+from smmlab.exchange.text import Source, plain
+from smmlab.exchange.unpacking import open_bundle
+from smmlab.results.audits import Audit
+from smmlab.results.records import Imported
+from smmlab.results.scans import Scan
+from smmlab.results.store import numbered
+
+
+def import_bundle(staging: Staging, source: Source, chosen_lab: str | None) -> None:
+    with open_bundle(source) as (manifest, parcels):
+        by_lab: dict[tuple[bool, str], list[tuple[Origin, Parcel]]] = defaultdict(list)
+        for parcel in parcels:
+            origin = manifest.runs[parcel.name]
+            origin = origin.model_copy(update={"label": plain(origin.label)})
+            by_lab[origin.lab_id != manifest.lab_id, origin.lab_id or origin.lab].append(
+                (origin, parcel)
+            )
+        # The sender first, as it has the better claim to a name.
+        for (passed_on, _), sent in sorted(by_lab.items(), key=lambda item: item[0]):
+            _Sender(staging, source, sent).import_runs(None if passed_on else chosen_lab)
+
+
+class _Sender:
+    """One lab's part of a bundle."""
+
+    def __init__(
+        self, staging: Staging, source: Source, sent: Sequence[tuple[Origin, Parcel]]
+    ) -> None:
+        self._staging, self._source, self._sent = staging, source, sent
+        self._id, self._stated = sent[0][0].lab_id, lab_name(sent[0][0].lab) or "lab"
+        self._own_id = known_id(staging.lab) or "none yet"
+
+    def import_runs(self, chosen: str | None) -> None:
+        owner = None if self._id == self._own_id else self._name(chosen)
+        for origin, parcel in self._sent:
+            imported = Imported(
+                source="bundle",
+                label=origin.label,
+                foreign=owner is not None,
+                lab_name=self._stated,
+                lab_id=self._id,
+            )
+            if (held := self._held(origin, parcel)) is None:
+                name = self._staging.free_name(parcel.name)
+                self._staging.put(name, parcel.as_from(owner or self._staging.lab.name, imported))
+                if owner not in (None, chosen, self._stated):
+                    self._staging.note(
+                        f"The lab that calls itself {self._stated} is {owner} here. "
+                        "Import its bundle with --lab NAME to rename it."
+                    )
+            elif held.imported and (held.owner or not owner):
+                origin_here = imported if held.owner == owner else held.imported
+                self._update(
+                    held, parcel.as_from(held.owner or self._staging.lab.name, origin_here)
+                )
+
+    def _update(self, held: Parcel, sent: Parcel) -> None:
+        known = {_identity(each) for each in held.inspections}
+        further = [each for each in sent.inspections if _identity(each) not in known]
+        fuller = sent if _extent(sent) > _extent(held) else held
+        if further or fuller is sent:
+            self._staging.put(held.name, replace(fuller, inspections=[*held.inspections, *further]))
+
+    def _name(self, chosen: str | None) -> str:
+        """The name that this lab has here. It is never that of another."""
+        ours = lab_name(self._staging.lab.name)
+        ids: dict[str, set[str | None]] = defaultdict(set)
+        for held in self._staging.parcels:
+            if held.owner:
+                ids[held.owner].add(self._id_of(held))
+        matches = (self._held(origin, parcel) for origin, parcel in self._sent)
+        sharing = {held.owner for held in matches if held and held.owner}
+        known = next((name for name in ids if self._id and self._id in ids[name]), None) or next(
+            (name for name in sorted(sharing) if not self._id or ids[name] == {None}), None
+        )
+        if not chosen:
+            stem = f"{self._stated}-{(self._id or 'other')[:5]}"
+            names = (name for each in ([self._stated], numbered(stem)) for name in each)
+            return known or next(name for name in names if name != ours and name not in ids)
+        if chosen == ours:
+            raise self._source.error(f"it is another lab's, and {ours} is this lab's own name")
+        if chosen not in (known, *sharing) and ids.get(chosen, set()) - {None}:
+            raise self._source.error(f"{chosen} is the name of another lab here; choose another")
+        if known and known != chosen:
+            for held in self._staging.parcels:
+                if held.owner == known:
+                    self._staging.put(held.name, held.as_from(chosen, held.imported))
+        return chosen
+
+    def _id_of(self, held: Parcel) -> str | None:
+        return held.imported.lab_id if held.owner and held.imported else self._own_id
+
+    def _held(self, origin: Origin, parcel: Parcel) -> Parcel | None:
+        alike = self._staging.labelled(origin.label, parcel.experiment)
+        return next((held for held in alike if self._is_same(held, parcel)), None)
+
+    def _is_same(self, held: Parcel, sent: Parcel) -> bool:
+        if held.run and sent.run and held.measured and sent.measured:
+            return (held.run.seed, held.run.started) == (sent.run.seed, sent.run.started)
+        if self._id and self._id == self._id_of(held):
+            return True
+        if not sent.run:
+            # A copy of a lab has an id of its own, and the scans of the original.
+            times = {each.time for each in held.inspections}
+            labs = (each.lab for each in sent.inspections if each.time in times)
+            return any(goes_by(self._staging.lab, held, name) for name in labs)
+        if self._id and self._id_of(held):
+            return False
+        related = held.measured or sent.measured or goes_by(self._staging.lab, held, self._stated)
+        return related and share_a_sample(held.samples(), sent.samples())
+
+
+def _identity(inspection: Scan | Audit) -> tuple[object, ...]:
+    return inspection.FOLDER, inspection.time, inspection.subject
+
+
+def _extent(parcel: Parcel) -> tuple[int, ...]:
+    """Results only grow, so the larger is the later."""
+    if parcel.run is None:
+        return ()
+    values = [len(sample.metrics) for sample in parcel.samples()]
+    run = parcel.run
+    return sum(values), len(values), parcel.measured, len(run.failures), len(run.setups)

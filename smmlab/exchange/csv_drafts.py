@@ -1,0 +1,101 @@
+"""The runs in a tidy table."""
+
+from functools import cache
+from typing import NamedTuple
+
+from smmlab.exchange.csv_rows import Row, Table
+from smmlab.exchange.csv_values import Numbers, read_time, read_truth
+from smmlab.exchange.draft import ClashError, Draft, Levels, Machine, Reading, looks_emulated
+from smmlab.exchange.planning import MAX_CELLS, tool_metrics
+from smmlab.measure.units import base_unit
+from smmlab.results.table import FIXED_COLUMNS, TRAILING_COLUMNS
+
+_MAX_RUNS = 50_000
+MAX_TEXT = 1000
+NOT_FACTORS = {"", *FIXED_COLUMNS, *TRAILING_COLUMNS} - {"mode", "size"}
+
+
+class Heading(NamedTuple):
+    lab: str
+    passed_on: bool  # its hosts are LAB/HOST already, so the table is a third lab's
+    label: str
+    experiment: str
+
+
+def read_drafts(table: Table) -> dict[Heading, Draft]:
+    reader = _Reader(table)
+    for line, row in table.rows():
+        try:
+            reader.add(row, line)
+        except ClashError as clash:
+            cause = f"line {clash.earlier.line} already gives {clash}"
+            advice = "give this one another repetition or run"
+            raise table.source.error(f"{cause}; {advice}", line) from clash
+        except ValueError as error:
+            raise table.source.error(error, line) from error
+    return reader.drafts
+
+
+class _Reader:
+    def __init__(self, table: Table) -> None:
+        self.drafts: dict[Heading, Draft] = {}
+        self._numbers = Numbers(table)
+        self._cells: dict[Levels, Levels] = {}
+
+    def add(self, row: Row, line: int) -> None:
+        for column in ("run", "host", "experiment", "metric"):
+            if not row[column]:
+                raise ValueError(f"its {column} is empty")
+        if max(map(len, row.values())) > MAX_TEXT:
+            raise ValueError(f"a field is over the limit of {MAX_TEXT:,} characters")
+        lab, metric = row.get("lab", ""), row["metric"]
+        host = (row["host"].removeprefix(f"{lab}/") if lab else "") or row["host"]
+        draft = self._draft(Heading(lab, host != row["host"], row["run"], row["experiment"]))
+        unit, scale = _unit(metric, row["unit"])
+        if draft.units.setdefault(metric, unit) != unit:
+            earlier = draft.units[metric]
+            raise ValueError(f"{metric} is in {unit!r} here, but in {earlier!r} earlier in its run")
+        value = self._numbers.value(row["value"])
+        reading = Reading(
+            time=read_time(row["time"]),
+            host=host,
+            machine=_machine(row["platform"], row.get("emulated", "")),
+            levels=self._levels(row),
+            repetition=self._numbers.repetition(row["repetition"]),
+            valid=read_truth("valid", row["valid"]),
+            metrics={metric: value if scale == 1 else self._numbers.value(f"{value * scale:.15e}")},
+            line=line,
+        )
+        draft.absorb(reading)
+
+    def _draft(self, heading: Heading) -> Draft:
+        if heading not in self.drafts:
+            if len(self.drafts) == _MAX_RUNS:
+                raise ValueError(f"the table is over the limit of {_MAX_RUNS:,} runs")
+            self.drafts[heading] = Draft(heading.label, heading.experiment)
+        return self.drafts[heading]
+
+    def _levels(self, row: Row) -> Levels:
+        typed = tuple([pair for pair in row.items() if pair[0] not in NOT_FACTORS and pair[1]])
+        if typed not in self._cells:
+            if len(self._cells) == MAX_CELLS:
+                cause = f"the table is over the limit of {MAX_CELLS:,} cells"
+                raise ValueError(
+                    f"{cause}. Each further column is a factor; remove any that is not"
+                )
+            read = ((name, self._numbers.level(name, text)) for name, text in typed)
+            self._cells[typed] = tuple(sorted(read))
+        return self._cells[typed]
+
+
+@cache
+def _machine(platform: str, emulated: str) -> Machine:
+    stated = read_truth("emulated", emulated) if emulated else None
+    return Machine(platform, looks_emulated(platform) if stated is None else stated)
+
+
+@cache
+def _unit(metric: str, unit: str) -> tuple[str, float]:
+    """One of our own metrics is brought to our unit, since it will be compared with ours."""
+    known = tool_metrics().get(metric)
+    return base_unit(unit) if known and base_unit(unit)[0] == known.unit else (unit, 1)

@@ -1,0 +1,104 @@
+"""From a stored run to a draft that more values can join, and back."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from smmlab import __version__
+from smmlab.exchange.draft import Draft, Levels, Machine, Reading, levels_of
+from smmlab.exchange.parcel import Parcel, is_run_id
+from smmlab.exchange.planning import infer_plan, known_plan
+from smmlab.exchange.staging import Staging
+from smmlab.exchange.text import plain
+from smmlab.results.records import CellKey, Imported, Run, Sample, Setup, cell_key
+from smmlab.results.store import folder_name, time_in_name
+
+_NO_REASON = "it was marked as not valid in the imported table"
+_known_plan = cache(known_plan)
+
+
+def draft_of(parcel: Parcel) -> Draft:
+    run = parcel.run
+    assert run is not None
+    draft = Draft(parcel.label, run.plan.experiment)
+    machines = {name: Machine(s.platform, s.emulated) for name, s in run.setups.items()}
+
+    @cache
+    def levels(key: CellKey) -> Levels:
+        return levels_of(run.plan.whole(dict(key)))
+
+    for sample in parcel.samples():
+        for metric in sample.metrics:
+            if metric not in draft.units:
+                draft.units[metric] = plain(run.plan.metric(metric).unit)
+        kept = {"reason": sample.reason, "evidence": sample.evidence, "raw": sample.raw}
+        reading = Reading(
+            time=sample.time,
+            host=parcel.bare(sample.host),
+            machine=machines[sample.setup],
+            levels=levels(cell_key(sample.factors)),
+            repetition=sample.repetition,
+            valid=sample.status == "valid",
+            metrics=sample.metrics,
+            more=kept if sample.evidence else None,
+        )
+        draft.append(reading)
+    return draft
+
+
+def stage_draft(
+    staging: Staging,
+    draft: Draft,
+    origin: Parcel | tuple[str | None, Imported],
+    raw: Callable[[str], str | None] = lambda _: None,
+) -> None:
+    """`origin` is the stored run that it replaces, or else its owner and where it came from."""
+    held = origin if isinstance(origin, Parcel) else None
+    owner, imported = (origin.owner, origin.imported) if isinstance(origin, Parcel) else origin
+    prefix = f"{owner}/" if owner else ""
+    plan, cells = infer_plan(draft, _known_plan(staging.lab, draft.experiment))
+    setups = {
+        (host, machine): Setup(
+            host=prefix + host, load_host="unknown", provenance={}, **machine._asdict()
+        )
+        for host, machine in dict.fromkeys((each.host, each.machine) for each in draft.readings)
+    }
+    ids = {
+        k: hashlib.sha256(s.model_dump_json().encode()).hexdigest()[:12] for k, s in setups.items()
+    }
+    stamp = time_in_name(draft.label) if is_run_id(draft.label) else None
+    started = stamp or min(reading.time for reading in draft.readings)
+    slug = re.sub(r"[^\w.-]+", "-", draft.experiment)[:50]
+    stem = draft.label if stamp else folder_name(slug, started)
+    name = held.name if held else staging.free_name(stem)
+    run = Run(
+        id=name,
+        started=started,
+        lab=owner or staging.lab.name,
+        smmlab=__version__,
+        seed=0,
+        hosts=list(dict.fromkeys(setup.host for setup in setups.values())),
+        plan=plan,
+        setups={ids[key]: setup for key, setup in setups.items()},
+        imported=imported,
+    )
+
+    def samples() -> Iterator[Sample]:
+        for reading, attempt in draft.attempts():
+            yield Sample(
+                time=reading.time,
+                host=prefix + reading.host,
+                setup=ids[reading.host, reading.machine],
+                repetition=reading.repetition,
+                attempt=attempt,
+                factors=cells[reading.levels],
+                status="valid" if reading.valid else "invalid",
+                metrics=reading.metrics,
+                **(reading.more or {"reason": None if reading.valid else _NO_REASON}),
+            )
+
+    def any_raw(file: str) -> str | None:
+        return raw(file) or (held.raw(file) if held else None)
+
+    staging.put(name, Parcel(name, run, samples, any_raw, held.inspections if held else ()))

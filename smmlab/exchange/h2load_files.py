@@ -1,0 +1,160 @@
+"""The summaries in saved h2load output: what it printed, or the JSON of its --output-file."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+
+from smmlab.exchange.text import MAX_TEXT_BYTES, Source, plain
+from smmlab.results.h2load_summary import Summary, SummaryError, parse_summary
+from smmlab.results.store import first_cause
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_STARTING = re.compile(r"\bstarting benchmark")
+# Other programs that share a log also say "finished in".
+_FINISHED = re.compile(r"\bfinished in [\d.]+(?:us|ms|s), ")
+_PARTS = re.compile(r"\b(requests|status codes|traffic): \d")
+_LAST_ROW = re.compile(r"\brequest *: *\d")
+_TABLE = re.compile(r"\b(?:min +max|UDP datagram|time (?:for|to) |connect *:|TTFB *:|req/s[ (]).*")
+
+Count = Annotated[int, Field(ge=0, lt=1 << 64)]
+Amount = Annotated[float, Field(ge=0, lt=1e15)]
+
+
+class Saved(NamedTuple):
+    summary: Summary
+    text: str  # only the summary: the command above it may hold a password
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for a run's text and its JSON, and whatever was pasted around either."""
+        s = self.summary
+        times = (s.seconds, s.request_time_min, s.request_time_max, s.request_time_mean)
+        facts = (s.total, s.succeeded, s.failed, s.body_bytes, *map(_as_printed, times))
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _as_printed(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{int(round(seconds * 1e6, 3))}us"
+    hundredths = int(round(seconds * (100 if seconds >= 1 else 100_000), 6) + 0.5)
+    return f"{hundredths}{'s' if seconds >= 1 else 'ms'}"
+
+
+def read_saved(source: Source) -> list[Saved]:
+    """Empty if the file is not h2load's."""
+    lines = list(source.lines(longest=MAX_TEXT_BYTES))
+    if "".join(lines[:100]).lstrip().startswith("{"):
+        return list(_from_json(source, "".join(lines)))
+    tidy = [plain(" ".join(_COLOUR.sub("", line[:2000]).split())) for line in lines]
+    return list(_from_text(source, tidy))
+
+
+def _from_text(source: Source, lines: list[str]) -> Iterator[Saved]:
+    starts = [index for index, line in enumerate(lines) if _FINISHED.search(line)]
+    begin = 0
+    for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):
+        _require_no_fragment(source, lines, range(begin, start), allowed_starts=1)
+        limit = next((i for i in range(start, limit) if _STARTING.search(lines[i])), limit)
+        end = next((i + 1 for i in range(start, limit) if _LAST_ROW.search(lines[i])), limit)
+        try:
+            parse_summary("\n".join(lines[start:end]))
+        except SummaryError as error:
+            raise source.error(error, start + error.line + 1) from error
+        _require_no_fragment(source, lines, range(start, end), allowed_parts=1)
+        # What it says of TLS stands above the summary.
+        summary = parse_summary("\n".join([*lines[start:end], *reversed(lines[begin:start])]))
+        while end < limit and _TABLE.search(lines[end]) and not _FINISHED.search(lines[end]):
+            end += 1
+        yield Saved(summary, "".join(f"{line}\n" for line in lines[start:end] if line))
+        begin = end
+    _require_no_fragment(source, lines, range(begin, len(lines)))
+
+
+def _require_no_fragment(
+    source: Source, lines: list[str], span: range, allowed_starts: int = 0, allowed_parts: int = 0
+) -> None:
+    """A summary that was passed over would be a repetition lost in silence."""
+    seen: list[str] = []
+    for index in span:
+        if part := _PARTS.search(lines[index]):
+            if seen.count(part[1]) == allowed_parts:
+                cause = "this summary of h2load's has no whole 'finished in' line above it"
+                raise source.error(cause, index + 1)
+            seen.append(part[1])
+    begun = [index for index in span if _STARTING.search(lines[index])]
+    if len(begun) > allowed_starts:
+        cause = "h2load starts here, but its summary is missing: it was stopped, or cut off"
+        raise source.error(cause, begun[0] + 1)
+
+
+class _Requests(BaseModel):
+    total: Count
+    succeeded: Count
+    failed: Count
+
+
+class _Traffic(BaseModel):
+    data: Count
+
+
+class _Times(BaseModel):
+    min: Amount
+    max: Amount
+    mean: Amount
+
+
+class _Performance(BaseModel):
+    request: _Times
+
+
+class _Measurements(BaseModel):
+    duration: Amount
+    request_per_second: Amount
+    requests: _Requests
+    status_codes: dict[str, Count]
+    traffic: _Traffic
+    performance: _Performance
+
+
+class _Output(BaseModel):
+    version: Literal["v1"]
+    measurements: _Measurements
+
+
+def _from_json(source: Source, text: str) -> Iterator[Saved]:
+    """h2load ends its file without a line break, so joined files run together."""
+    decoder, filled, place = json.JSONDecoder(), re.compile(r"\S"), 0
+    while found := filled.search(text, place):
+        try:
+            content, place = decoder.raw_decode(text, found.start())
+            output = _Output.model_validate(content)
+        except json.JSONDecodeError as error:
+            raise source.error(
+                f"the JSON is cut short or damaged: {error.msg}", error.lineno
+            ) from error
+        except (ValueError, RecursionError) as error:
+            cause = first_cause(error) if isinstance(error, ValidationError) else error
+            line = text.count("\n", 0, found.start()) + 1
+            raise source.error(f"this is not h2load's JSON: {cause}", line) from error
+        yield Saved(_summary(output.measurements), plain(output.model_dump_json()) + "\n")
+
+
+def _summary(measured: _Measurements) -> Summary:
+    times, codes = measured.performance.request, measured.status_codes
+    return Summary(
+        seconds=measured.duration,
+        requests_per_second=measured.request_per_second,
+        total=measured.requests.total,
+        succeeded=measured.requests.succeeded,
+        failed=measured.requests.failed,
+        responses_2xx=codes.get("2xx", 0),
+        other_responses=sum(count for code, count in codes.items() if code != "2xx"),
+        body_bytes=measured.traffic.data,
+        request_time_min=times.min,
+        request_time_max=times.max,
+        request_time_mean=times.mean,
+    )

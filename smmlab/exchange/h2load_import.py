@@ -1,0 +1,133 @@
+"""Saved h2load summaries as the repetitions of one cell."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from smmlab.errors import UsageError
+from smmlab.exchange.csv_drafts import MAX_TEXT, NOT_FACTORS
+from smmlab.exchange.csv_values import read_size
+from smmlab.exchange.draft import Draft, Levels, Machine, Reading, levels_of, looks_emulated
+from smmlab.exchange.drafting import draft_of, stage_draft
+from smmlab.exchange.h2load_files import Saved
+from smmlab.exchange.labs import lab_name
+from smmlab.exchange.staging import Staging
+from smmlab.exchange.text import Source, plain
+from smmlab.results.h2load_summary import METRICS, Summary
+from smmlab.results.records import Imported
+
+_FINGERPRINT = "h2load_summary"
+_CIRCUMSTANCES = ("tls_version", "cipher", "key_exchange", "protocol")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What h2load's output does not say."""
+
+    host: str
+    experiment: str
+    run: str
+    platform: str
+    levels: Levels
+
+
+def read_labels(given: Mapping[str, str | None], factors: Sequence[str]) -> Labels:
+    texts = {name: plain((text or "").strip()) for name, text in given.items()}
+    if max(map(len, [*texts.values(), *factors])) > MAX_TEXT:
+        raise UsageError(f"a label is over the limit of {MAX_TEXT:,} characters")
+    if "/" in texts["host"]:
+        raise UsageError("give another lab's host as --lab LAB --host HOST")
+    cell: dict[str, str] = {}
+    for typed in factors:
+        name, _, level = (part.strip() for part in typed.partition("="))
+        try:
+            if not level or name.lower() in NOT_FACTORS or name.lower() in cell:
+                raise ValueError("give each factor once as NAME=LEVEL, such as mode=smm")
+            cell[name.lower()] = read_size(level) if name.lower() == "size" else level
+        except ValueError as error:
+            raise UsageError(f"--factor {typed!r}: {error}") from error
+    return Labels(**texts, levels=levels_of(cell))
+
+
+def import_saved(
+    staging: Staging, found: Sequence[tuple[Source, Saved]], labels: Labels, lab: str | None
+) -> None:
+    """They join the run of earlier imports with these labels, so that modes can be compared."""
+    owner = None if lab == lab_name(staging.lab.name) else lab
+    label = labels.run or f"h2load-{labels.host}-{labels.experiment}"
+    held = next((p for p in staging.labelled(label, labels.experiment) if p.owner == owner), None)
+    if held and held.measured:
+        raise UsageError(f"run {held.name} was measured by smmlab; give --run another label")
+    draft = draft_of(held) if held else Draft(label, labels.experiment)
+    machine = _machine(staging, labels, owner, draft)
+    cell = (labels.host, labels.levels)
+    last = max((each.repetition for each in draft.readings if each.slot[:2] == cell), default=0)
+    known = _fingerprints(staging, labels, owner)
+    outputs: dict[str, str] = {}
+    for source, saved in found:
+        if saved.fingerprint in known:
+            continue
+        known.add(saved.fingerprint)
+        raw = f"raw/h2load-{saved.fingerprint}.txt"
+        outputs[raw] = saved.text
+        fault, metrics = _fault(saved.summary), saved.summary.metrics()
+        stated = {name: getattr(saved.summary, name) for name in _CIRCUMSTANCES}
+        evidence = {_FINGERPRINT: saved.fingerprint} | {k: v for k, v in stated.items() if v}
+        more = {"reason": fault, "evidence": evidence, "raw": raw}
+        slot = (labels.host, machine, labels.levels, last + len(outputs))
+        draft.append(Reading(source.saved, *slot, not fault, metrics, more=more))
+        draft.units |= {name: METRICS[name].unit for name in metrics}
+        if fault:
+            staging.note(plain(f"{source.name} is kept, but is not valid: {fault}."))
+    if outputs:
+        _note_differences(staging, [each for each in draft.readings if each.slot[:2] == cell])
+        imported = Imported(source="h2load", label=label, foreign=owner is not None)
+        stage_draft(staging, draft, held or (owner, imported), outputs.get)
+
+
+def _fault(summary: Summary) -> str | None:
+    if summary.failed:
+        return f"{summary.failed} of {summary.total} requests failed"
+    if summary.other_responses:
+        return f"{summary.other_responses} of the responses were not 2xx"
+    return None if summary.succeeded else "no request succeeded"
+
+
+def _fingerprints(staging: Staging, labels: Labels, owner: str | None) -> set[object]:
+    return {
+        reading.more["evidence"].get(_FINGERPRINT)
+        for held in staging.parcels
+        if (held.owner, held.experiment, held.measured) == (owner, labels.experiment, False)
+        for reading in draft_of(held).readings
+        if reading.more and reading.slot[:2] == (labels.host, labels.levels)
+    }
+
+
+def _machine(staging: Staging, labels: Labels, owner: str | None, draft: Draft) -> Machine:
+    """As the host is in this run, or else as it last was in any."""
+    earlier = [
+        (held.run.started, Machine(setup.platform, setup.emulated))
+        for held in staging.parcels
+        if held.run and held.owner == owner
+        for setup in held.run.setups.values()
+        if held.bare(setup.host) == labels.host
+    ]
+    here = next((each.machine for each in draft.readings if each.host == labels.host), None)
+    known = here or (max(earlier)[1] if earlier else Machine("unknown", False))
+    if labels.platform in ("", known.platform):
+        return known
+    if here:
+        raise UsageError(
+            f"the run {draft.label} has {labels.host} as the platform {here.platform}; "
+            "give --run another label"
+        )
+    return Machine(labels.platform, looks_emulated(labels.platform))
+
+
+def _note_differences(staging: Staging, cell: Sequence[Reading]) -> None:
+    for name in _CIRCUMSTANCES:
+        stated = {each.more["evidence"].get(name) for each in cell if each.more} - {None}
+        if len(stated) > 1:
+            staging.note(
+                f"These repetitions differ in their {name.replace('_', ' ')} "
+                f"({', '.join(sorted(map(str, stated)))}). --factor NAME=LEVEL keeps them apart."
+            )

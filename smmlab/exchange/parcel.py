@@ -1,0 +1,118 @@
+"""One folder of results on its way in or out, and the names of its hosts."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from smmlab.results.audits import Audit
+from smmlab.results.records import NO_TOOL, Imported, Run, Sample
+from smmlab.results.scans import Scan
+from smmlab.results.store import RunFolder, read_record, time_in_name
+
+KINDS: Sequence[type[Scan | Audit]] = (Scan, Audit)
+RAW_NAME = re.compile(r"raw/[A-Za-z0-9_%~-][A-Za-z0-9_%~.-]{0,240}\.txt")
+
+
+def is_run_id(name: str) -> bool:
+    shaped = re.fullmatch(r"[12][0-9]{7}T[0-9]{6}Z-[\w.-]+", name) and len(name.encode()) <= 240
+    return bool(shaped and time_in_name(name))
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """Its samples are read anew each time, as there may be millions."""
+
+    name: str
+    run: Run | None  # None if it has only scans or audits
+    samples: Callable[[], Iterable[Sample]]
+    raw: Callable[[str], str | None]
+    inspections: Sequence[Scan | Audit] = ()
+
+    @property
+    def _head(self) -> Run | Scan | Audit:
+        return self.run or self.inspections[0]
+
+    @property
+    def imported(self) -> Imported | None:
+        return self._head.imported
+
+    @property
+    def owner(self) -> str | None:
+        """The other lab whose results these are."""
+        return self._head.lab if self._head.foreign else None
+
+    @property
+    def label(self) -> str:
+        return self.imported.label if self.imported else self.name
+
+    @property
+    def experiment(self) -> str | None:
+        return self.run.plan.experiment if self.run else None
+
+    @property
+    def measured(self) -> bool:
+        """Whether it has the plan and provenance that smmlab gave it, here or elsewhere."""
+        return self.run is not None and self.run.plan.tool != NO_TOOL
+
+    def bare(self, host: str) -> str:
+        return host.removeprefix(f"{self.owner}/") if self.owner else host
+
+    def as_from(self, lab: str, imported: Imported | None) -> "Parcel":
+        """With each host named LAB/HOST if that makes it foreign, and HOST if not."""
+        prefix = f"{lab}/" if imported and imported.foreign else ""
+        owned = f"{self.owner}/" if self.owner else ""
+        origin = {"lab": lab, "imported": imported}
+
+        def rename(host: str) -> str:
+            return prefix + host.removeprefix(owned)
+
+        def samples() -> Iterator[Sample]:
+            return (s.model_copy(update={"host": rename(s.host)}) for s in self.samples())
+
+        return Parcel(
+            self.name,
+            self.run and self.run.model_copy(update=origin | _hosts_of_run(self.run, rename)),
+            self.samples if prefix == owned else samples,
+            self.raw,
+            [e.model_copy(update=origin | _subjects(e, rename)) for e in self.inspections],
+        )
+
+
+def _hosts_of_run(run: Run, rename: Callable[[str], str]) -> dict[str, object]:
+    return {
+        "hosts": [rename(host) for host in run.hosts],
+        "setups": {
+            name: s.model_copy(update={"host": rename(s.host), "load_host": rename(s.load_host)})
+            for name, s in run.setups.items()
+        },
+        "failures": [f.model_copy(update={"host": rename(f.host)}) for f in run.failures],
+        "pilots": {rename(host): pilot for host, pilot in run.pilots.items()},
+    }
+
+
+def _subjects(inspection: Scan | Audit, rename: Callable[[str], str]) -> dict[str, object]:
+    """A scan's target is renamed even outside the lab: their 127.0.0.1 is not ours."""
+    return {
+        **({"host": rename(inspection.host)} if inspection.host else {}),
+        **({"target": rename(inspection.target)} if isinstance(inspection, Scan) else {}),
+    }
+
+
+def read_parcel(folder: RunFolder) -> Parcel:
+    inspections = [
+        read_record(path, kind)
+        for kind in KINDS
+        for path in sorted(folder.path.glob(f"{kind.FOLDER}/*.json"))
+    ]
+    run = folder.read_run() if folder.has_plan else None
+    raw = partial(_read_raw, folder.path)
+    return Parcel(folder.path.name, run, folder.read_samples, raw, inspections)
+
+
+def _read_raw(folder: Path, name: str) -> str | None:
+    """Only what really lies in the run's raw/, whatever a sample or a link says."""
+    path = folder.resolve() / name
+    inside = RAW_NAME.fullmatch(name) and path.resolve() == path and path.is_file()
+    return path.read_text(errors="replace") if inside else None

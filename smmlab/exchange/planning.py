@@ -1,0 +1,125 @@
+"""The plan that imported values imply, helped by what is known of their experiment."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+
+from smmlab.errors import UsageError
+from smmlab.exchange.draft import Draft, Levels
+from smmlab.experiment.loading import load_experiment
+from smmlab.measure.levels import TEXT
+from smmlab.measure.tool import find_tool, tool_names
+from smmlab.places import Lab
+from smmlab.results.records import NO_TOOL, Baseline, Factor, Level, Metric, Plan
+
+MAX_CELLS = 50_000
+
+
+@cache
+def tool_metrics() -> dict[str, Metric]:
+    return {n: metric for tool in tool_names() for n, metric in find_tool(tool).metrics.items()}
+
+
+def known_plan(lab: Lab, experiment: str) -> Plan | None:
+    """From the lab's experiments or the shipped ones. A part is named FILE-PART."""
+    words = experiment.split("-")
+    for count in range(min(len(words), 10), 0, -1):
+        stem = "-".join(words[:count])
+        if "/" in stem or stem.endswith((".yml", ".yaml")):
+            continue  # it would be taken for a path
+        with suppress(UsageError):
+            for plan in load_experiment(stem, lab).full_plans:
+                if plan.experiment == experiment:
+                    return plan
+    return None
+
+
+def infer_plan(draft: Draft, known: Plan | None) -> tuple[Plan, dict[Levels, dict[str, Level]]]:
+    """And the plan's cell for each of the draft's."""
+    texts = draft.cells()
+    names = sorted({name for cell in texts for name, _ in cell})
+    whole = [{name: _typed(name, dict(c).get(name, ""), known) for name in names} for c in texts]
+    levels = {name: list(dict.fromkeys(cell[name] for cell in whole)) for name in names}
+    baseline = _baseline(levels, known)
+    levels.setdefault(baseline.factor, [baseline.level])
+    usual = [factor.name for factor in known.factors] if known else ["mode", "size"]
+    varied = [
+        name
+        for name in dict.fromkeys(["mode", *usual, *levels])
+        if name in levels and (name in (*usual, baseline.factor) or len(levels[name]) > 1)
+    ]
+    cells = [{name: cell.get(name, "") for name in varied} for cell in whole]
+    factors = [_factor(name, levels[name], known) for name in varied]
+    ranks = {f.name: {level: rank for rank, level in enumerate(f.levels)} for f in factors}
+    taken = Counter(reading.slot[:2] for reading, attempt in draft.attempts() if attempt == 1)
+    plan = Plan(
+        experiment=draft.experiment,
+        description=known.description if known else "",
+        quick=False,
+        tool=NO_TOOL,
+        settings={},
+        factors=factors,
+        fixed={name: levels[name][0] for name in names if name not in varied},
+        cells=sorted(cells, key=lambda cell: [ranks[name][cell[name]] for name in varied]),
+        repetitions=max(taken.values()),
+        baseline=baseline,
+        metrics=_metrics(draft.units, known),
+    )
+    return plan, dict(zip(texts, cells, strict=True))
+
+
+def _typed(factor: str, text: str, known: Plan | None) -> Level:
+    """As a measured run has it, so that their cells match."""
+    if factor in ("tls", "http") and not (known and known.own_tool):
+        return text
+    return TEXT.read(text)
+
+
+def _factor(name: str, levels: Sequence[Level], known: Plan | None) -> Factor:
+    model = next((f for f in known.factors if f.name == name), None) if known else None
+    usual = model.levels if model else []
+    if all(isinstance(level, int) for level in levels):
+        ordered = sorted(levels)
+    else:
+        ordered = list(dict.fromkeys([*(level for level in usual if level in levels), *levels]))
+    notes = model.notes if model else {}
+    return Factor(
+        name=name, levels=ordered, notes={k: notes[k] for k in map(str, ordered) if k in notes}
+    )
+
+
+def _baseline(levels: Mapping[str, Sequence[Level]], known: Plan | None) -> Baseline:
+    if known and known.baseline.level in levels.get(known.baseline.factor, ()):
+        return known.baseline
+    # A larger page is no rival of a smaller one.
+    rivals = [name for name, each in levels.items() if len(each) > 1 and name != "size"]
+    preferred = [*([known.baseline.factor] if known else []), "mode", *rivals]
+    factor = next((name for name in preferred if name in levels), None)
+    if factor is None:
+        return Baseline(factor="mode", level="")
+    named = [level for level in levels[factor] if level != ""]
+    return Baseline(factor=factor, level="nginx" if "nginx" in named else named[0])
+
+
+def _metrics(units: Mapping[str, str], known: Plan | None) -> dict[str, Metric]:
+    models = tool_metrics() | (known.metrics if known else {})
+    metrics = {
+        name: models.get(name) or Metric(label=name.replace("_", " ").capitalize(), unit=unit)
+        for name, unit in units.items()
+    }
+    main = _first(
+        [known.main_metric] if known and known.main_metric in metrics else [],
+        (name for name, metric in metrics.items() if metric.main),
+        (name for name in metrics if name not in models),
+        (name for name, metric in metrics.items() if metric.better),
+        metrics,
+    )
+    return {
+        name: metric.model_copy(update={"unit": units[name], "main": name == main})
+        for name, metric in metrics.items()
+    }
+
+
+def _first(*choices: Iterable[str]) -> str:
+    return next(name for names in choices for name in names)

@@ -1,0 +1,152 @@
+"""The lab's results as an import would leave them. Nothing is seen until all of it is written."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from smmlab.errors import LabError
+from smmlab.exchange.parcel import KINDS, Parcel, read_parcel
+from smmlab.files import sync_folder
+from smmlab.places import Lab
+from smmlab.results.inspections import stored_form
+from smmlab.results.store import RunFolder, numbered, result_folders
+
+
+@dataclass
+class Change:
+    parcel: Parcel
+    is_new: bool
+    samples: int = 0
+    invalid: int = 0
+
+
+class Staging:
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.notes: list[str] = []
+        self.changes: dict[str, Change] = {}
+        self._work = lab.results / ".import"
+        self.tidy()
+        self._by_label: dict[str, dict[str, Parcel]] = {}
+        for folder in result_folders(lab):
+            self._hold(read_parcel(folder))
+        self.had_own_results = any(parcel.owner is None for parcel in self.parcels)
+        self._taken = {path.name for path in lab.results.iterdir()}
+        self._names: dict[str, Iterator[str]] = {}
+
+    @property
+    def parcels(self) -> list[Parcel]:
+        return [parcel for each in self._by_label.values() for parcel in each.values()]
+
+    def labelled(self, label: str, experiment: str | None) -> list[Parcel]:
+        held = self._by_label.get(label, {}).values()
+        return [parcel for parcel in held if parcel.experiment == experiment]
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def free_name(self, stem: str) -> str:
+        names = self._names.setdefault(stem, numbered(stem))
+        return next(name for name in names if name not in self._taken)
+
+    def put(self, name: str, parcel: Parcel) -> None:
+        """As a new folder, or in place of the imported one of that name."""
+        run = parcel.run and parcel.run.model_copy(update={"id": name})
+        change = Change(replace(parcel, name=name, run=run), not (self.lab.results / name).exists())
+        scratch, staged = self._work / "scratch" / name, self._work / "new" / name
+        if not change.is_new:
+            # What its user keeps beside the results stays.
+            ours = shutil.ignore_patterns("run.json", "samples.jsonl", *(k.FOLDER for k in KINDS))
+            shutil.copytree(self.lab.results / name, scratch, symlinks=True, ignore=ours)
+        _write_folder(scratch, change)
+        shutil.rmtree(staged, ignore_errors=True)
+        staged.parent.mkdir(exist_ok=True)
+        scratch.rename(staged)
+        self.changes[name] = change
+        self._taken.add(name)
+        self._hold(read_parcel(RunFolder(staged)))
+
+    def commit(self) -> None:
+        (self._work / "old").mkdir(parents=True, exist_ok=True)
+        for name, change in self.changes.items():
+            if not change.is_new:
+                (self.lab.results / name).rename(self._work / "old" / name)
+            (self._work / "new" / name).rename(self.lab.results / name)
+        sync_folder(self.lab.results)
+
+    def tidy(self) -> None:
+        """A run that was moved aside, and whose successor never came, goes back."""
+        for old in self._work.glob("old/*"):
+            if (self._work / "new" / old.name).exists():
+                old.rename(self.lab.results / old.name)
+        # The old ones first, so that an interruption here cannot bring one back.
+        shutil.rmtree(self._work / "old", ignore_errors=True)
+        shutil.rmtree(self._work, ignore_errors=True)
+
+    def _hold(self, parcel: Parcel) -> None:
+        if parcel.run or parcel.inspections:
+            self._by_label.setdefault(parcel.label, {})[parcel.name] = parcel
+
+
+@contextmanager
+def staged(lab: Lab) -> Iterator[Staging]:
+    """Commits if the body ends well. Imports take turns."""
+    try:
+        with _turn_at(lab.results):
+            staging = Staging(lab)
+            try:
+                yield staging
+                staging.commit()
+            finally:
+                staging.tidy()
+    except OSError as error:
+        raise LabError(f"cannot import into {lab.results}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _turn_at(folder: Path) -> Iterator[None]:
+    """The folder itself is locked, so that a refused import leaves no file behind."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _write_folder(folder: Path, change: Change) -> None:
+    parcel = change.parcel
+
+    def lines() -> Iterator[str]:
+        for sample in parcel.samples():
+            change.samples += 1
+            change.invalid += sample.status == "invalid"
+            if sample.raw and (output := parcel.raw(sample.raw)) is not None:
+                _write(folder / sample.raw, [output])
+            elif sample.raw:
+                sample = sample.model_copy(update={"raw": None})
+            yield sample.model_dump_json(exclude_none=True) + "\n"
+
+    if parcel.run:
+        _write(folder / "samples.jsonl", lines())
+        _write(folder / "run.json", [parcel.run.model_dump_json(indent=2), "\n"])
+    for inspection in parcel.inspections:
+        name, content = stored_form(inspection)
+        _write(folder / inspection.FOLDER / f"{name}.json", [content])
+    for inner in (*folder.glob("*/"), folder):
+        if inner.is_dir():
+            sync_folder(inner)
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as stream:
+        stream.writelines(pieces)
+        stream.flush()
+        os.fsync(stream.fileno())

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.exchange.rooms import new_room
+
+
+@pytest.fixture
+def room(tmp_path):
+    """`room("a/smmlab")` is a lab called smmlab."""
+    return lambda name: new_room(tmp_path / name)
+
+
+@pytest.fixture
+def home(room):
+    return room("home")
