@@ -6,6 +6,7 @@ from smmlab.exchange.draft import ClashError, Draft, share_a_sample
 from smmlab.exchange.drafting import draft_of, stage_draft
 from smmlab.exchange.labs import goes_by, lab_name
 from smmlab.exchange.parcel import Parcel
+from smmlab.exchange.planning import tool_factors
 from smmlab.exchange.staging import Staging
 from smmlab.exchange.text import Source
 from smmlab.results.records import Imported
@@ -61,6 +62,8 @@ def _import_run(
         source="csv", label=draft.label, foreign=owner is not None, lab_name=heading.lab or None
     )
     stage_draft(staging, draft, (owner, imported))
+    for column in sorted({name for cell in draft.cells() for name, _ in cell} - tool_factors()):
+        staging.note(f"The column {column} was read as a factor, so its levels are kept apart.")
 
 
 def _extend(staging: Staging, source: Source, held: Parcel, draft: Draft) -> None:

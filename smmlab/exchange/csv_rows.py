@@ -29,7 +29,8 @@ class Table:
         names: list[str] = []
         endings: set[str] = set()
         for line, cells, ended in self._records():
-            if not any(cells) or (cells[0].startswith("#") and not any(cells[len(names) // 2 :])):
+            remark = any(cells) and cells[0].startswith(("#", "```"))
+            if not any(cells[len(names) // 2 :] if remark else cells):
                 continue
             if _is_header(cells):
                 names = self._names(cells, line)

@@ -12,7 +12,7 @@ from smmlab.exchange.planning import infer_plan, known_plan
 from smmlab.exchange.staging import Staging
 from smmlab.exchange.text import plain
 from smmlab.results.records import CellKey, Imported, Run, Sample, Setup, cell_key
-from smmlab.results.store import folder_name, time_in_name
+from smmlab.results.store import folder_name
 
 _NO_REASON = "it was marked as not valid in the imported table"
 _known_plan = cache(known_plan)
@@ -67,10 +67,9 @@ def stage_draft(
     ids = {
         k: hashlib.sha256(s.model_dump_json().encode()).hexdigest()[:12] for k, s in setups.items()
     }
-    stamp = time_in_name(draft.label) if is_run_id(draft.label) else None
-    started = stamp or min(reading.time for reading in draft.readings)
+    started = min(reading.time for reading in draft.readings)
     slug = re.sub(r"[^\w.-]+", "-", draft.experiment)[:50]
-    stem = draft.label if stamp else folder_name(slug, started)
+    stem = draft.label if is_run_id(draft.label) else folder_name(slug, started)
     name = held.name if held else staging.free_name(stem)
     run = Run(
         id=name,

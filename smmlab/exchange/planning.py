@@ -21,6 +21,11 @@ def tool_metrics() -> dict[str, Metric]:
     return {n: metric for tool in tool_names() for n, metric in find_tool(tool).metrics.items()}
 
 
+@cache
+def tool_factors() -> set[str]:
+    return {name for tool in tool_names() for name in find_tool(tool).factors}
+
+
 def known_plan(lab: Lab, experiment: str) -> Plan | None:
     """From the lab's experiments or the shipped ones. A part is named FILE-PART."""
     words = experiment.split("-")

@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 1 << 30
 # Of what is read whole. h2load's JSON is one line, with every request's time.
 MAX_TEXT_BYTES = 64 << 20
 MAX_LINE = 1 << 20
-_UNDECODED = re.compile("[\0\udc80-\udcff]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 # With those that reorder text, and halves of pairs, which cannot be written as UTF-8.
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -64,6 +64,8 @@ class Source:
         try:
             while line := stream.readline(longest + 1):
                 number += 1
+                if "\0" in line:
+                    raise self.error("it holds a NUL byte, so it is binary or damaged", number)
                 if _UNDECODED.search(line):
                     raise self.error(
                         "this is not UTF-8 text; save it as CSV or text in UTF-8", number
@@ -94,6 +96,8 @@ def opened(name: str) -> Iterator[Source]:
             source.start()
         except OSError as error:
             raise UsageError(plain(f"cannot read {name}: {error.strerror}")) from error
+        if status.st_size == 0:
+            raise source.error("it is empty", 1)
         if status.st_size > MAX_FILE_BYTES:
             raise source.error(f"it is over the limit of {MAX_FILE_BYTES >> 30} GiB; split it")
         yield source

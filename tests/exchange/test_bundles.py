@@ -44,9 +44,16 @@ def audited(lab):
     finding = Finding(mode="smm", vantage="root", expected=False, found=False)
     now = datetime.now(UTC)
     audit = Audit(
-        time=now, lab=lab.name, smmlab="0", host="vm1", emulated=True,
-        firmware=None, vantages={"root": ""}, findings=[finding],
-        locks=[], problems=[],
+        time=now,
+        lab=lab.name,
+        smmlab="0",
+        host="vm1",
+        emulated=True,
+        firmware=None,
+        vantages={"root": ""},
+        findings=[finding],
+        locks=[],
+        problems=[],
     )
     store_inspection(lab, new_run_folder(lab, "audit", now).path.name, audit)
 

@@ -35,6 +35,7 @@ SAVED = {
     ),
     "another zone": CLEAN.replace("T03:04:05Z", " 04:04:05+01:00"),
     "joined": CLEAN + "\ufeff" + CLEAN,
+    "fenced": f"```csv\n{CLEAN}```\n",
     "unended": CLEAN.rstrip(),
     "milliseconds": CLEAN.replace("0.001257816301369863,s", "1.257816301369863,ms"),
 }
@@ -64,7 +65,9 @@ def test_a_table_comes_back_however_it_was_saved(home, form):
         (CLEAN[:-20], "line 5: it has 10 fields"),
         (CLEAN[:-2], "line 5: the file ends at '1.'"),
         (CLEAN.replace("nginx", "caf\xe9").encode("cp1252"), "line 4: this is not UTF-8"),
-        ("", "line 1: this is not a bundle"),
+        ("", "line 1: it is empty"),
+        ("hello", "line 1: this is not a bundle"),
+        (CLEAN.replace("nginx", "\0"), "line 4: it holds a NUL"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.startswith("line") else "",
 )
@@ -92,7 +95,7 @@ def test_rows_without_a_lab_are_an_ordinary_run_of_our_own(home):
 def test_what_smmlab_has_never_heard_of_comes_back(home):
     start = "'=../x,2026-01-02T03:04:05Z,box,Pi 5,../my <test>,0,joules,-2.5,mJ,true,,"
     table = f"{HEADER},cFlags,lab,emulated\n{start},'-O2,home,false\n{start},,home,false\n"
-    home.take(table)
+    assert "cFlags was read as a factor" in home.take(table)
     assert home.table("=../x") == table
     (run,) = home.runs()
     assert (run.plan.baseline.level, run.plan.main_metric) == ("-O2", "joules")
