@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes | str, mode: int = 0o644) -> bool:
-    """Replace the file durably, unless it already has this content. Returns whether it changed."""
+def write_atomically(
+    path: Path, content: bytes | str, mode: int = 0o644, *, durably: bool = True
+) -> bool:
+    """Replace the file, unless it already has this content. Returns whether it changed."""
     data = content.encode() if isinstance(content, str) else content
     if path.is_file() and path.read_bytes() == data:
         return False
@@ -22,11 +24,13 @@ def write_atomically(path: Path, content: bytes | str, mode: int = 0o644) -> boo
             os.fchmod(descriptor, mode)
             stream.write(data)
             stream.flush()
-            os.fsync(descriptor)
+            if durably:
+                os.fsync(descriptor)
         Path(scratch).replace(path)
     finally:
         Path(scratch).unlink(missing_ok=True)
-    sync_folder(path.parent)
+    if durably:
+        sync_folder(path.parent)
     return True
 
 
@@ -44,15 +48,18 @@ def sync_folder(folder: Path) -> None:
 
 @contextmanager
 def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Wait for an exclusive lock, which the kernel frees if its holder dies."""
+    """Wait for an exclusive lock on a file or folder, which the kernel frees if its holder dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as stream:
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_WRONLY | os.O_CREAT, 0o666)
+    try:
         try:
-            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             on_wait()
-            fcntl.flock(stream, fcntl.LOCK_EX)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
+    finally:
+        os.close(descriptor)
 
 
 def sha256_of(path: Path) -> str:

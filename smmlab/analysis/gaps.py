@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+from smmlab.analysis.readings import Loss
 from smmlab.analysis.study import Study
-from smmlab.results.records import Cell, CellKey, cell_key
+from smmlab.results.records import Cell, CellKey
 
-GapKind = Literal["invalid", "not available", "missing"]
+GapKind = Loss | Literal["missing"]
 
 
 @dataclass(frozen=True)
@@ -21,19 +22,16 @@ class Gap:
 def gaps(study: Study) -> list[Gap]:
     """One for each kind and reason."""
     found: dict[tuple[GapKind, str], Counter[CellKey]] = defaultdict(Counter)
-    for sample in study.samples:
-        if sample.status != "valid":
-            kind: GapKind = "invalid" if sample.status == "invalid" else "not available"
-            found[kind, sample.reason or ""][cell_key(sample.factors)] += 1
-    planned = {cell_key(cell): cell for cell in study.plan.cells}
-    missing = Counter(dict.fromkeys(planned, study.repetitions))
-    missing -= Counter(cell_key(sample.factors) for sample in study.samples)
-    if missing:
-        reason = "; ".join(study.failures) or "the run was interrupted, or is still going"
-        found["missing", reason] = missing
+    missing = Counter(dict.fromkeys(study.cells, study.repetitions))
+    missing.subtract(study.readings.valid)
+    for (cell, _), cause in study.readings.lost.items():
+        found[cause][cell] += 1
+        missing[cell] -= 1
+    if missing := +missing:
+        found["missing", "; ".join(study.failures) or _why_missing(study)] = missing
     return [
-        Gap(kind, reason, [cell for key, cell in planned.items() if key in counts], counts.total())
-        for (kind, reason), counts in sorted(found.items())
+        Gap(kind, why, [cell for key, cell in study.cells.items() if key in counts], counts.total())
+        for (kind, why), counts in sorted(found.items())
     ]
 
 
@@ -42,3 +40,7 @@ def gap_counts(study: Study) -> Counter[GapKind]:
     for gap in gaps(study):
         counts[gap.kind] += gap.samples
     return counts
+
+
+def _why_missing(study: Study) -> str:
+    return "the run was interrupted, or is still going"

@@ -1,13 +1,18 @@
 """The part of a lab's results that one report shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
-from smmlab.analysis.study import Study, latest_studies, studies_of
+from smmlab.analysis.choosing import latest_studies, studies_of
+from smmlab.analysis.lineup import USUAL_EXPERIMENT
+from smmlab.analysis.study import Study
 from smmlab.places import Lab
+from smmlab.results.audits import Audit
 from smmlab.results.inspections import Kind, Stored, read_inspections
+from smmlab.results.scans import Scan
 from smmlab.results.store import RunFolder, result_folders, started_at
 
 
@@ -17,17 +22,30 @@ class Selection:
 
     lab: Lab
     runs: Sequence[str] = ()
+    _inspections: dict[type, list[Stored[Any]]] = field(default_factory=dict, init=False)
 
     @cached_property
     def studies(self) -> list[Study]:
-        if not self.runs:
-            return latest_studies(self.lab)
-        measured = [folder.path.name for folder in self._folders if folder.has_plan]
-        return studies_of(self.lab, measured) if measured else []
+        """The usual experiment comes first, and in each the lab's own hosts."""
+        if self.runs:
+            measured = [folder.path.name for folder in self._folders if folder.has_plan]
+            found = studies_of(self.lab, measured) if measured else []
+        else:
+            found = latest_studies(self.lab)
+        return sorted(found, key=_place)
 
     def inspections(self, kind: type[Kind]) -> list[Stored[Kind]]:
         """Oldest first, superseded ones included."""
-        return read_inspections(self.lab, kind, self.runs)
+        if kind not in self._inspections:
+            self._inspections[kind] = read_inspections(self.lab, kind, self.runs)
+        return self._inspections[kind]
+
+    @property
+    def labs(self) -> str:
+        """As the runs name them, so that a report is the same wherever its lab has moved."""
+        inspected = (each.found.lab for kind in (Scan, Audit) for each in self.inspections(kind))
+        names = [study.run.lab for study in self.studies] or list(inspected)
+        return ", ".join(dict.fromkeys(names))
 
     @property
     def newest(self) -> datetime | None:
@@ -38,3 +56,8 @@ class Selection:
     @cached_property
     def _folders(self) -> list[RunFolder]:
         return result_folders(self.lab, self.runs)
+
+
+def _place(study: Study) -> tuple[bool, str, bool, str]:
+    experiment = study.plan.experiment
+    return experiment != USUAL_EXPERIMENT, experiment, "/" in study.host, study.host

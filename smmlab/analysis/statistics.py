@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from statistics import median
+from typing import Literal
 
 from scipy.stats import binom
 
 CONFIDENCE = 0.95
 FEWEST_FOR_INTERVAL = 6
+Verdict = Literal["higher", "lower", "no clear difference", "too few repetitions to judge"]
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,19 @@ def estimate(values: Iterable[float]) -> Estimate:
 def _values_outside(count: int) -> int:
     """How many values may lie beyond each end while the interval keeps its confidence."""
     return max(0, int(binom.ppf((1 - CONFIDENCE) / 2, count, 0.5)) - 1)
+
+
+def unpaired_ratio(above: Estimate, below: Estimate) -> Estimate | None:
+    """From the far ends of both intervals: wider than it need be, and free of assumptions."""
+    if below.low <= 0 or above.low < 0:
+        return None
+    ends = above.low / below.high, above.high / below.low
+    return Estimate(above.median / below.median, *ends, min(above.count, below.count))
+
+
+def verdict(ratio: Estimate) -> Verdict:
+    if ratio.count > 1 and ratio.includes(1):
+        return "no clear difference"
+    if ratio.is_range:
+        return "too few repetitions to judge"
+    return "higher" if ratio.median > 1 else "lower"

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from smmlab.analysis.statistics import Estimate
+from smmlab.report.plot import Plot
+
 Tone = Literal["good", "fair", "bad", "none"]
 
 
@@ -20,37 +23,49 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Bullets:
-    items: Sequence[str]
-
-
-@dataclass(frozen=True)
 class Entry:
+    """`host` and `mode` let a reader filter out its row, or as a heading its column."""
+
     text: str
     notes: Sequence[str] = ()
     colour: str | None = None
     muted: bool = False
+    tone: Tone = "none"
+    value: Estimate | float | None = None  # unrounded and in `unit`, for the CSV
+    unit: str = ""
+    host: str | None = None
+    mode: str | None = None
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str | Entry]
+    warning: bool = False
+
+    @property
+    def entries(self) -> list[Entry]:
+        return _entries(self.items)
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first entry of each row is its heading."""
+    """The first entry of each row is its heading. `source` says which runs it uses."""
 
     caption: str
-    headings: Sequence[str]
+    headings: Sequence[str | Entry]
     rows: Sequence[Sequence[Entry]]
     numeric: bool = False
+    source: str = ""
+    name: str = ""  # of its files, if not made from the caption
 
-
-@dataclass(frozen=True)
-class Chart:
-    description: str
-    svg: bytes
+    @property
+    def columns(self) -> list[Entry]:
+        return _entries(self.headings)
 
 
 @dataclass(frozen=True)
 class Charts:
-    charts: Sequence[Chart]
+    charts: Sequence[Plot]
 
 
 @dataclass(frozen=True)
@@ -66,6 +81,15 @@ class Fold:
     """Blocks, folded away under a summary."""
 
     summary: str
+    blocks: Sequence["Block"]
+    opened: bool = False
+
+
+@dataclass(frozen=True)
+class About:
+    """Blocks that a reader can filter out with their host."""
+
+    host: str | None
     blocks: Sequence["Block"]
 
 
@@ -87,6 +111,7 @@ class Card:
     tone: Tone
     bars: Sequence[Bar]
     blocks: Sequence["Block"]
+    mode: str | None = None
 
 
 @dataclass(frozen=True)
@@ -94,4 +119,8 @@ class Cards:
     cards: Sequence[Card]
 
 
-Block = Heading | Paragraph | Bullets | Table | Charts | Facts | Fold | Cards
+Block = Heading | Paragraph | Bullets | Table | Charts | Facts | Fold | About | Cards
+
+
+def _entries(items: Sequence[str | Entry]) -> list[Entry]:
+    return [Entry(item) if isinstance(item, str) else item for item in items]

@@ -1,6 +1,5 @@
-"""Gathering the sections into one HTML file that needs no network."""
+"""Gathering the sections into a report."""
 
-import base64
 import importlib
 import pkgutil
 from collections.abc import Iterable, Sequence
@@ -8,14 +7,14 @@ from datetime import UTC
 from pathlib import Path
 from typing import Protocol, cast
 
-import jinja2
-
 from smmlab.analysis.selection import Selection
 from smmlab.errors import LabError
-from smmlab.files import write_atomically
+from smmlab.files import locked
 from smmlab.places import Lab
 from smmlab.report import sections
 from smmlab.report.blocks import Block
+from smmlab.report.folder import ReportFolder
+from smmlab.report.page import write_page
 
 
 class Section(Protocol):
@@ -27,23 +26,23 @@ class Section(Protocol):
     def blocks(self, results: Selection) -> Iterable[Block]: ...
 
 
-def build_report(lab: Lab, runs: Sequence[str] = ()) -> Path:
+def build_report(lab: Lab, runs: Sequence[str] = (), out: Path | None = None) -> Path:
     results = Selection(lab, runs)
     newest = results.newest
     if newest is None:
         raise LabError(f"there are no results in {lab.results}. Run `smmlab up` to get some")
     filled = [(section.TITLE, list(section.blocks(results))) for section in _sections()]
-    page = _template().render(
-        lab=lab.name,
-        newest=newest.astimezone(UTC),
-        sections=[(title, blocks) for title, blocks in filled if blocks],
-    )
-    path = lab.results / "report" / "index.html"
+    path = out or lab.results / "report"
     try:
-        write_atomically(path, page)
+        path.mkdir(parents=True, exist_ok=True)
+        with locked(path):
+            folder = ReportFolder(path, shared=out is not None)
+            shown = [(title, blocks) for title, blocks in filled if blocks]
+            write_page(folder, results.labs, newest.astimezone(UTC), shown)
+            folder.commit()
     except OSError as error:
-        raise LabError(f"cannot write {path}: {error.strerror}") from error
-    return path
+        raise LabError(f"cannot write {error.filename or path}: {error.strerror}") from error
+    return path / "index.html"
 
 
 def _sections() -> list[Section]:
@@ -52,16 +51,3 @@ def _sections() -> list[Section]:
         for module in pkgutil.iter_modules(sections.__path__)
     )
     return sorted(found, key=lambda section: section.POSITION)
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    environment.filters["kind"] = lambda block: type(block).__name__
-    return environment.get_template("page.html.j2")

@@ -66,7 +66,7 @@ def panels(study: Study) -> list[Panel]:
             [{across.name: level} for level in _used(across, cells)] if across else [{}],
         )
         for cells in groups.values()
-        if any(study.value(cell) for cell in cells)
+        if any(study.values(cell) for cell in cells)
     ]
 
 
@@ -76,5 +76,7 @@ def _across(plan: Plan) -> Factor | None:
 
 
 def _used(factor: Factor, cells: list[Cell]) -> list[Level]:
-    used = [level for level in factor.levels if level in {cell[factor.name] for cell in cells}]
-    return sorted(used, key=int) if factor.name == "size" else used
+    present = {cell[factor.name] for cell in cells}
+    used = [level for level in factor.levels if level in present]
+    sizes = factor.name == "size" and all(isinstance(level, int) for level in used)
+    return sorted(used, key=int) if sizes else used

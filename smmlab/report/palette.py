@@ -1,8 +1,10 @@
 """One colour and marker for each mode, from Okabe and Ito's set for colour-blind readers."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from smmlab.modes import all_modes
 from smmlab.results.records import Level
 
 
@@ -18,12 +20,31 @@ _LOOKS = {
     "process": Look("#0072B2", "D"),
     "smm": Look("#D55E00", "o"),
 }
-_COLOURS = ("#CC79A7", "#E69F00", "#444444", "#0072B2", "#009E73", "#D55E00", "#56B4E9")
-_MARKERS = "PX*h<>"
+# None of these is a mode's colour, and the markers tell them apart where the colours repeat.
+_SPARE_COLOURS = ("#CC79A7", "#E69F00", "#999999", "#000000")
+_SPARE_MARKERS = "PX*h<>p"
+
+
+def mode_of(factor: str, level: Level) -> str | None:
+    """The mode that a level stands for, as the operation sign-smm does for smm."""
+    name = str(level).removeprefix("sign-")
+    return str(level) if factor == "mode" else name if name in all_modes() else None
 
 
 def look_of(level: Level, among: Sequence[Level] = ()) -> Look:
-    """What is not a mode is told from the levels that it stands among."""
-    place = among.index(level) if level in among else 0
-    spare = Look(_COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)])
-    return _LOOKS.get(str(level).removeprefix("sign-"), spare)
+    """A mode always looks the same. Any other level is told from those that it stands among."""
+    name = str(level).removeprefix("sign-")
+    if name in _LOOKS:
+        return _LOOKS[name]
+    others = [mode for mode in all_modes() if mode not in _LOOKS]
+    if name in others:
+        return spare_look(others.index(name))
+    unnamed = [each for each in among if str(each).removeprefix("sign-") not in all_modes()]
+    place = unnamed.index(level) if level in unnamed else zlib.crc32(name.encode())
+    return spare_look(len(others) + place)
+
+
+def spare_look(place: int) -> Look:
+    return Look(
+        _SPARE_COLOURS[place % len(_SPARE_COLOURS)], _SPARE_MARKERS[place % len(_SPARE_MARKERS)]
+    )

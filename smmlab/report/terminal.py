@@ -7,7 +7,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from smmlab.analysis.study import Study, studies_of
+from smmlab.analysis.choosing import studies_of
+from smmlab.analysis.study import Study
 from smmlab.places import Lab
 from smmlab.report import wording
 from smmlab.report.grid import Panel, panels
@@ -26,14 +27,16 @@ def summary_table(lab: Lab, run_ids: Sequence[str]) -> RenderableType:
 def _parts(study: Study) -> Iterator[RenderableType]:
     yield Text.assemble("\n", (study.title, "bold"), (f", run {study.run.id}", "dim"))
     yield Text(f"Samples: {wording.tally(study)}")
-    if not study.valid_samples:
+    if not study.valid_count:
         yield Text(f"No valid samples: {study.why_empty}", style="red")
         return
     filled = panels(study)
     yield from map(_table, filled[:_MOST_PANELS])
     if len(filled) > _MOST_PANELS:
         yield Text(f"The report has {counted(len(filled) - _MOST_PANELS, 'more table')}.")
-    legend = f"Median {wording.main_label(study)}, and ratio to {baseline_label(study.plan)}."
+    legend = (
+        f"Median {wording.lower_label(study.metric)}, and ratio to {baseline_label(study.plan)}."
+    )
     yield Text(legend, style="dim")
     yield Text("~ no clear difference   ? too few repetitions to judge", style="dim")
     yield from (Text(caution, style="yellow") for caution in wording.cautions(study))
@@ -62,4 +65,6 @@ def _entry(panel: Panel, row: Level, column: Cell) -> Text:
     if ratio is not None and row != panel.baseline:
         mark = "" if wording.doubt(ratio) is None else "?" if ratio.is_range else "~"
         comparison = f"{mark}{wording.factor(ratio.median)}x"
-    return Text.assemble(wording.main_amount(study, value.median), (f" {comparison:>7}", "dim"))
+    return Text.assemble(
+        wording.amount(value.median, study.metric.unit), (f" {comparison:>7}", "dim")
+    )

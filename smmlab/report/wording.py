@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from smmlab.analysis.gaps import gap_counts
-from smmlab.analysis.statistics import Estimate
+from smmlab.analysis.statistics import Estimate, verdict
 from smmlab.analysis.study import Study
 from smmlab.results.labels import counted, pilot_label
-from smmlab.results.records import Cell
+from smmlab.results.records import Cell, Metric, cell_key
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 EMULATION_CAVEAT = "Emulated figures show that the lab works, not what hardware would do."
@@ -17,7 +17,9 @@ _PREFIXES = dict(enumerate(["n", "\N{MICRO SIGN}", "m", "", "k", "M", "G", "T"],
 
 
 def number(value: float) -> str:
-    if abs(value) >= 99.95:
+    if abs(value) >= 1e15:
+        return f"{value:.3g}"
+    if abs(value) >= 99.95 or not value:
         return f"{value:,.0f}"
     return f"{value:#.3g}"
 
@@ -29,13 +31,9 @@ def amount(value: float, unit: str) -> str:
     return f"{number(value / 1000**power)} {_PREFIXES[power]}{unit}"
 
 
-def main_amount(study: Study, value: float) -> str:
-    return amount(value, study.plan.metrics[study.plan.main_metric].unit)
-
-
 def unit_suffix(unit: str, form: str = " ({})") -> str:
     """A count's or a rate's label says what it is."""
-    return "" if unit in ("", "1", "1/s") else form.format(unit)
+    return "" if unit in ("", "1", "1/s", "ticks") else form.format(unit)
 
 
 def heading(name: str) -> str:
@@ -43,9 +41,9 @@ def heading(name: str) -> str:
     return special.get(name, name.replace("_", " ").capitalize())
 
 
-def main_label(study: Study) -> str:
+def lower_label(metric: Metric) -> str:
     """For the middle of a sentence."""
-    label = study.plan.metrics[study.plan.main_metric].label
+    label = metric.label
     return label if label[1:2].isupper() else label[:1].lower() + label[1:]
 
 
@@ -62,30 +60,61 @@ def spread(estimate: Estimate, spell: Callable[[float], str]) -> str:
 
 def doubt(ratio: Estimate) -> str | None:
     """Why this ratio does not show a difference, if it does not."""
-    if ratio.count > 1 and ratio.includes(1):
-        return "no clear difference"
-    return "too few repetitions to judge" if ratio.is_range else None
+    found = verdict(ratio)
+    return None if found in ("higher", "lower") else found
+
+
+def times(ratio: Estimate) -> str:
+    return f"{factor(ratio.median)}{TIMES}, {spread(ratio, factor)}"
+
+
+def difference(ratio: float, metric: Metric) -> str:
+    """To be followed by what it is a ratio to."""
+    if ratio >= 2:
+        return f"{number(ratio)} times that of"
+    less, more = ("slower", "faster") if metric.unit.endswith("/s") else ("less", "more")
+    return f"{percent(abs(ratio - 1))} {less if ratio < 1 else more} than"
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or all."""
+    digits = 0 if 0.0095 <= share <= 0.994 or share >= 1 else 1 if 0.001 <= share <= 0.999 else 3
+    return f"{share:.{digits}%}"
+
+
+def listed(items: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def source(studies: Sequence[Study]) -> str:
+    """Which runs a figure uses."""
+    hosts: dict[str, list[str]] = {}
+    for study in studies:
+        run = f"{'quick run' if study.plan.quick else 'run'} {study.run.id}"
+        hosts.setdefault(run, []).append(study.host + " (emulated)" * study.emulated)
+    return "From " + "; ".join(f"{run} on {listed(names)}" for run, names in hosts.items()) + "."
 
 
 def absence(study: Study, cell: Cell) -> str:
-    if cell not in study.plan.cells:
-        return "excluded"
-    statuses = {sample.status for sample in study.samples if sample.factors == cell}
-    if "valid" in statuses:
-        return "no pair" if study.value(cell) else "not measured"
-    return "invalid" if "invalid" in statuses else "not available" if statuses else "missing"
+    key = cell_key(cell)
+    if key not in study.cells:
+        planned = all(cell.get(each.name) in each.levels for each in study.plan.factors)
+        return "excluded" if planned else "not measured"
+    if study.readings.valid[key]:
+        return "no pair" if study.values(cell) else "not measured"
+    return min(study.losses.get(key, ()), default="missing")
 
 
 def cautions(study: Study) -> Iterator[str]:
-    flags = Counter(flag for sample in study.valid_samples for flag in sample.flags)
-    for flag, count in flags.items():
-        yield f"In {count} of {len(study.valid_samples)} valid samples, {flag}."
+    for flag, count in sum(study.readings.flags.values(), Counter[str]()).items():
+        yield f"In {count} of {study.valid_count} valid samples, {flag}."
     pilot, wanted = study.run.pilots.get(study.host), study.plan.precision
     if pilot and wanted and not (pilot.needed and pilot.needed <= pilot.repetitions):
         yield f"The precision was not reached, as {pilot_label(pilot, wanted)}."
 
 
 def tally(study: Study) -> str:
-    counts = {"valid": len(study.valid_samples)} | gap_counts(study)
-    retries = f" ({counted(len(study.retried), 'attempt')} set aside)" if study.retried else ""
+    counts = {"valid": study.valid_count} | gap_counts(study)
+    retried = study.readings.retried.total()
+    retries = f" ({counted(retried, 'attempt')} set aside)" if retried else ""
     return ", ".join(f"{count} {kind}" for kind, count in counts.items()) + retries

@@ -25,7 +25,9 @@ def duration_label(seconds: float) -> str:
 
 def plain_level(factor: str, level: Level) -> str:
     """For where the factor is named already."""
-    return size_label(int(level)) if factor == "size" else str(level)
+    if level == "":
+        return "unlabelled"
+    return size_label(level) if factor == "size" and isinstance(level, int) else str(level)
 
 
 def level_label(factor: str, level: Level) -> str:

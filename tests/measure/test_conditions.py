@@ -2,8 +2,8 @@
 
 import pytest
 
+from smmlab.analysis.choosing import studies_of
 from smmlab.analysis.gaps import gaps
-from smmlab.analysis.study import studies_of
 from smmlab.measure.sensors import Sensors
 from smmlab.measure.watch import Patience
 from smmlab.report.build import build_report
@@ -73,10 +73,10 @@ def test_a_throttled_sample_is_retried_once_cool_and_counted_once(rig):
 
     assert (outcome.valid, outcome.invalid, outcome.problems) == (2, 0, [])
     assert attempts(rig) == [(1, 1, "invalid"), (1, 2, "valid"), (2, 1, "valid")]
-    hot, retry, second = rig.samples()
+    hot, retry, _ = rig.samples()
     assert (hot.conditions.throttle_events, retry.conditions.temperature_celsius) == (2, 70)
     (study,) = studies_of(rig.lab, [])
-    assert (study.samples, study.retried, gaps(study)) == ([retry, second], [hot], [])
+    assert (study.valid_count, study.readings.retried, gaps(study)) == (2, {hot.reason: 1}, [])
     assert study.value(hot.factors).count == 2
     report = build_report(rig.lab).read_text()
     assert "CPU was throttled: it overheated" in report

@@ -6,8 +6,8 @@ import io
 import pytest
 import yaml
 
+from smmlab.analysis.choosing import studies_of
 from smmlab.analysis.differences import changes_between
-from smmlab.analysis.study import studies_of
 from smmlab.errors import LabError, UsageError
 from smmlab.experiment.earlier import earlier_run
 from smmlab.measure.usage import parse_usage

@@ -1,51 +1,19 @@
-import shutil
-
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 from rich.console import Console
 
-from smmlab.analysis.study import latest_studies
+from smmlab.analysis import choosing
+from smmlab.analysis.choosing import latest_studies
+from smmlab.analysis.gaps import gaps
 from smmlab.errors import LabError
 from smmlab.modes import all_modes
-from smmlab.places import Lab
 from smmlab.report.build import build_report
 from smmlab.report.palette import look_of
 from smmlab.report.terminal import summary_table
+from tests.report.made_up import MARKUP, drifting, words
 from tests.results.made_up import fill, new_run
 
-MARKUP = "<b id=typed>[red]$x^$ {{ 7 }}</b>"
 SMM = {"mode": "smm", "size": 1024, "tls": "1.2"}
-
-
-def drifting(cell, repetition):
-    """The machine's speed varies sixfold, so only pairing can find that smm is half of nginx."""
-    share = {"nginx": 1, "openssl": 1 + (-1) ** repetition / 50, "smm": 0.5}
-    return 100 * repetition * share.get(cell["mode"], 0.8)
-
-
-def patchy(cell, repetition):
-    if cell["mode"] == "smm":
-        return "unavailable", "stock firmware"
-    if cell["mode"] == "process":
-        return "invalid", MARKUP
-    return drifting(cell, repetition) if repetition <= 3 else None
-
-
-@pytest.fixture
-def lab(tmp_path):
-    return Lab(tmp_path)
-
-
-@pytest.fixture(scope="module")
-def mixed(tmp_path_factory):
-    lab = Lab(tmp_path_factory.mktemp("mixed"))
-    folder = fill(new_run(lab, ["vm1", "laptop", "dead"]), drifting)
-    provenance = {"nginx": {"conf": f"{MARKUP}\n{'x' * 300}"}}
-    fill(folder, patchy, "laptop", emulated=False, platform=MARKUP, provenance=provenance)
-    folder.add_failure("laptop", "the lid closed")
-    folder.add_failure("dead", "it did not boot")
-    return lab, folder.path.name
 
 
 def test_no_results_is_an_error(lab):
@@ -86,7 +54,7 @@ def test_each_mode_has_its_own_colour():
 
 
 def test_the_terminal_table_fits_and_marks_doubt(mixed):
-    lab, run_id = mixed
+    lab, run_id = mixed.lab, mixed.run
     console = Console(width=200, color_system=None)
     with console.capture() as captured:
         console.print(summary_table(lab, [run_id]))
@@ -100,66 +68,36 @@ def test_the_terminal_table_fits_and_marks_doubt(mixed):
     assert "No valid samples: it did not boot" in lines
 
 
-def test_the_page_works_offline_at_desktop_and_phone_width(mixed):
-    address = build_report(mixed[0]).as_uri()
-    chromium = shutil.which("chromium")
-    assert chromium, "install Debian's chromium"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(offline=True)
-        requested, complaints = [], []
-        page.on("request", lambda request: requested.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.goto(address)
-        for summary in page.locator("summary").all():
-            summary.click()
-        for width in (1280, 360):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
-        assert page.locator("#typed").count() == 0
-        text = page.inner_text("body")
-    assert (requested, complaints) == ([address], [])
-    assert text.count("vm1") == text.count("vm1 (emulated)") > 0
-    for expected in (
-        "smm serves 175 requests a second: 50% slower than nginx",
-        "no clear difference",
-        "32-bit code in smm and 64-bit in inprocess",
-        "range of 3",
-        "too few repetitions to judge",
-        "every cell of smm stock firmware",
-        "the lid closed",
-        "it did not boot",
-        MARKUP,
-    ):
-        assert expected in " ".join(text.split())
-
-
 def test_a_lesser_run_displaces_a_full_one_only_if_the_host_has_changed(lab):
     full = fill(new_run(lab, quick=False), drifting).path.name
     quick = fill(new_run(lab), drifting).path.name
     cut = fill(new_run(lab, quick=False), lambda _, repetition: 1 if repetition == 1 else None)
     assert [study.run.id for study in latest_studies(lab)] == [full]
     assert f"A newer run, {cut.path.name}, is quick or unfinished" in build_report(lab).read_text()
-    assert full + "<" not in build_report(lab, [quick]).read_text()
+    assert f"{full} on" not in build_report(lab, [quick]).read_text()
     changed = fill(new_run(lab), drifting, provenance={"kernel": "newer"}).path.name
     assert [study.run.id for study in latest_studies(lab)] == [changed]
 
 
-def test_a_long_title_stays_inside_its_chart(lab, monkeypatch):
-    overhangs = []
+def test_a_long_title_stays_inside_its_chart(drawn_lab, monkeypatch):
+    lab, overhangs = drawn_lab, []
 
-    def measure(figure, *_, **__):
+    def measure(figure, *arguments, **options):
         figure.draw_without_rendering()
         overhangs.append(figure.get_tightbbox().x1 - figure.get_figwidth())
+        save(figure, *arguments, **options)
 
+    save = Figure.savefig
     monkeypatch.setattr(Figure, "savefig", measure)
-    fill(new_run(lab, ["modern"], experiment="hef"), lambda *_: 5000, "modern")
+    folder = new_run(lab, ["modern"], experiment="hef")
+    first = {**folder.read_run().plan.cells[0], "mode": ""}
+    fill(folder, lambda cell, _: 5000 if {**cell, "mode": ""} == first else None, "modern")
     build_report(lab)
     assert max(overhangs) <= 0
 
 
-def test_any_experiment_is_shown_with_its_units_and_exclusions(lab):
+def test_any_experiment_is_shown_with_its_units_and_exclusions(drawn_lab):
+    lab = drawn_lab
     lab.experiments.mkdir()
     (lab.experiments / "mine.yml").write_text(f"""
         tool: {{command: x, metrics: {{wait: {{pattern: (.), unit: ms, better: lower}}}}}}
@@ -178,3 +116,52 @@ def test_any_experiment_is_shown_with_its_units_and_exclusions(lab):
         "empty-smi gives 448 \N{MICRO SIGN}s (time for a call): 2,240 times that of getpid",
     ):
         assert expected in page
+
+
+def test_samples_from_two_builds_in_one_run_are_not_pooled(lab):
+    folder = new_run(lab)
+    fill(folder, lambda _, n: 1 if n <= 2 else None, provenance={"firmware": "old"})
+    fill(folder, lambda _, n: 2 if n > 2 else None, provenance={"firmware": "new"})
+    (study,) = latest_studies(lab)
+    assert (study.value(SMM).low, study.value(SMM).count) == (2, 4)
+    assert study.setup.provenance == {"firmware": "new"}
+    assert [(gap.kind, gap.samples) for gap in gaps(study)] == [("set aside", 30)]
+
+
+def test_old_runs_are_not_read_for_the_latest(lab, monkeypatch):
+    runs = [fill(new_run(lab), drifting).path.name for _ in range(3)]
+    read, real = [], choosing.read_by_host
+    monkeypatch.setattr(
+        choosing, "read_by_host", lambda f, run: read.append(run.id) or real(f, run)
+    )
+    latest_studies(lab)
+    assert read == runs[-1:]
+
+
+def test_two_runs_of_one_host_stand_side_by_side_under_their_ids(lab):
+    runs = [fill(new_run(lab), drifting).path.name for _ in range(2)]
+    text = words(build_report(lab, runs))
+    assert f"on vm1 (emulated) in {runs[0]} and 50% slower on vm1 (emulated) in {runs[1]}" in text
+
+
+def test_many_hosts_are_summed_up(lab):
+    hosts = [f"h{number}" for number in range(1, 6)]
+    folder = new_run(lab, hosts)
+    for number, host in enumerate(hosts, 1):
+        smm = 100 - 10 * number
+        fill(folder, lambda cell, _, smm=smm: smm if cell["mode"] == "smm" else 100, host)
+    text = words(build_report(lab))
+    assert "from 10% slower to 50% slower than nginx on 5 hosts (5 emulated)" in text
+    assert "It is meant to hide its key from server-memory, root and bus: not audited." in text
+
+
+def test_values_at_and_below_zero_are_drawn(drawn_lab):
+    lab = drawn_lab
+    lab.experiments.mkdir()
+    (lab.experiments / "mine.yml").write_text("""
+        tool: {command: x, metrics: {drift: {pattern: (.), unit: s, better: lower}}}
+        factors: {clock: [a, b]}
+        baseline: a
+    """)
+    fill(new_run(lab, experiment="mine"), lambda cell, n: 0 if cell["clock"] == "a" else -n)
+    assert "clock b gives -5.00 s (drift)." in words(build_report(lab))

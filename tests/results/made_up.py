@@ -14,7 +14,7 @@ def new_run(lab, hosts=("vm1",), quick=True, experiment="handshake"):
 
 
 def fill(folder, rate, host="vm1", **setup):
-    """`rate(cell, repetition)` gives a number, a (status, reason) pair, or None for no sample."""
+    """`rate(cell, repetition)` gives a number, metrics, a (status, reason) pair, or None."""
     facts = {"platform": "q35-tcg", "emulated": True, "provenance": {}, **setup}
     name = folder.add_setup(Setup(host=host, load_host=host, **facts))
     plan = folder.read_run().plan
@@ -25,6 +25,7 @@ def fill(folder, rate, host="vm1", **setup):
                 continue
             status, reason = result if isinstance(result, tuple) else ("valid", None)
             value = 9999 if reason else result
+            metrics = value if isinstance(value, dict) else {plan.main_metric: value}
             sample = Sample(
                 time=datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC),
                 host=host,
@@ -34,7 +35,7 @@ def fill(folder, rate, host="vm1", **setup):
                 status=status,
                 reason=reason,
                 evidence={"signer_word_bits": 32 if cell.get("mode") == "smm" else 64},
-                metrics={} if status == "unavailable" else {plan.main_metric: value},
+                metrics={} if status == "unavailable" else metrics,
             )
             folder.add_sample(sample)
     return folder

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from smmlab.places import Lab
@@ -6,14 +8,20 @@ from smmlab.places import Lab
 @click.command()
 @click.option("--runs", "named", is_flag=True, help="Use the runs that follow, not the latest.")
 @click.argument("runs", metavar="[--runs RUN...]", nargs=-1)
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write it there, where no later run replaces it.",
+)
 @click.pass_obj
-def command(lab: Lab, named: bool, runs: list[str]) -> None:
-    """Write results/report/index.html from the stored results.
+def command(lab: Lab, named: bool, runs: list[str], out: Path | None) -> None:
+    """Write results/report/index.html, with its figures and tables, from the stored results.
 
-    Example: smmlab report
+    Example: smmlab report --runs 20260102T030405Z-handshake --out paper/
     """
     if named != bool(runs):
         raise click.UsageError("name runs as: --runs RUN...")
-    from smmlab.report.build import build_report  # pandas is slow to load
+    from smmlab.report.build import build_report  # SciPy is slow to load
 
-    click.echo(f"Report: {build_report(lab, runs)}")
+    click.echo(f"Report: {build_report(lab, runs, out)}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC
 
 from smmlab.analysis.selection import Selection
-from smmlab.report.blocks import Block, Bullets, Entry, Facts, Heading, Paragraph, Table
+from smmlab.report.blocks import About, Block, Bullets, Entry, Facts, Heading, Paragraph, Table
 from smmlab.report.palette import look_of
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import latest
@@ -25,7 +25,7 @@ def blocks(results: Selection) -> Iterator[Block]:
     vantages = {name: text for _, audit in audits for name, text in audit.vantages.items()}
     yield Bullets([f"{name}: {text}." for name, text in vantages.items()])
     for run, audit in audits:
-        yield from _host(run, audit)
+        yield About(audit.host, list(_host(run, audit)))
 
 
 def _host(run: str, audit: Audit) -> Iterator[Block]:
@@ -36,15 +36,18 @@ def _host(run: str, audit: Audit) -> Iterator[Block]:
     if not audit.problems:
         yield Paragraph("Every search gave what its mode predicts.")
     rows = [
-        [Entry(mode, colour=look_of(mode).colour), *map(_cell, row)]
+        [Entry(mode, colour=look_of(mode).colour, mode=mode), *map(_cell, row)]
         for mode, row in audit.matrix.items()
     ]
-    yield Table("Was the key found?", ["Mode", *audit.vantages], rows)
+    source = f"From run {run} on {audit.title}."
+    headings = ["Mode", *audit.vantages]
+    yield Table("Was the key found?", headings, rows, source=source, name=f"audit {audit.host}")
     if audit.reasons:
         yield Bullets(audit.reasons)
     if audit.locks:
         locks = [[Entry(lock.name), Entry(lock.verdict, [lock.detail])] for lock in audit.locks]
-        yield Table("The platform's locks", ["Lock", "State"], locks)
+        name = f"locks {audit.host}"
+        yield Table("The platform's locks", ["Lock", "State"], locks, source=source, name=name)
     places = [
         (f"{f.mode} from {f.vantage}", "\n".join(f.places)) for f in audit.findings if f.found
     ]

@@ -1,17 +1,16 @@
 """Every planned sample that gave no number."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from smmlab.analysis.gaps import Gap, gaps
 from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
 from smmlab.report import wording
-from smmlab.report.blocks import Block, Entry, Paragraph, Table
+from smmlab.report.blocks import About, Block, Entry, Paragraph, Table
 from smmlab.results.labels import cell_label, counted, level_label
 
 POSITION = 80
-TITLE = "Gaps"
+TITLE = "Failed and missing"
 _MOST_CELLS = 12
 
 
@@ -24,29 +23,24 @@ def blocks(results: Selection) -> Iterator[Block]:
         "reported neither throttling nor battery power. "
         "Invalid, not available and missing samples enter no figure."
     )
-    for study in results.studies:
-        rows = [
-            [
-                Entry(gap.kind, [counted(gap.samples, "sample")]),
-                _cells(study, gap),
-                Entry(gap.reason),
-            ]
-            for gap in gaps(study)
-        ]
-        if rows:
-            yield Table(
-                f"{study.title}: {wording.tally(study)}", ["Status", "Cells", "Reason"], rows
-            )
-        else:
-            yield Paragraph(f"{study.title}: every sample is valid ({len(study.samples)} in all).")
-        if study.retried:
-            yield _retries(study)
+    yield from (About(study.host, list(_study(study))) for study in results.studies)
 
 
-def _retries(study: Study) -> Table:
-    reasons = Counter(sample.reason or "" for sample in study.retried)
-    rows = [[Entry(counted(count, "attempt")), Entry(why)] for why, count in reasons.items()]
-    return Table(f"{study.title}: set aside and taken again", ["Set aside", "Reason"], rows)
+def _study(study: Study) -> Iterator[Block]:
+    name, source = f"{study.plan.experiment} {study.host}", wording.source([study])
+    rows = [
+        [Entry(gap.kind, [counted(gap.samples, "sample")]), _cells(study, gap), Entry(gap.reason)]
+        for gap in gaps(study)
+    ]
+    if rows:
+        caption, headings = f"{study.title}: {wording.tally(study)}", ["Status", "Cells", "Reason"]
+        yield Table(caption, headings, rows, source=source, name=f"gaps {name}")
+    else:
+        yield Paragraph(f"{study.title}: every sample is valid ({study.valid_count:,} in all).")
+    if reasons := study.readings.retried:
+        rows = [[Entry(counted(count, "attempt")), Entry(why)] for why, count in reasons.items()]
+        caption = f"{study.title}: set aside and taken again"
+        yield Table(caption, ["Set aside", "Reason"], rows, source=source, name=f"retries {name}")
 
 
 def _cells(study: Study, gap: Gap) -> Entry:

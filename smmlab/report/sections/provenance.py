@@ -1,16 +1,17 @@
 """What was measured, on what, and how."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import UTC
 
 from smmlab.analysis.differences import flattened
 from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
 from smmlab.report import wording
-from smmlab.report.blocks import Block, Entry, Facts, Heading, Paragraph, Table
-from smmlab.report.palette import look_of
-from smmlab.results.labels import cell_label, plain_level
-from smmlab.results.records import Level, Setup
+from smmlab.report.blocks import About, Block, Entry, Facts, Fold, Paragraph, Table
+from smmlab.report.entries import contender_entry
+from smmlab.results.labels import cell_label
+from smmlab.results.records import Conditions, Setup
 
 POSITION = 90
 TITLE = "Provenance"
@@ -19,53 +20,57 @@ _NOT_REPORTED = Entry("not reported", muted=True)
 
 def blocks(results: Selection) -> Iterator[Block]:
     for study in results.studies:
-        run, plan = study.run, study.plan
-        yield Heading(study.title, plan.description)
-        yield from _signers(study)
-        facts = {
-            "started": f"{run.started.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
-            "lab": run.lab,
-            "smmlab": run.smmlab,
-            "seed": run.seed,
-            "repetitions": study.repetitions,
-            "tool": plan.own_tool or plan.tool,
-            "fixed": cell_label(plan.fixed),
-            **({"like": run.like} if run.like else {}),
-            **plan.settings,
-        }
-        yield Facts(f"Run {run.id}", list(flattened(facts)))
-        if setup := study.setup:
-            source = "the host itself" if setup.load_host == setup.host else setup.load_host
-            machine = {"platform": setup.platform, "load from": source}
-            yield Facts(
-                f"Host {study.host_label}", [*flattened(machine), *flattened(setup.provenance)]
-            )
-            yield from _conditions(study, setup)
+        yield About(study.host, [Fold(study.title, list(_study(study)))])
 
 
-def _conditions(study: Study, setup: Setup) -> Iterator[Block]:
-    attempts = [*study.samples, *study.retried]
-    machines = {setup.host: [sample.conditions for sample in attempts if sample.conditions]}
-    if seen := [sample.load_conditions for sample in attempts if sample.load_conditions]:
-        machines[f"{setup.load_host} (load)"] = seen
+def _study(study: Study) -> Iterator[Block]:
+    run, plan = study.run, study.plan
+    yield from _signers(study)
+    facts = {
+        "started": f"{run.started.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
+        "lab": run.lab,
+        "smmlab": run.smmlab,
+        "seed": run.seed,
+        "repetitions": study.repetitions,
+        "tool": plan.own_tool or plan.tool,
+        "fixed": cell_label(plan.fixed),
+        **({"like": run.like} if run.like else {}),
+        **plan.settings,
+    }
+    yield Facts(f"Run {run.id}", list(flattened(facts)))
+    if setup := study.setup:
+        source = "the host itself" if setup.load_host == setup.host else setup.load_host
+        machine = {"platform": setup.platform, "load from": source}
+        yield Facts(f"Host {study.host_label}", [*flattened(machine), *flattened(setup.provenance)])
+        yield _conditions(study, setup)
+
+
+def _conditions(study: Study, setup: Setup) -> Block:
+    machines = {setup.host: study.readings.conditions}
+    if study.readings.load_conditions:
+        machines[f"{setup.load_host} (load)"] = study.readings.load_conditions
     if not any(machines.values()):
-        yield Paragraph("No temperature, frequency, throttling or power source was reported.")
-        return
+        return Paragraph("No temperature, frequency, throttling or power source was reported.")
     rows = [
         [
             Entry(name),
             _span([each.temperature_celsius for each in seen], 1, "\N{DEGREE SIGN}C"),
             _span([each.frequency_hz for each in seen], 1e6, "MHz"),
-            _share([each.throttled for each in seen], True),
-            _share([each.on_mains for each in seen], False),
+            _share(seen, lambda each: each.throttled, bad=True),
+            _share(seen, lambda each: each.on_mains, bad=False),
         ]
         for name, seen in machines.items()
     ]
-    headings = ["Machine", "Temperature", "Frequency", "Throttled", "On battery"]
-    yield Table("Conditions, over every attempt", headings, rows)
+    return Table(
+        "Conditions, over every attempt",
+        ["Machine", "Temperature", "Frequency", "Throttled", "On battery"],
+        rows,
+        source=wording.source([study]),
+        name=f"conditions {study.plan.experiment} {study.host}",
+    )
 
 
-def _span(values: Sequence[float | None], scale: float, unit: str) -> Entry:
+def _span(values: list[float | None], scale: float, unit: str) -> Entry:
     known = [round(value / scale) for value in values if value is not None]
     if not known:
         return _NOT_REPORTED
@@ -73,25 +78,34 @@ def _span(values: Sequence[float | None], scale: float, unit: str) -> Entry:
     return Entry("\N{EN DASH}".join(ends) + f" {unit}")
 
 
-def _share(values: Sequence[bool | None], bad: bool) -> Entry:
-    known = [value for value in values if value is not None]
-    return Entry(f"{known.count(bad)} of {len(known)}") if known else _NOT_REPORTED
+def _share(
+    seen: Counter[Conditions], read: Callable[[Conditions], bool | None], *, bad: bool
+) -> Entry:
+    known = sum(count for each, count in seen.items() if read(each) is not None)
+    hits = sum(count for each, count in seen.items() if read(each) is bad)
+    return Entry(f"{hits} of {known}") if known else _NOT_REPORTED
 
 
 def _signers(study: Study) -> Iterator[Table]:
-    compared = study.plan.factor(study.plan.baseline.factor)
-    seen: dict[Level, set[str]] = {level: set() for level in compared.levels}
-    for sample in study.samples:
-        if source := sample.evidence.get("signer_hash"):
-            bits = sample.evidence.get("signer_word_bits")
-            seen[sample.factors[compared.name]].add(f"{str(source)[:12]} ({bits}-bit)")
+    compared, signers = study.plan.factor(study.plan.baseline.factor), study.readings.signers
     rows = [
         [
-            Entry(plain_level(compared.name, level), colour=look_of(level, compared.levels).colour),
+            contender_entry(compared.name, level, compared.levels),
             Entry(compared.notes.get(str(level), "")),
-            Entry(", ".join(sorted(signers)) or "\N{EM DASH}"),
+            Entry(
+                ", ".join(
+                    f"{code[:12]} ({bits}-bit)" for code, bits in sorted(signers.get(level, ()))
+                )
+                or "\N{EM DASH}"
+            ),
         ]
-        for level, signers in seen.items()
+        for level in compared.levels
     ]
-    if study.samples and (compared.notes or any(seen.values())):
-        yield Table("What signed", [wording.heading(compared.name), "Signer", "Source hash"], rows)
+    if study.valid_count and (compared.notes or signers):
+        yield Table(
+            "What signed",
+            [wording.heading(compared.name), "Signer", "Source hash"],
+            rows,
+            source=wording.source([study]),
+            name=f"signers {study.plan.experiment} {study.host}",
+        )

@@ -8,6 +8,7 @@ from smmlab.analysis.scans import Era, current, describe, differences, eras, has
 from smmlab.analysis.selection import Selection
 from smmlab.report import scan_wording as wording
 from smmlab.report.blocks import (
+    About,
     Bar,
     Block,
     Bullets,
@@ -38,11 +39,21 @@ def blocks(results: Selection) -> Iterator[Block]:
     yield Fold("The checks that it lacks", [Bullets(wording.LACKS)])
     for host, row in groupby(scans, key=lambda scan: scan.host):
         shown = [stored[scan.subject] for scan in row]
-        emulated = any(each.found.emulated for each in shown)
-        yield Heading(host + " (emulated)" * emulated if host else "Other servers")
-        if host:
-            yield from _comparison(shown)
-        yield Cards([_card(each, eras(history, each.found.subject)) for each in shown])
+        yield About(host, list(_host(host, shown, history, alone=len(shown) == len(scans))))
+
+
+def _host(
+    host: str | None, shown: Sequence[Stored[Scan]], history: Sequence[Stored[Scan]], alone: bool
+) -> Iterator[Block]:
+    emulated = any(each.found.emulated for each in shown)
+    yield Heading(host + " (emulated)" * emulated if host else "Other servers")
+    cards = Cards([_card(each, eras(history, each.found.subject)) for each in shown])
+    if not host:
+        yield cards
+        return
+    yield from _comparison(shown)
+    grades = ", ".join(f"{card.title} {card.badge}" for card in cards.cards)
+    yield Fold(grades, [cards], opened=len({card.badge for card in cards.cards}) > 1 or alone)
 
 
 def _comparison(shown: Sequence[Stored[Scan]]) -> Iterator[Block]:
@@ -61,7 +72,9 @@ def _comparison(shown: Sequence[Stored[Scan]]) -> Iterator[Block]:
         for line, (value, modes) in enumerate(each.modes_by_value.items())
     ]
     if rows:
-        yield Fold("Each difference", [Table("", ["In", "Modes", "A client sees"], rows)])
+        source, name = f"From run {newest}.", f"scan differences {together[0].host}"
+        table = Table("", ["In", "Modes", "A client sees"], rows, source=source, name=name)
+        yield Fold("Each difference", [table])
 
 
 def _card(stored: Stored[Scan], past: Sequence[Era]) -> Card:
@@ -70,7 +83,7 @@ def _card(stored: Stored[Scan], past: Sequence[Era]) -> Card:
     detail = f"{scan.depth} scan, {_when(scan)}, run {stored.run}"
     if rating is None or scan.facts is None:
         said = [Paragraph(f"It could not be scanned: {scan.error}", warning=True), *_history(past)]
-        return Card(title, detail, "?", "no grade", "none", [], said)
+        return Card(title, detail, "?", "no grade", "none", [], said, scan.mode)
     bars = [
         Bar(label, score, "good" if score > 80 else "fair" if score >= 50 else "bad")
         for key, label in wording.SCORE_LABELS.items()
@@ -81,7 +94,8 @@ def _card(stored: Stored[Scan], past: Sequence[Era]) -> Card:
     body = list(_body(scan, scan.facts, past))
     if rating.reasons:
         body.insert(0, Bullets([str(reason) for reason in rating.reasons]))
-    return Card(title, detail, rating.grade, caption, wording.tone_of(rating.grade), bars, body)
+    tone = wording.tone_of(rating.grade)
+    return Card(title, detail, rating.grade, caption, tone, bars, body, scan.mode)
 
 
 def _body(scan: Scan, facts: ServerFacts, past: Sequence[Era]) -> Iterator[Block]:
@@ -112,7 +126,8 @@ def _clients(scan: Scan, kind: str) -> Table:
         for client in scan.clients
         if client.kind == kind
     ]
-    return Table("", [f"{kind.capitalize()} client", "Result", "Detail"], rows)
+    headings = [f"{kind.capitalize()} client", "Result", "Detail"]
+    return Table("", headings, rows, name=f"{kind} clients {scan.subject}")
 
 
 def _facts(facts: ServerFacts) -> Iterator[tuple[str, str]]:
@@ -128,7 +143,8 @@ def _history(past: Sequence[Era]) -> Iterator[Block]:
     rows = [[Entry(era.grade), Entry(_when(era.since.found)), Entry(era.since.run)] for era in past]
     if rows:
         summary = "History: " + " \N{RIGHTWARDS ARROW} ".join(era.grade for era in past[-8:])
-        yield Fold(summary, [Table("", ["Grade", "Since", "Run"], rows)])
+        name = f"grades {past[0].since.found.subject}"
+        yield Fold(summary, [Table("", ["Grade", "Since", "Run"], rows, name=name)])
 
 
 def _when(scan: Scan) -> str:

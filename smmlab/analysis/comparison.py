@@ -1,0 +1,137 @@
+"""Two hosts, platforms or runs, set side by side one pair of studies at a time."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from smmlab.analysis.choosing import latest_studies, studies_of
+from smmlab.analysis.differences import Change, changes, circumstances, method
+from smmlab.analysis.statistics import Estimate, unpaired_ratio
+from smmlab.analysis.study import Study
+from smmlab.errors import UsageError
+from smmlab.places import Lab
+from smmlab.results.records import Cell, CellKey, cell_key
+from smmlab.results.store import run_folder
+
+
+@dataclass(frozen=True)
+class Match:
+    """The same cell on both sides. `factors` has the levels of whichever side varies them."""
+
+    factors: Cell
+    in_a: Cell
+    in_b: Cell
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Study
+    b: Study
+
+    @property
+    def metric(self) -> str:
+        return self.a.plan.main_metric
+
+    @cached_property
+    def matches(self) -> list[Match]:
+        """Those with a value on either side."""
+        a, b = self.a.plan, self.b.plan
+        if self.metric not in b.metrics or b.metrics[self.metric].unit != self.a.metric.unit:
+            return []
+        varied = {factor.name for factor in (*a.factors, *b.factors)}
+        shared = varied & _labelled(self.a) & _labelled(self.b)
+
+        def key(cell: Cell) -> CellKey:
+            return cell_key({name: cell[name] for name in shared})
+
+        of_b: dict[CellKey, list[Cell]] = defaultdict(list)
+        for cell in b.cells:
+            of_b[key(b.whole(cell))].append(cell)
+        found = [
+            Match({n: v for side in (cell, other) for n, v in side.items() if v != ""}, cell, other)
+            for cell in a.cells
+            for other in of_b[key(a.whole(cell))]
+        ]
+        return [match for match in found if any(self.values(match))]
+
+    def values(self, match: Match) -> tuple[Estimate | None, Estimate | None]:
+        return self.a.value(match.in_a), self.b.value(match.in_b, self.metric)
+
+    def ratio(self, match: Match) -> Estimate | None:
+        """B over A."""
+        a, b = self.values(match)
+        return unpaired_ratio(b, a) if a and b else None
+
+    @property
+    def differences(self) -> list[Change]:
+        varied = [f"fixed / {f.name}" for side in (self.a, self.b) for f in side.plan.factors]
+        found = changes(facts_of(self.a), facts_of(self.b))
+        return [change for change in found if change.what not in varied]
+
+
+def facts_of(study: Study) -> dict[str, str]:
+    return (circumstances(study.run, study.setup) if study.setup else {}) | method(study.run)
+
+
+def compare(lab: Lab, name_a: str, name_b: str) -> list[Pair]:
+    latest = latest_studies(lab)
+    if not latest:
+        raise UsageError(f"there are no results in {lab.results}. Run `smmlab up` to get some")
+    (a, a_is_run), (b, b_is_run) = (_side(lab, name, latest) for name in (name_a, name_b))
+    pairs = list(_pairs(a, b, both_runs=a_is_run and b_is_run))
+    if not pairs:
+        has = [", ".join(sorted({study.plan.experiment for study in side})) for side in (a, b)]
+        if {(s.run.id, s.host) for s in a} == {(s.run.id, s.host) for s in b}:
+            raise UsageError(f"{name_a} and {name_b} name the same results")
+        raise UsageError(
+            f"{name_a} and {name_b} have no experiment with a cell and a metric in common: "
+            f"the first has {has[0]}, and the second {has[1]}"
+        )
+    return pairs
+
+
+def _side(lab: Lab, name: str, latest: Sequence[Study]) -> tuple[list[Study], bool]:
+    """A host's name comes before a platform's, and that before a run's."""
+    found = [study for study in latest if study.host == name]
+    found = found or [study for study in latest if study.platform == name]
+    is_run = not found
+    if is_run:
+        try:
+            folder = run_folder(lab, name.removeprefix("results/").removesuffix("/"))
+        except UsageError:
+            raise _unknown(lab, name, latest) from None
+        found = studies_of(lab, [folder.path.name])
+    if not (useful := [study for study in found if study.valid_count]):
+        raise UsageError(f"{name} has no valid samples: {found[0].why_empty}")
+    return useful, is_run
+
+
+def _pairs(a: Sequence[Study], b: Sequence[Study], *, both_runs: bool) -> Iterator[Pair]:
+    """Two runs are compared host by host where they share any. Hosts are never pooled."""
+    same_hosts = both_runs and {study.host for study in a} & {study.host for study in b}
+    for one, other in product(a, b):
+        related = both_runs or one.plan.experiment == other.plan.experiment
+        itself = (one.run.id, one.host) == (other.run.id, other.host)
+        wanted = related and not itself and (not same_hosts or one.host == other.host)
+        if wanted and (pair := Pair(one, other)).matches:
+            yield pair
+
+
+def _labelled(study: Study) -> set[str]:
+    factors = (factor.name for factor in study.plan.factors if factor.levels != [""])
+    return {*study.plan.fixed, *factors}
+
+
+def _unknown(lab: Lab, name: str, latest: Sequence[Study]) -> UsageError:
+    hosts = sorted({study.host for study in latest})
+    platforms = sorted({study.platform for study in latest} - {""})
+    near = difflib.get_close_matches(name, [*hosts, *platforms, *(s.run.id for s in latest)], 1)
+    return UsageError(
+        f"no host, platform or run is called {name!r}."
+        + (f" Did you mean {near[0]}?" if near else "")
+        + f"\nHosts: {', '.join(hosts)}\nPlatforms: {', '.join(platforms)}"
+        + f"\nRuns are the folders in {lab.results}"
+    )

@@ -1,0 +1,100 @@
+"""Studies of one experiment on several hosts, with the cells at which they can be compared."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from smmlab.analysis.study import Study
+from smmlab.results.records import Cell, CellKey, Level, Plan, cell_key
+
+USUAL_EXPERIMENT = "handshake"
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """They share an experiment, its factors' names, a baseline and a main metric."""
+
+    studies: Sequence[Study]
+
+    @property
+    def plan(self) -> Plan:
+        return self.studies[0].plan
+
+    @property
+    def compared(self) -> str:
+        return self.plan.baseline.factor
+
+    @cached_property
+    def contenders(self) -> list[Level]:
+        levels = (study.plan.factor(self.compared).levels for study in self.studies)
+        return list(dict.fromkeys(level for each in levels for level in each))
+
+    @cached_property
+    def places(self) -> list[Cell]:
+        """Cells without their contender, in the plans' order."""
+        return [dict(key) for key in self._hosts_at]
+
+    @cached_property
+    def nearest(self) -> Cell:
+        """The place that most hosts share, with the smallest size: where a key costs most."""
+        return min(self._shared, key=_size)
+
+    @cached_property
+    def farthest(self) -> Cell | None:
+        """The same with the largest size, if there is another."""
+        alike = [p for p in self._shared if {**p, "size": 0} == {**self.nearest, "size": 0}]
+        largest = max(alike, key=_size)
+        return None if largest == self.nearest else largest
+
+    def cell(self, contender: Level, place: Cell) -> Cell:
+        return {self.compared: contender, **place}
+
+    @cached_property
+    def _shared(self) -> list[Cell]:
+        most = max(self._hosts_at.values())
+        return [dict(key) for key, count in self._hosts_at.items() if count == most]
+
+    @cached_property
+    def _hosts_at(self) -> Counter[CellKey]:
+        counts: Counter[CellKey] = Counter()
+        for study in self.studies:
+            measured = (cell for cell in study.plan.cells if study.values(cell))
+            places = ({n: v for n, v in cell.items() if n != self.compared} for cell in measured)
+            counts.update(list(dict.fromkeys(map(cell_key, places))))
+        return counts
+
+
+def _size(place: Cell) -> int:
+    size = place.get("size")
+    return size if isinstance(size, int) else 0
+
+
+def lineups(studies: Sequence[Study]) -> list[Lineup]:
+    groups: dict[object, list[Study]] = {}
+    for study in studies:
+        plan = study.plan
+        if plan.main_metric in study.metric_names:
+            names = frozenset(factor.name for factor in plan.factors)
+            key = (plan.experiment, names, plan.baseline, plan.main_metric, study.metric.unit)
+            groups.setdefault(key, []).append(study)
+    return [Lineup(group) for group in groups.values()]
+
+
+def cost_lineups(studies: Sequence[Study]) -> list[Lineup]:
+    """The fewest that show what the modes cost on each host."""
+    candidates = [
+        each for each in lineups(studies) if each.compared == "mode" and len(each.contenders) > 1
+    ]
+    left = {study.host for each in candidates for study in each.studies}
+    chosen = []
+
+    def worth(lineup: Lineup) -> tuple[bool, int, bool, int]:
+        added = len(left & {study.host for study in lineup.studies})
+        usual = lineup.plan.experiment == USUAL_EXPERIMENT
+        return added > 0, added, usual, len(lineup.contenders)
+
+    while left:
+        chosen.append(max(candidates, key=worth))
+        left -= {study.host for study in chosen[-1].studies}
+    return chosen

@@ -1,0 +1,27 @@
+import json
+
+import click
+from rich.console import Console
+
+from smmlab.places import Lab
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+@click.pass_obj
+def command(lab: Lab, a: str, b: str, as_json: bool) -> None:
+    """Set two hosts, platforms or runs side by side, and list what else differs between them.
+
+    Example: smmlab compare penryn modern
+    """
+    # SciPy is slow to load.
+    from smmlab.analysis.comparison import compare
+    from smmlab.report.comparing import comparison_json, comparison_text
+
+    pairs = compare(lab, a, b)
+    if as_json:
+        click.echo(json.dumps(comparison_json(pairs), indent=2))
+    else:
+        Console().print(comparison_text(pairs))

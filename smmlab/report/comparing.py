@@ -1,0 +1,142 @@
+"""A comparison, for the terminal and as JSON."""
+
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from smmlab.analysis.comparison import Match, Pair
+from smmlab.analysis.differences import KEY_FACTS
+from smmlab.analysis.statistics import Estimate, verdict
+from smmlab.analysis.study import Study
+from smmlab.report import wording
+from smmlab.results.labels import cell_label
+from smmlab.results.records import Cell
+from smmlab.results.scans import printable
+
+
+def comparison_json(pairs: Sequence[Pair]) -> list[dict[str, object]]:
+    return [
+        {
+            "a": _side_json(pair.a),
+            "b": _side_json(pair.b),
+            "metric": pair.metric,
+            "unit": pair.a.metric.unit,
+            "better": pair.a.metric.better,
+            "cells": [_cell_json(pair, match) for match in pair.matches],
+            "differences": [{"what": what, "a": a, "b": b} for what, a, b in pair.differences],
+        }
+        for pair in pairs
+    ]
+
+
+def comparison_text(pairs: Sequence[Pair]) -> RenderableType:
+    notes = [
+        "B/A is a ratio of medians. Its 95% interval covers the noise within each run, not that "
+        "between runs. Under six repetitions it is a range."
+    ]
+    if any(pair.a.emulated or pair.b.emulated for pair in pairs):
+        notes.append(wording.EMULATION_CAVEAT)
+    return Group(
+        *(part for pair in pairs for part in _pair(pair)), *(_text(n, "dim") for n in notes)
+    )
+
+
+def _side_json(study: Study) -> dict[str, object]:
+    return {
+        "run": study.run.id,
+        "experiment": study.plan.experiment,
+        "host": study.host,
+        "platform": study.platform,
+        "emulated": study.emulated,
+        "baseline": {study.plan.baseline.factor: study.plan.baseline.level},
+    }
+
+
+def _cell_json(pair: Pair, match: Match) -> dict[str, object]:
+    (a, b), ratio = pair.values(match), pair.ratio(match)
+    estimates = {
+        "a": a,
+        "b": b,
+        "ratio": ratio,
+        "a_to_baseline": _cost(pair, pair.a, match.in_a),
+        "b_to_baseline": _cost(pair, pair.b, match.in_b),
+    }
+    return {
+        "factors": dict(match.factors),
+        **{name: each and _estimate_json(each) for name, each in estimates.items()},
+        "verdict": verdict(ratio) if ratio else None,
+    }
+
+
+def _estimate_json(value: Estimate) -> dict[str, object]:
+    ends = {"low": value.low, "high": value.high}
+    return {"median": value.median, **ends, "count": value.count, "is_range": value.is_range}
+
+
+def _cost(pair: Pair, study: Study, cell: Cell) -> Estimate | None:
+    baseline = study.plan.baseline
+    comparable = study.plan.main_metric == pair.metric and cell[baseline.factor] != baseline.level
+    return study.ratio(cell) if comparable else None
+
+
+def _pair(pair: Pair) -> Iterator[RenderableType]:
+    metric = pair.a.metric
+    better = f", {metric.better} is better" if metric.better else ""
+    experiments = " and ".join(dict.fromkeys(side.plan.experiment for side in (pair.a, pair.b)))
+    yield _text(f"{experiments}: {wording.lower_label(metric)}{better}", "bold")
+    for letter, study in zip("AB", (pair.a, pair.b), strict=True):
+        yield _text(f"  {letter}  {study.host_label}, {study.platform}, run {study.run.id}")
+    yield _cells(pair)
+    yield from _differences(pair)
+
+
+def _cells(pair: Pair) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("", overflow="fold")
+    for heading in ("A", "B", "B/A"):
+        table.add_column(heading, justify="right", overflow="fold")
+    table.add_column("", overflow="fold")
+    first = pair.matches[0].factors
+    varied = {n for match in pair.matches for n, v in match.factors.items() if v != first.get(n)}
+    constant = cell_label({name: level for name, level in first.items() if name not in varied})
+    table.columns[0].header = _text(constant)
+    for match in pair.matches:
+        label = cell_label({n: level for n, level in match.factors.items() if n in varied})
+        sides = zip((pair.a, pair.b), (match.in_a, match.in_b), pair.values(match), strict=True)
+        values = [
+            _text(wording.amount(value.median, pair.a.metric.unit))
+            if value
+            else _text(wording.absence(study, cell), "dim")
+            for study, cell, value in sides
+        ]
+        ratio, said = pair.ratio(match), [Text(), Text()]
+        if ratio:
+            figures = f"{wording.factor(ratio.median)} ({wording.spread(ratio, wording.factor)})"
+            said = [
+                _text(figures),
+                _text(verdict(ratio), "dim" if wording.doubt(ratio) else "bold"),
+            ]
+        table.add_row(_text(label), *values, *said)
+    return table
+
+
+def _differences(pair: Pair) -> Iterator[RenderableType]:
+    found = pair.differences
+    if found:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for heading in ("What else differs", "A", "B"):
+            table.add_column(heading, overflow="fold")
+        for change in found:
+            table.add_row(*map(_text, change))
+        yield table
+    differing = {change.what.partition(" / ")[0] for change in found}
+    if same := [name for name in KEY_FACTS if name not in differing]:
+        yield _text(f"The same on both: {', '.join(same)}.")
+    yield Text()
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)

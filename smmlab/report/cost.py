@@ -1,0 +1,152 @@
+"""What each mode costs on each host, beside what it protects: a table and its sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from smmlab.analysis.lineup import Lineup
+from smmlab.analysis.protection import Exposure, exposure, vantages
+from smmlab.analysis.study import Study
+from smmlab.report import wording
+from smmlab.report.blocks import Entry, Table
+from smmlab.report.entries import contender_entry, host_entry, ratio_entry, value_entry
+from smmlab.report.palette import look_of
+from smmlab.report.sentences import walled_modes
+from smmlab.results.audits import Audit
+from smmlab.results.inspections import Stored
+from smmlab.results.labels import baseline_label, cell_label, counted, level_label
+from smmlab.results.records import Cell, Level
+
+_MOST_NAMED_HOSTS = 3
+_ATTACKERS = {
+    "server-memory": "as Heartbleed",
+    "root": "and the kernel",
+    "bus": "as a device",
+    "dram": "as a cold boot",
+}
+
+
+def cost_table(lineup: Lineup, stored: Sequence[Stored[Audit]]) -> Table:
+    audits = [each.found for each in stored]
+    seen_from = vantages(audits)
+    rows = [
+        [
+            contender_entry("mode", mode, lineup.contenders),
+            *(_cost(study, lineup.cell(mode, lineup.nearest)) for study in lineup.studies),
+            *(_exposure_entry(exposure(audits, str(mode), vantage)) for vantage in seen_from),
+        ]
+        for mode in lineup.contenders
+    ]
+    metric, where = lineup.studies[0].metric, cell_label(lineup.nearest)
+    audited = "; ".join(f"run {run} on {audit.title}" for run, audit in stored)
+    return Table(
+        f"{metric.label}{f' at {where}' * bool(where)}, as a ratio to "
+        f"{baseline_label(lineup.plan)} with its 95% interval; and where the key can be read from",
+        [
+            "Mode",
+            *map(host_entry, lineup.studies),
+            *(Entry(vantage, [_ATTACKERS.get(vantage, "")]) for vantage in seen_from),
+        ],
+        rows,
+        numeric=True,
+        source=wording.source(lineup.studies)
+        + (f" Audits: {audited}." if stored else " No audit yet: 'smmlab audit' tests the design."),
+        name=f"cost and protection {lineup.plan.experiment}",
+    )
+
+
+def cost_sentences(lineup: Lineup, audits: Sequence[Audit]) -> Iterator[Entry]:
+    """For each mode that isolates its key, or for the last one if none does."""
+    others = [mode for mode in lineup.contenders if mode != lineup.plan.baseline.level]
+    walled: list[Level] = [mode for mode in walled_modes() if mode in others]
+    for mode in walled or others[-1:]:
+        at = cell_label(lineup.nearest)
+        note = lineup.plan.factor("mode").notes.get(str(mode))
+        subject = level_label("mode", mode) + f" ({note})" * bool(note) + f" at {at}" * bool(at)
+        text = f"{subject}: {_costs(lineup, mode, lineup.nearest)}."
+        if lineup.farthest and mode == (walled or others[-1:])[0]:
+            size = cell_label({"size": lineup.farthest["size"]})
+            text += f" At {size}: {_costs(lineup, mode, lineup.farthest, with_absent=False)}."
+        text += _protection(audits, str(mode))
+        yield Entry(text, colour=look_of(mode, lineup.contenders).colour, mode=str(mode))
+
+
+def _cost(study: Study, cell: Cell) -> Entry:
+    is_baseline = cell["mode"] == study.plan.baseline.level
+    if is_baseline and (value := study.value(cell)):
+        per = {"1/s": "/s"}.get(study.metric.unit, "")
+        amount = wording.amount(value.median, study.metric.unit)
+        return Entry("baseline", [amount + per], muted=True, value=1, unit="1")
+    return value_entry(study, cell) if is_baseline else ratio_entry(study, cell)
+
+
+def _costs(lineup: Lineup, mode: Level, place: Cell, *, with_absent: bool = True) -> str:
+    cell, reference = lineup.cell(mode, place), baseline_label(lineup.plan)
+    clear: list[tuple[float, Study]] = []
+    unclear: dict[str, list[Study]] = {}
+    for study in lineup.studies:
+        ratio = study.ratio(cell)
+        if ratio and not wording.doubt(ratio):
+            clear.append((ratio.median, study))
+        elif ratio or with_absent:
+            said = wording.doubt(ratio) if ratio else wording.absence(study, cell)
+            unclear.setdefault(str(said), []).append(study)
+    parts = [
+        _clear_costs([each for each in clear if (each[0] < 1) == lower], reference)
+        for lower in (True, False)
+    ]
+    parts += [f"{said} on {_hosts(studies)}" for said, studies in unclear.items()]
+    return "; ".join(filter(None, parts)) or "not measured"
+
+
+def _clear_costs(found: Sequence[tuple[float, Study]], reference: str) -> str:
+    if len(found) > _MOST_NAMED_HOSTS:
+        metric, ratios = found[0][1].metric, sorted((r for r, _ in found), key=lambda r: abs(r - 1))
+        least, most = (wording.difference(ratio, metric) for ratio in (ratios[0], ratios[-1]))
+        span = most if least == most else f"from {_bare(least)} to {most}"
+        return f"{span} {reference} on {_hosts([study for _, study in found])}"
+    said = [(wording.difference(ratio, study.metric), study.host_label) for ratio, study in found]
+    return wording.listed(
+        [
+            f"{_bare(how) if at else f'{how} {reference}'} on {host}"
+            for at, (how, host) in enumerate(said)
+        ]
+    )
+
+
+def _bare(difference: str) -> str:
+    return difference.removesuffix(" than").removesuffix(" that of")
+
+
+def _hosts(studies: Sequence[Study]) -> str:
+    if len(studies) <= _MOST_NAMED_HOSTS:
+        return wording.listed([study.host_label for study in studies])
+    emulated = sum(study.emulated for study in studies)
+    return counted(len(studies), "host") + f" ({emulated} emulated)" * bool(emulated)
+
+
+def _protection(audits: Sequence[Audit], mode: str) -> str:
+    seen = {vantage: exposure(audits, mode, vantage) for vantage in vantages(audits)}
+    if any(each.searched for each in seen.values()):
+        found = [vantage for vantage, each in seen.items() if each.found_on]
+        hidden = [vantage for vantage, each in seen.items() if each.searched and not each.found_on]
+        parts = [f"found its key from {wording.listed(found)}"] * bool(found)
+        parts += [
+            f"did not find {'it' if found else 'its key'} from {wording.listed(hidden, 'or')}"
+        ] * bool(hidden)
+        return f" The audit {', and '.join(parts)}."
+    safe = [vantage for vantage, each in seen.items() if each.designed is False]
+    return f" It is meant to hide its key from {wording.listed(safe)}: not audited." * bool(safe)
+
+
+def _exposure_entry(seen: Exposure) -> Entry:
+    if not seen.searched:
+        designs = {True: ["open by design"], False: ["hidden by design"], None: []}
+        return Entry("not searched", designs[seen.designed], muted=True)
+    if seen.wrong_on:
+        leaked = set(seen.wrong_on) & set(seen.found_on)
+        return Entry("LEAKED" if leaked else "MISSED", seen.wrong_on, tone="bad")
+    hosts = [f"on {counted(seen.searched, 'host')}"]
+    return (
+        Entry("found", hosts, tone="fair")
+        if seen.found_on
+        else Entry("not found", hosts, tone="good")
+    )

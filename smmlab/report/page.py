@@ -1,0 +1,101 @@
+"""Sections as one HTML file that needs no network, with each chart and table as files beside it."""
+
+import base64
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from smmlab.modes import all_modes
+from smmlab.report.blocks import About, Block, Bullets, Cards, Charts, Entry, Fold, Table
+from smmlab.report.folder import ReportFolder
+from smmlab.report.inline_svg import inline_svg
+from smmlab.report.plot import Plot
+from smmlab.report.table_files import table_files
+
+_HERE = Path(__file__).parent
+_CHART_KINDS = ("svg", "pdf", "png")
+
+
+def write_page(
+    folder: ReportFolder, lab: str, newest: datetime, sections: Sequence[tuple[str, list[Block]]]
+) -> None:
+    blocks = [block for _, section in sections for block in section]
+    tags = list(_tags(blocks))
+    modes = {mode for _, mode in tags if mode}
+    script = (_HERE / "page.js").read_text()
+    page = _template().render(
+        lab=lab,
+        newest=newest,
+        sections=sections,
+        filters={
+            "host": sorted({host for host, _ in tags if host}, key=lambda h: ("/" in h, h)),
+            "mode": [*filter(modes.__contains__, all_modes()), *sorted(modes - set(all_modes()))],
+        },
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        chart=partial(_chart, folder),
+        table=partial(_table, folder),
+    )
+    folder.add("index", {"html": page.encode()})
+
+
+def _chart(folder: ReportFolder, plot: Plot) -> tuple[Markup, str]:
+    stem = folder.claim("figures", plot.name)
+    recipe = hashlib.sha256(_drawing_code() + repr(plot).encode()).hexdigest()
+    files = folder.add_unless_there(stem, _CHART_KINDS, recipe, partial(_draw, plot))
+    return Markup(inline_svg(plot, files["svg"])), stem
+
+
+def _draw(plot: Plot) -> dict[str, bytes]:
+    from smmlab.report.drawing import draw  # matplotlib is slow to load, and often not needed
+
+    return draw(plot)
+
+
+@cache
+def _drawing_code() -> bytes:
+    sources = ((_HERE / name).read_bytes() for name in ("drawing.py", "wording.py"))
+    return hashlib.sha256(b"".join(sources) + version("matplotlib").encode()).digest()
+
+
+def _table(folder: ReportFolder, table: Table) -> str:
+    stem = folder.claim("tables", table.name or table.caption)
+    folder.add(stem, table_files(table))
+    return stem
+
+
+def _tags(blocks: Sequence[Block]) -> Iterator[tuple[str | None, str | None]]:
+    """The host and mode of everything that can be filtered."""
+    for block in blocks:
+        entries: list[Entry] = []
+        if isinstance(block, About):
+            yield block.host, None
+        if isinstance(block, About | Fold):
+            yield from _tags(block.blocks)
+        elif isinstance(block, Cards):
+            yield from ((None, card.mode) for card in block.cards)
+        elif isinstance(block, Charts):
+            yield from ((plot.host, each.mode) for plot in block.charts for each in plot.series)
+        elif isinstance(block, Table):
+            entries = [entry for row in (block.columns, *block.rows) for entry in row]
+        elif isinstance(block, Bullets):
+            entries = block.entries
+        yield from ((entry.host, entry.mode) for entry in entries)
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.get_template("page.html.j2")

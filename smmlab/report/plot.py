@@ -1,0 +1,90 @@
+"""A chart as plain data. Two that are equal are drawn alike."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from smmlab.analysis.statistics import Estimate
+from smmlab.report.palette import Look
+from smmlab.report.wording import heading
+from smmlab.results.labels import plain_level
+from smmlab.results.records import Level
+
+_WIDEST_LINEAR = 100
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The axis of values."""
+
+    label: str
+    unit: str
+    low: float
+    high: float
+    logarithmic: bool = False
+
+    @classmethod
+    def fitting(cls, label: str, unit: str, values: Iterable[float]) -> Self:
+        """From zero, unless the values span too much for that."""
+        shown = list(values) or [0.0]
+        low, high = min(shown), max(shown)
+        if 0 < low < high / _WIDEST_LINEAR:
+            return cls(label, unit, low / 1.5, high * 1.5, logarithmic=True)
+        return cls(label, unit, min(0, low * 1.06), max(0, high * 1.06) or float(low == 0))
+
+
+@dataclass(frozen=True)
+class Axis:
+    """What the values are set against. Along a `continuous` one, points are joined."""
+
+    label: str
+    ticks: Sequence[str]
+    places: Sequence[float]
+    continuous: bool = False
+
+    @classmethod
+    def of_names(cls, label: str, names: Sequence[str]) -> Self:
+        return cls(label, list(names), list(range(len(names))))
+
+    @classmethod
+    def of_levels(cls, factor: str, levels: Sequence[Level]) -> Self:
+        names = [plain_level(factor, level) for level in levels]
+        sizes = [level for level in levels if isinstance(level, int) and level > 0]
+        if factor == "size" and len(sizes) == len(levels):
+            return cls(heading(factor), names, [math.log2(size) for size in sizes], continuous=True)
+        numbers = all(isinstance(level, int) for level in levels)
+        return cls(heading(factor), names, list(range(len(names))), continuous=numbers)
+
+
+@dataclass(frozen=True)
+class Series:
+    """`points` and `dots` have an item for each tick. Dots are single samples."""
+
+    label: str
+    look: Look
+    points: Sequence[Estimate | None]
+    dots: Sequence[Sequence[float]] = ()
+    mode: str | None = None
+    published: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str  # of its files
+    title: str
+    source: str  # which runs it uses
+    axis: Axis
+    scale: Scale
+    series: Sequence[Series]
+    reference: tuple[str, Look] | None = None  # what the line at 1 stands for
+    legend: bool = True
+    host: str | None = None
+
+    @property
+    def description(self) -> str:
+        return f"{self.scale.label} by {self.axis.label.lower()}: {self.title}"
+
+
+def ends_of(estimates: Iterable[Estimate | None]) -> list[float]:
+    return [end for each in estimates if each for end in (each.low, each.high)]

@@ -1,0 +1,97 @@
+"""The samples behind the medians."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from smmlab.analysis.lineup import lineups
+from smmlab.analysis.selection import Selection
+from smmlab.analysis.study import Study
+from smmlab.report import wording
+from smmlab.report.blocks import About, Block, Charts, Entry, Fold, Paragraph, Table
+from smmlab.report.entries import amount_entry, contender_entry
+from smmlab.report.palette import look_of, mode_of
+from smmlab.report.plot import Axis, Plot, Scale, Series
+from smmlab.results.labels import cell_label, plain_level
+from smmlab.results.records import Cell
+
+POSITION = 50
+TITLE = "Distributions"
+_MOST_DOTS = 101
+_MOST_CELLS = 500
+
+
+def blocks(results: Selection) -> Iterator[Block]:
+    found = [(study, each.nearest) for each in lineups(results.studies) for study in each.studies]
+    if not found:
+        return
+    yield Paragraph(
+        "Each dot is one valid sample, beside the median and its interval. "
+        f"Over {_MOST_DOTS} samples, the dots are the percentiles."
+    )
+    yield Charts([plot for study, place in found if (plot := _plot(study, place))])
+    yield Fold("Quartiles of every cell", [About(s.host, list(_quartiles(s))) for s, _ in found])
+
+
+def _plot(study: Study, place: Cell) -> Plot | None:
+    compared = study.plan.factor(study.plan.baseline.factor)
+    cells = {level: {compared.name: level, **place} for level in compared.levels}
+    dots = {level: _dots(study, cell) for level, cell in cells.items() if study.values(cell)}
+    if max(map(len, dots.values()), default=0) < 2:
+        return None
+    series = [
+        Series(
+            plain_level(compared.name, level),
+            look_of(level, compared.levels),
+            [study.value(cells[level]) if each == level else None for each in dots],
+            [dots[level] if each == level else [] for each in dots],
+            mode_of(compared.name, level),
+        )
+        for level in dots
+    ]
+    return Plot(
+        f"distribution {study.plan.experiment} {study.host}",
+        ", ".join(filter(None, (study.title, cell_label(place)))),
+        wording.source([study]),
+        Axis.of_names(wording.heading(compared.name), [each.label for each in series]),
+        Scale.fitting(study.metric.label, study.metric.unit, (v for d in dots.values() for v in d)),
+        series,
+        legend=False,
+        host=study.host,
+    )
+
+
+def _dots(study: Study, cell: Cell) -> list[float]:
+    values = list(study.values(cell).values())
+    return values if len(values) <= _MOST_DOTS else _quantiles(values, _MOST_DOTS)
+
+
+def _quantiles(values: Sequence[float], count: int) -> list[float]:
+    return [float(each) for each in np.quantile(values, np.linspace(0, 1, count))]
+
+
+def _quartiles(study: Study) -> Iterator[Block]:
+    compared = study.plan.factor(study.plan.baseline.factor)
+    cells = [cell for cell in study.plan.cells if study.values(cell)]
+    at = ["At"] if len(study.plan.factors) > 1 else []
+    rows = [
+        [
+            contender_entry(compared.name, cell[compared.name], compared.levels),
+            *(Entry(cell_label({n: v for n, v in cell.items() if n != compared.name})) for _ in at),
+            Entry(f"{len(values):,}", value=len(values), unit="1"),
+            *(amount_entry(each, study.metric.unit) for each in _quantiles(values, 5)),
+        ]
+        for cell in cells[:_MOST_CELLS]
+        for values in [list(study.values(cell).values())]
+    ]
+    ranks = ("Minimum", "First quartile", "Median", "Third quartile", "Maximum")
+    yield Table(
+        f"{study.metric.label}: {study.title}",
+        [wording.heading(compared.name), *at, "Samples", *ranks],
+        rows,
+        numeric=True,
+        source=wording.source([study]),
+        name=f"distribution {study.plan.experiment} {study.host}",
+    )
+    if len(cells) > _MOST_CELLS:
+        yield Paragraph("More cells were measured: 'smmlab export' has them all.")

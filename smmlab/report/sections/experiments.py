@@ -1,0 +1,182 @@
+"""Each study by itself: its main metric, the ratios to its baseline, and its other metrics."""
+
+from collections.abc import Iterator, Sequence
+
+from smmlab.analysis.selection import Selection
+from smmlab.analysis.statistics import Estimate
+from smmlab.analysis.study import Study
+from smmlab.report import wording
+from smmlab.report.blocks import (
+    About,
+    Block,
+    Bullets,
+    Charts,
+    Entry,
+    Fold,
+    Heading,
+    Paragraph,
+    Table,
+)
+from smmlab.report.entries import contender_entry, ratio_entry, value_entry
+from smmlab.report.grid import Panel, panels
+from smmlab.report.palette import look_of, mode_of
+from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.sentences import result_sentence, wall_sentence, word_size_caveats
+from smmlab.results.labels import baseline_label, cell_label, counted
+from smmlab.results.records import Cell, Level
+
+POSITION = 40
+TITLE = "Experiments"
+_MOST_TOLD, _MOST_DRAWN, _MOST_TABULATED = 3, 12, 48
+_MOST_CELLS = 500
+
+
+def blocks(results: Selection) -> Iterator[Block]:
+    shown = [(study, found) for study in results.studies if (found := panels(study))]
+    if shown:
+        yield Paragraph(
+            "Points are medians, and bars are their 95% intervals from order statistics. Under six "
+            "repetitions there is no such interval: the bar is dotted and shows the range. For a "
+            "ratio, each sample is divided by the baseline's from the same repetition, so that "
+            "drift cancels. Each interval stands alone: among many, up to one in twenty will show "
+            "a difference by chance."
+        )
+    yield from (About(study.host, list(_study(study, found))) for study, found in shown)
+
+
+def _study(study: Study, found: Sequence[Panel]) -> Iterator[Block]:
+    kind = "quick run" if study.plan.quick else "run"
+    details = (study.plan.description, study.platform, f"{kind} {study.run.id}")
+    yield Heading(study.title, " \N{MIDDLE DOT} ".join(filter(None, details)))
+    said = [say(panel) for panel in found[:_MOST_TOLD] for say in (result_sentence, wall_sentence)]
+    yield Bullets([*filter(None, said), *word_size_caveats(study)])
+    scales = {relative: _scale(study, relative) for relative in (False, True)}
+    yield Charts(
+        [
+            _plot(panel, scale, relative)
+            for panel in found[:_MOST_DRAWN]
+            for relative, scale in scales.items()
+            if any(
+                _read(study, panel.cell(row, column), relative)
+                for row in _rows(panel, relative)
+                for column in panel.columns
+            )
+        ]
+    )
+    if len(found) > _MOST_DRAWN:
+        yield Paragraph(f"{counted(len(found) - _MOST_DRAWN, 'more panel')} not drawn.")
+    tables: list[Block] = [
+        _table(panel, scale.label, relative)
+        for panel in found[:_MOST_TABULATED]
+        for relative, scale in scales.items()
+        if _rows(panel, relative)
+    ]
+    if len(found) > _MOST_TABULATED:
+        left = counted(len(found) - _MOST_TABULATED, "more panel")
+        tables.append(Paragraph(f"{left} left out: 'smmlab export' has them."))
+    yield Fold("The figures", tables)
+    if others := [name for name in study.metric_names if name != study.plan.main_metric]:
+        yield Fold(f"{counted(len(others), 'other metric')}", list(_other_metrics(study, others)))
+
+
+def _read(study: Study, cell: Cell, relative: bool) -> Estimate | None:
+    return study.ratio(cell) if relative else study.value(cell)
+
+
+def _rows(panel: Panel, relative: bool) -> list[Level]:
+    return [row for row in panel.rows if not relative or row != panel.baseline]
+
+
+def _scale(study: Study, relative: bool) -> Scale:
+    """All of a study's panels share it."""
+    ends = ends_of(_read(study, cell, relative) for cell in study.plan.cells)
+    if relative:
+        return Scale.fitting(f"Ratio to {baseline_label(study.plan)}", "", [*ends, 1])
+    return Scale.fitting(study.metric.label, study.metric.unit, ends)
+
+
+def _name(panel: Panel, relative: bool) -> str:
+    return f"{panel.study.plan.experiment} {panel.study.host} {panel.label}" + " ratio" * relative
+
+
+def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
+    """With no other factor to set them against, the contenders themselves are the axis."""
+    study, rows, across = panel.study, _rows(panel, relative), panel.across
+
+    def points(row: Level) -> list[Estimate | None]:
+        found = [_read(study, panel.cell(row, column), relative) for column in panel.columns]
+        return found if across else [found[0] if each == row else None for each in rows]
+
+    series = [
+        Series(
+            panel.row_label(row),
+            look_of(row, panel.rows),
+            points(row),
+            mode=mode_of(panel.compared, row),
+        )
+        for row in rows
+    ]
+    if across:
+        axis = Axis.of_levels(across.name, [column[across.name] for column in panel.columns])
+    else:
+        axis = Axis.of_names(wording.heading(panel.compared), [panel.row_name(row) for row in rows])
+    baseline = panel.row_label(panel.baseline), look_of(panel.baseline, panel.rows)
+    return Plot(
+        _name(panel, relative),
+        panel.title,
+        wording.source([study]),
+        axis,
+        scale,
+        series,
+        reference=baseline if relative else None,
+        legend=across is not None,
+    )
+
+
+def _table(panel: Panel, label: str, relative: bool) -> Table:
+    study = panel.study
+
+    def entry(cell: Cell) -> Entry:
+        return ratio_entry(study, cell) if relative else value_entry(study, cell)
+
+    rows = [
+        [
+            contender_entry(panel.compared, row, panel.rows),
+            *(entry(panel.cell(row, column)) for column in panel.columns),
+        ]
+        for row in _rows(panel, relative)
+    ]
+    headings = [
+        wording.heading(panel.compared),
+        *(cell_label(c) or "Median" for c in panel.columns),
+    ]
+    source = wording.source([study])
+    return Table(f"{label}: {panel.title}", headings, rows, True, source, _name(panel, relative))
+
+
+def _other_metrics(study: Study, names: Sequence[str]) -> Iterator[Block]:
+    plan, compared = study.plan, study.plan.factor(study.plan.baseline.factor)
+    cells = [cell for key, cell in study.cells.items() if study.readings.valid[key]]
+    at = ["At"] if len(plan.factors) > 1 else []
+    rows = [
+        [
+            contender_entry(compared.name, cell[compared.name], compared.levels),
+            *(Entry(cell_label({n: v for n, v in cell.items() if n != compared.name})) for _ in at),
+            *(value_entry(study, cell, name) for name in names),
+        ]
+        for cell in cells[:_MOST_CELLS]
+    ]
+    labels = [
+        plan.metric(name).label + ("" if name in plan.metrics else f" ({name.rpartition('_')[2]})")
+        for name in names
+    ]
+    yield Table(
+        f"Medians of the other metrics: {study.title}",
+        [wording.heading(compared.name), *at, *labels],
+        rows,
+        numeric=True,
+        source=wording.source([study]),
+        name=f"{plan.experiment} {study.host} other metrics",
+    )
+    if len(cells) > _MOST_CELLS:
+        yield Paragraph("More cells were measured: 'smmlab export' has them all.")
