@@ -25,6 +25,8 @@ def duration_label(seconds: float) -> str:
 
 def plain_level(factor: str, level: Level) -> str:
     """For where the factor is named already."""
+    if level == "":
+        return "unlabelled"
     return size_label(level) if factor == "size" and isinstance(level, int) else str(level)
 
 
