@@ -6,7 +6,7 @@ from typing import Literal
 
 from smmlab.analysis.readings import Loss
 from smmlab.analysis.study import Study
-from smmlab.results.records import Cell, CellKey
+from smmlab.results.records import NO_TOOL, Cell, CellKey
 
 GapKind = Loss | Literal["missing"]
 
@@ -43,4 +43,6 @@ def gap_counts(study: Study) -> Counter[GapKind]:
 
 
 def _why_missing(study: Study) -> str:
+    if study.plan.tool == NO_TOOL:
+        return "the imported file had none"
     return "the run was interrupted, or is still going"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from smmlab.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Table
 from smmlab.results.scans import printable
-from smmlab.results.table import _spelled as spelled
+from smmlab.results.table import spelled
 
 _LATEX = {
     **{char: rf"\{char}" for char in "#$%&_{}"},

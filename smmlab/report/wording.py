@@ -86,12 +86,17 @@ def listed(items: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
+def run_name(study: Study) -> str:
+    return (
+        "imported " * bool(study.run.imported) + "quick " * study.plan.quick + f"run {study.run.id}"
+    )
+
+
 def source(studies: Sequence[Study]) -> str:
     """Which runs a figure uses."""
     hosts: dict[str, list[str]] = {}
     for study in studies:
-        run = f"{'quick run' if study.plan.quick else 'run'} {study.run.id}"
-        hosts.setdefault(run, []).append(study.host + " (emulated)" * study.emulated)
+        hosts.setdefault(run_name(study), []).append(study.host + " (emulated)" * study.emulated)
     return "From " + "; ".join(f"{run} on {listed(names)}" for run, names in hosts.items()) + "."
 
 

@@ -23,10 +23,10 @@ def export_csv(lab: Lab, stream: TextIO, runs: Sequence[str] = ()) -> None:
     stored = read_runs(lab, runs)
     columns = columns_of(run for _, run in stored)
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(_spelled, columns))
+    writer.writerow(map(spelled, columns))
     for folder, run in stored:
         for row in rows(lab, run, folder.read_samples()):
-            writer.writerow(_spelled(row.get(column, "")) for column in columns)
+            writer.writerow(spelled(row.get(column, "")) for column in columns)
 
 
 def columns_of(runs: Iterable[Run]) -> list[str]:
@@ -65,7 +65,7 @@ def unguarded(text: str) -> str:
     return text[1:] if guarded else text
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, str):

@@ -45,8 +45,7 @@ def blocks(results: Selection) -> Iterator[Block]:
 
 
 def _study(study: Study, found: Sequence[Panel]) -> Iterator[Block]:
-    kind = "quick run" if study.plan.quick else "run"
-    details = (study.plan.description, study.platform, f"{kind} {study.run.id}")
+    details = (study.plan.description, study.platform, wording.run_name(study))
     yield Heading(study.title, " \N{MIDDLE DOT} ".join(filter(None, details)))
     said = [say(panel) for panel in found[:_MOST_TOLD] for say in (result_sentence, wall_sentence)]
     yield Bullets([*filter(None, said), *word_size_caveats(study)])

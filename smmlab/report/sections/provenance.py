@@ -35,6 +35,7 @@ def _study(study: Study) -> Iterator[Block]:
         "tool": plan.own_tool or plan.tool,
         "fixed": cell_label(plan.fixed),
         **({"like": run.like} if run.like else {}),
+        **({"imported": run.imported.model_dump(exclude_none=True)} if run.imported else {}),
         **plan.settings,
     }
     yield Facts(f"Run {run.id}", list(flattened(facts)))
