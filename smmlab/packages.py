@@ -1,6 +1,7 @@
 """Debian packages: which ones a job needs, and installing those that the controller lacks."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from smmlab.errors import UsageError
+from smmlab.errors import LabError, UsageError
 from smmlab.files import locked
 from smmlab.places import cache_dir
 from smmlab.process import run_program
@@ -19,6 +20,7 @@ LIST_INSTALLED = (
     "--showformat=${db:Status-Status} ${Package} ${Provides}\n",
 )
 CONTROLLER_JOBS = ("controller", "scan", "scan-clients")
+NO_UPGRADES_VARIABLE = "SMMLAB_NO_UPGRADES"
 _APT = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", "-oDPkg::Lock::Timeout=300")
 
 
@@ -37,6 +39,18 @@ def absent_from(listing: str, wanted: Sequence[str]) -> list[str]:
 def install_commands(packages: Sequence[str]) -> list[list[str]]:
     install = ["install", "--yes", "--no-install-recommends", "--no-upgrade", "--no-remove"]
     return [[*_APT, "update"], [*_APT, *install, *packages]]
+
+
+def refuse_upgrades(packages: Sequence[str], output_of: Callable[[list[str]], str]) -> None:
+    """apt upgrades what a new package needs, even with --no-upgrade. A night must not."""
+    if NO_UPGRADES_VARIABLE not in os.environ:
+        return
+    planned = output_of([*install_commands(packages)[-1], "--simulate"])
+    if upgraded := re.findall(r"^Inst (\S+) \[", planned, re.MULTILINE):
+        raise LabError(
+            f"installing {' '.join(packages)} would upgrade {' '.join(upgraded)}, which a night "
+            "never does. Run `smmlab up`, or the experiment, by hand once"
+        )
 
 
 def missing_packages(*jobs: str) -> list[str]:
@@ -68,6 +82,8 @@ def install_missing(jobs: Sequence[str], log: Path, say: Callable[[str], None]) 
             )
         sudo = [] if os.geteuid() == 0 else ["sudo"]
         say(f"installing{' with sudo' if sudo else ''}: {' '.join(missing)}")
-        for command in install_commands(missing):
-            run_program([*sudo, *command], log=log)
+        update, install = install_commands(missing)
+        run_program([*sudo, *update], log=log)
+        refuse_upgrades(missing, run_program)
+        run_program([*sudo, *install], log=log)
         return missing

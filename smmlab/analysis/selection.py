@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from smmlab.analysis.choosing import latest_studies, studies_of
+from smmlab.analysis.history.alarms import Review, review
 from smmlab.analysis.lineup import USUAL_EXPERIMENT
 from smmlab.analysis.study import Study
 from smmlab.places import Lab
@@ -39,6 +40,11 @@ class Selection:
         if kind not in self._inspections:
             self._inspections[kind] = read_inspections(self.lab, kind, self.runs)
         return self._inspections[kind]
+
+    @cached_property
+    def history(self) -> Review | None:
+        """None for named runs, whose report must not change with later nights."""
+        return None if self.runs else review(self.lab, fewest_runs=2)
 
     @property
     def labs(self) -> str:

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from smmlab.results.audits import Audit
+from smmlab.results.raw import RAW_NAME, RawOutput
 from smmlab.results.records import NO_TOOL, Imported, Run, Sample
 from smmlab.results.scans import Scan
 from smmlab.results.store import RunFolder, read_record, time_in_name
 
 KINDS: Sequence[type[Scan | Audit]] = (Scan, Audit)
-RAW_NAME = re.compile(r"raw/[A-Za-z0-9_%~-][A-Za-z0-9_%~.-]{0,240}\.txt")
 
 
 def is_run_id(name: str) -> bool:
@@ -107,12 +107,5 @@ def read_parcel(folder: RunFolder) -> Parcel:
         for path in sorted(folder.path.glob(f"{kind.FOLDER}/*.json"))
     ]
     run = folder.read_run() if folder.has_plan else None
-    raw = partial(_read_raw, folder.path)
+    raw = RawOutput(folder.path).read
     return Parcel(folder.path.name, run, folder.read_samples, raw, inspections)
-
-
-def _read_raw(folder: Path, name: str) -> str | None:
-    """Only what really lies in the run's raw/, whatever a sample or a link says."""
-    path = folder.resolve() / name
-    inside = RAW_NAME.fullmatch(name) and path.resolve() == path and path.is_file()
-    return path.read_text(errors="replace") if inside else None

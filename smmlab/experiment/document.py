@@ -31,7 +31,7 @@ Model = TypeVar("Model", bound=BaseModel)
 class Document:
     """Scalars stay text until a field reads them, so YAML never guesses that 1.2 is a float."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, example: str = "tool: h2load") -> None:
         self.path = path
         self._lines: dict[Place, int] = {}
         self._unquoted: set[Place] = set()
@@ -42,7 +42,7 @@ class Document:
                 raise self.error((), f"the file is over the limit of {MAX_FILE_BYTES >> 10} KiB")
             root = yaml.compose(content, yaml.SafeLoader)
             if not isinstance(root, yaml.MappingNode):
-                raise self.error((), "expected `key: value` lines, such as `tool: h2load`")
+                raise self.error((), f"expected `key: value` lines, such as `{example}`")
             self.content = self._mapping(root.value, ())
         except OSError as error:
             raise self.error((), error.strerror or str(error)) from error

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 import matplotlib.style
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter
@@ -100,7 +101,7 @@ def _legend_columns(labels: Sequence[str]) -> int:
 
 def _shift(plot: Plot, number: int) -> float:
     """Series stand a little apart, so that no interval hides another."""
-    if not plot.legend:
+    if plot.dense or not plot.legend:
         return 0
     span = max(1, max(plot.axis.places) - min(plot.axis.places))
     apart = 0.014 * span if plot.axis.continuous else 0.6 / len(plot.series)
@@ -111,7 +112,7 @@ def _draw_series(axes: Axes, plot: Plot, number: int, places: Sequence[float]) -
     """The line of medians is drawn last. Each part's id lets the page hide it with its mode."""
     series: Series = plot.series[number]
     colour, marker = series.look
-    drawn = []
+    drawn: list[Artist] = []
     for place, dots in zip(places, series.dots, strict=False):
         # Steps of the golden ratio scatter evenly, and the same way each time.
         spread = [place - 0.34 + 0.24 * (at * 0.618 % 1) for at in range(len(dots))]
@@ -122,12 +123,16 @@ def _draw_series(axes: Axes, plot: Plot, number: int, places: Sequence[float]) -
             drawn += axes.plot(
                 [place, place], [each.low, each.high], line, color=colour, lw=1, marker="_"
             )
+    for at, sure in series.steps:
+        if first := series.points[at]:
+            ring = {"facecolors": "none", "edgecolors": colour, "linestyle": "-" if sure else ":"}
+            drawn.append(axes.scatter(places[at], first.median, s=150, **ring))  # type: ignore[arg-type]
     drawn += axes.plot(
         places,
         [each.median if each else math.nan for each in series.points],
         color=colour,
         marker=marker,
-        markersize=7 if series.published else 4.5,
+        markersize=7 if series.published else 2.5 if plot.dense else 4.5,
         markerfacecolor="white" if series.published else colour,
         lw=1.4 * (plot.axis.continuous and not series.published),
     )

@@ -33,6 +33,13 @@ class Scale:
             return cls(label, unit, low / 1.5, high * 1.5, logarithmic=True)
         return cls(label, unit, min(0, low * 1.06), max(0, high * 1.06) or float(low == 0))
 
+    @classmethod
+    def around(cls, label: str, unit: str, values: Sequence[float]) -> Self:
+        """Close enough to show a change of a few percent."""
+        whole, low, high = cls.fitting(label, unit, values), min(values), max(values)
+        margin = max(0.08 * (high - low), 0.03 * abs(high)) or 1
+        return whole if whole.logarithmic else cls(label, unit, low - margin, high + margin)
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -67,6 +74,7 @@ class Series:
     dots: Sequence[Sequence[float]] = ()
     mode: str | None = None
     published: bool = False
+    steps: Sequence[tuple[int, bool]] = ()  # the tick at which each began, and whether it is sure
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,7 @@ class Plot:
     reference: tuple[str, Look] | None = None  # what the line at 1 stands for
     legend: bool = True
     host: str | None = None
+    dense: bool = False  # it has too many ticks for large markers
 
     @property
     def description(self) -> str:

@@ -80,15 +80,15 @@ def _in_one_line(entry: Entry) -> str:
 
 def _markdown(table: Table) -> str:
     def line(entries: Sequence[Entry]) -> str:
-        return "| " + " | ".join(_for_markdown(_in_one_line(each)) for each in entries) + " |"
+        return "| " + " | ".join(for_markdown(_in_one_line(each)) for each in entries) + " |"
 
     rule = "|---" + ("|--:" if table.numeric else "|---") * (len(table.columns) - 1) + "|"
     grid = "\n".join([line(table.columns), rule, *map(line, table.rows)])
-    caption = f"**{_for_markdown(table.caption)}**" if table.caption else ""
-    return "\n\n".join(filter(None, (caption, grid, _for_markdown(table.source)))) + "\n"
+    caption = f"**{for_markdown(table.caption)}**" if table.caption else ""
+    return "\n\n".join(filter(None, (caption, grid, for_markdown(table.source)))) + "\n"
 
 
-def _for_markdown(text: str) -> str:
+def for_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", _plain(text))
 
 

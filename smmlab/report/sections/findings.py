@@ -8,7 +8,7 @@ from smmlab.analysis.lineup import cost_lineups
 from smmlab.analysis.scans import current
 from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report import alarm_wording, wording
 from smmlab.report.blocks import Block, Bullets, Entry, Fold, Paragraph
 from smmlab.report.cost import cost_sentences, cost_table
 from smmlab.report.grid import panels
@@ -25,7 +25,9 @@ _MOST_UNFOLDED = 3
 
 def blocks(results: Selection) -> Iterator[Block]:
     studies, audits = results.studies, latest(results.inspections(Audit))
-    if alarms := list(_alarms(studies, audits)):
+    regressions = results.history.confirmed if results.history else []
+    headlines = (Entry(f"{alarm_wording.headline(each)}. See Trends.") for each in regressions)
+    if alarms := [*headlines, *_alarms(studies, audits)]:
         yield _some(alarms, counted(len(alarms), "warning"), warning=True)
     lineups = cost_lineups(studies)
     for lineup in lineups:

@@ -1,0 +1,3 @@
+---
+- name: Look at the disk, power and load
+  smmlab_health:

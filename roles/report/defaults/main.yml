@@ -1,0 +1,3 @@
+---
+# For a night, which reports once at its end.
+report_later: false

@@ -1,0 +1,115 @@
+"""A lab's history, reviewed: regressions with one cause make one alarm."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median_low
+
+from smmlab.analysis.history.regressions import Regression, find_regressions
+from smmlab.analysis.history.series import Series, Silence, read_history
+from smmlab.places import Lab
+from smmlab.results.nights import Acceptance, Mark, read_acceptances, read_nights
+
+
+@dataclass(frozen=True)
+class Alarm:
+    regressions: Sequence[Regression]  # the largest first
+    acceptance: Acceptance | None = None
+
+    @property
+    def provisional(self) -> bool:
+        return all(each.provisional for each in self.regressions)
+
+    @property
+    def since(self) -> datetime:
+        return self.typical.first.time
+
+    @property
+    def typical(self) -> Regression:
+        middle = median_low(each.first.time for each in self.regressions)
+        return next(each for each in self.regressions if each.first.time == middle)
+
+    @property
+    def hosts(self) -> list[str]:
+        return sorted({each.series.host for each in self.regressions})
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(repr((self.typical.first.run.id, self.hosts, self.typical.changes)).encode()).hexdigest()[:6]
+
+    @property
+    def marks(self) -> list[Mark]:
+        return list(dict.fromkeys(each.mark for each in self.regressions))
+
+    @property
+    def changes(self) -> list[str]:
+        others = (change for each in self.regressions for change in each.other_changes)
+        return list(dict.fromkeys([*self.typical.changes, *others]))
+
+
+@dataclass(frozen=True)
+class Review:
+    series: Sequence[Series]
+    alarms: Sequence[Alarm]  # confirmed ones first
+    accepted: Sequence[Alarm]
+    silences: Sequence[Silence]
+    notified: Sequence[Mark]
+
+    @property
+    def confirmed(self) -> list[Alarm]:
+        return [alarm for alarm in self.alarms if not alarm.provisional]
+
+    @property
+    def unannounced(self) -> list[Alarm]:
+        return [
+            alarm
+            for alarm in self.confirmed
+            if not all(r.provisional or r.is_marked(self.notified) for r in alarm.regressions)
+        ]
+
+    @property
+    def unjudged(self) -> list[Series]:
+        return [each for each in self.series if not each.relative and not each.steps.judged]
+
+
+def review(lab: Lab, fewest_runs: int = 1) -> Review:
+    """Experiments with fewer runs than that are not read."""
+    nights, acceptances = read_nights(lab), read_acceptances(lab)
+    history = read_history(lab, nights, fewest_runs)
+    by_acceptance: dict[int | None, list[Regression]] = {None: []}
+    for found in find_regressions(history.series):
+        covering = (at for at, each in enumerate(acceptances) if found.is_marked(each.marks))
+        by_acceptance.setdefault(next(covering, None), []).append(found)
+    alarms = map(Alarm, _by_cause(by_acceptance.pop(None)))
+    return Review(
+        history.series,
+        sorted(alarms, key=lambda alarm: (alarm.provisional, alarm.since)),
+        [
+            Alarm(group, acceptances[at])
+            for at, found in by_acceptance.items()
+            for group in _by_cause(found)
+            if at is not None
+        ],
+        history.silences,
+        [mark for night in nights for mark in night.notified],
+    )
+
+
+def _by_cause(regressions: Sequence[Regression]) -> list[list[Regression]]:
+    """One cause is the same changes, or none, on about the same night."""
+    groups: list[list[Regression]] = []
+    for found in sorted(regressions, key=lambda each: (each.provisional, -abs(each.change))):
+        group = next((group for group in groups if _share_a_cause(group[0], found)), None)
+        if group is None:
+            groups.append([found])
+        else:
+            group.append(found)
+    return groups
+
+
+def _share_a_cause(one: Regression, other: Regression) -> bool:
+    if one.changes != other.changes or not one.began_about(other.first.time):
+        return False
+    machine_wide = one.shared_with_baseline and other.shared_with_baseline
+    return one.series.host == other.series.host or bool(one.changes) or machine_wide

@@ -1,0 +1,122 @@
+"""The drops that are still open, each cell's own and its ratio's taken together."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from smmlab.analysis.differences import circumstances, known_changes, method
+from smmlab.analysis.history.series import Point, Series
+from smmlab.analysis.history.steps import Step
+from smmlab.results.nights import Mark
+
+_CLEAR = 2  # standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """`series` is the cell's own, unless only its ratio shows the drop."""
+
+    series: Series
+    step: Step
+    provisional: bool
+    ratio_change: float | None  # None unless its ratio to the baseline got worse
+    shared_with_baseline: bool
+
+    @property
+    def first(self) -> Point:
+        return self.series.points[self.step.at]
+
+    @property
+    def change(self) -> float:
+        return self.series.change(self.step.before, self.step.after)
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(host=self.series.host, since=self.first.time, changes=self.changes)
+
+    @cached_property
+    def changes(self) -> tuple[str, ...]:
+        """In the host's provenance."""
+        return _changes(*self._around)
+
+    @property
+    def other_changes(self) -> list[str]:
+        """In the experiment and its sources."""
+        old, new = self._around
+        found = [*map(str, known_changes(method(old.run), method(new.run)))]
+        if old.commit and new.commit and old.commit != new.commit:
+            found.append(f"commit: {old.commit[:12]} -> {new.commit[:12]}")
+        return found
+
+    def began_about(self, time: datetime) -> bool:
+        """Noise can shift a step's start by a night."""
+        around = self.series.points[self.step.at - 1 : self.step.at + 2]
+        return around[0].time <= time and (len(around) < 3 or time <= around[-1].time)
+
+    def is_marked(self, marks: Sequence[Mark]) -> bool:
+        own = self.series.host, self.changes
+        return any((m.host, m.changes) == own and self.began_about(m.since) for m in marks)
+
+    @cached_property
+    def _around(self) -> tuple[Point, Point]:
+        """The nights on each side of it; or of a change one night off, if it had none."""
+        points, at = self.series.points, self.step.at
+        pairs = [(points[n - 1], points[n]) for n in (at, at - 1, at + 1) if 0 < n < len(points)]
+        return next((pair for pair in pairs if _changes(*pair)), pairs[0])
+
+
+def find_regressions(all_series: Sequence[Series]) -> list[Regression]:
+    places: dict[object, list[Series]] = defaultdict(list)
+    for series in all_series:
+        places[series.place].append(series)
+    return [found for together in places.values() for found in _at_one_place(together)]
+
+
+def _at_one_place(together: Sequence[Series]) -> Iterator[Regression]:
+    own = [series for series in together if not series.relative]
+    baseline = next((series for series in own if series.is_baseline), None)
+    for series in own:
+        ratio = next((each for each in together if each.relative and each.cell == series.cell), None)
+        relative = [
+            step
+            for step in (ratio.steps.drops if ratio else ())
+            if ratio and not _is_baselines_gain(own, series, ratio.points[step.at].time)
+        ]
+        for step in series.steps.drops:
+            time = series.points[step.at].time
+            at = ratio.index_at(time) if ratio else None
+            twin = next((each for each in relative if at and abs(each.at - at) <= 1), None)
+            if ratio and twin:
+                relative.remove(twin)
+                change = ratio.change(twin.before, twin.after)
+                yield Regression(series, step, step.provisional and twin.provisional, change, False)
+            else:
+                shared = _shift(baseline, time)[0] < (step.after - step.before) / 2
+                yield Regression(series, step, step.provisional, None, shared)
+        if ratio:
+            for step in relative:
+                change = ratio.change(step.before, step.after)
+                yield Regression(ratio, step, step.provisional, change, False)
+
+
+def _is_baselines_gain(own: Sequence[Series], series: Series, time: datetime) -> bool:
+    """A ratio also falls when the baseline alone gets better."""
+    gain, error = _shift(next((each for each in own if each.is_baseline), None), time)
+    shift, own_error = _shift(series, time)
+    others = [_shift(each, time)[0] for each in own if each is not series and not each.is_baseline]
+    machine_gained = bool(others) and statistics.median(others) > gain / 2
+    held = shift > -max(_CLEAR * own_error, gain / 2)
+    return gain > _CLEAR * error and held and not machine_gained
+
+
+def _shift(series: Series | None, time: datetime) -> tuple[float, float]:
+    at = series.index_at(time) if series and series.steps.judged else None
+    return series.steps.shift(at) if series and at else (0, 0)
+
+
+def _changes(old: Point, new: Point) -> tuple[str, ...]:
+    then, now = (circumstances(point.run, point.setup) for point in (old, new))
+    return tuple(map(str, known_changes(then, now)))

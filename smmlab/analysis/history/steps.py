@@ -1,0 +1,194 @@
+"""Finding the steps in one series. Values are logarithms, turned so that higher is better."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import t as student
+
+Values = NDArray[np.float64]
+
+FEWEST_NIGHTS = 6  # before a night can be judged
+SMALLEST_STEP = 0.01
+_QUIETEST = 0.001
+_WILD = 3.5  # times the noise
+# The chance that noise alone passes each test. A confirmed step may begin on any night and is
+# looked for every night, so its test is far stricter.
+_ONE_NIGHT = 4e-3
+_WITHIN_A_GAIN = 1e-3  # for a night that keeps part of a recent gain
+_TWO_NIGHTS = 2e-4
+_MORE_NIGHTS = 1e-5
+_STILL_DIFFERS = 1e-2
+_RECENT = 30
+_SETTLED = 25  # with fewer nights the noise is often underrated, so confirming is stricter still
+_CANDIDATE = 8  # what a step must explain, in variances, to be tested at all
+
+
+@dataclass(frozen=True)
+class Step:
+    """A move from one level to another, whose first night is `at`."""
+
+    at: int
+    before: float
+    after: float
+    provisional: bool = False
+
+
+@dataclass(frozen=True)
+class _Level:
+    start: int
+    nights: int
+    mean: float
+
+
+@dataclass(frozen=True)
+class _Noise:
+    size: float
+    freedom: int
+
+    def explains(self, drop: float, nights: tuple[int, int], chance: float) -> bool:
+        error = self.size * math.sqrt(sum(1 / count for count in nights))
+        return drop < max(SMALLEST_STEP, error * _critical(chance, self.freedom))
+
+
+class Steps:
+    """A series as levels that each last two nights or more, with lone wild nights left out."""
+
+    def __init__(self, values: Sequence[float]) -> None:
+        self._values = np.asarray(values, dtype=float)
+        self.judged = len(values) > FEWEST_NIGHTS
+        self._tamed, self._starts = self._values, [0]
+        if self.judged:
+            noise = _rough_noise(self._values)
+            for _ in range(2):  # the second time with the noise that the levels leave
+                self._tamed = _tamed(self._values, noise)
+                self._starts = _partition(self._tamed, noise.size)
+                self._drop_weak_steps()
+                noise = self._noise(len(values))
+
+    @property
+    def noise(self) -> float | None:
+        return self._noise(len(self._values)).size if self.judged else None
+
+    @property
+    def moves(self) -> list[Step]:
+        """Every confirmed step, up or down."""
+        return [Step(new.start, old.mean, new.mean) for old, new in pairwise(self._levels())]
+
+    @property
+    def drops(self) -> list[Step]:
+        """Those that have not been made good since, and any that the last night hints at."""
+        if not self.judged:
+            return []
+        levels, noise = self._levels(), self._noise(len(self._values))
+        found = []
+        for at, level in enumerate(levels):
+            if level.start < FEWEST_NIGHTS - 1 or level.mean > levels[at - 1].mean:
+                continue
+            usual, best = _usual(levels[:at]), max(levels[at:], key=lambda each: each.mean)
+            nights = usual.nights, best.nights
+            if not noise.explains(usual.mean - best.mean, nights, _STILL_DIFFERS):
+                found.append(Step(level.start, usual.mean, best.mean))
+        return found + (self._unconfirmed(1) or self._unconfirmed(2))
+
+    def shift(self, at: int) -> tuple[float, float]:
+        """How far the nights from `at` lie from those just before, and the error of that."""
+        start = max((each for each in self._starts if each < at - 1), default=0)
+        end = min((each for each in self._starts if each > at + 1), default=len(self._values))
+        before = self._tamed[start:at]
+        after = (self._values if end - at == 1 else self._tamed)[at:end]
+        error = self._noise(len(self._values)).size * math.sqrt(1 / len(before) + 1 / len(after))
+        return float(after.mean() - before.mean()), error
+
+    def _unconfirmed(self, nights: int) -> list[Step]:
+        at = len(self._values) - nights
+        if at <= self._starts[-1] or at < FEWEST_NIGHTS:
+            return []
+        levels = self._levels(at)
+        usual, value = _usual(levels), float(self._values[at:].max())
+        drop = usual.mean - value
+        gain = usual.mean - levels[-2].mean if len(levels) > 1 and usual.nights < _RECENT else 0
+        chance = _WITHIN_A_GAIN if drop < 0.75 * gain else _ONE_NIGHT
+        if self._noise(at).explains(drop, (usual.nights, nights), chance / nights):
+            return []
+        return [Step(at, usual.mean, value, provisional=True)]
+
+    def _levels(self, end: int | None = None) -> list[_Level]:
+        edges = [*self._starts, end or len(self._values)]
+        return [_Level(a, b - a, float(self._tamed[a:b].mean())) for a, b in pairwise(edges)]
+
+    def _noise(self, end: int) -> _Noise:
+        """Of the nights before `end`, about their levels."""
+        squares, freedom = 0.0, 0
+        for a, b in pairwise([*self._starts, end]):
+            ordinary = self._values[a:b][self._values[a:b] == self._tamed[a:b]]
+            if len(ordinary) > 1:
+                squares += float(np.square(ordinary - ordinary.mean()).sum())
+                freedom += len(ordinary) - 1
+        freedom = max(1, freedom)
+        return _Noise(max(_QUIETEST, math.sqrt(squares / freedom)), freedom)
+
+    def _drop_weak_steps(self) -> None:
+        while len(self._starts) > 1:
+            noise, weak = self._noise(len(self._values)), []
+            for old, new in pairwise(self._levels()):
+                size, nights = abs(old.mean - new.mean), (old.nights, new.nights)
+                newest = new.start == len(self._values) - 2
+                chance = _TWO_NIGHTS if newest else _MORE_NIGHTS
+                if noise.explains(size, nights, chance * min(1, noise.freedom / _SETTLED) ** 2):
+                    weak.append((size / math.sqrt(1 / old.nights + 1 / new.nights), new.start))
+            if not weak:
+                return
+            self._starts.remove(min(weak)[1])
+
+
+def _usual(levels: Sequence[_Level]) -> _Level:
+    """The last level, unless it is a gain too brief to count on."""
+    usual = levels[-1]
+    for earlier in reversed(levels[:-1]):
+        if usual.nights >= FEWEST_NIGHTS - 1 or earlier.mean > usual.mean:
+            break
+        usual = earlier
+    return usual
+
+
+def _rough_noise(values: Values) -> _Noise:
+    """From the smaller changes between nights, which steps and wild nights do not reach."""
+    changes = np.sort(np.abs(np.diff(values)))
+    kept = changes[: len(changes) - max(2, len(changes) // 4)]
+    # The mean of the smaller three quarters of |a - b|, for unit normal a and b.
+    return _Noise(max(_QUIETEST, float(kept.mean()) / 0.728), len(kept))
+
+
+def _tamed(values: Values, noise: _Noise) -> Values:
+    """A night far beyond both neighbours takes the nearer one's value."""
+    padded = np.concatenate([[np.median(values[2:5])], values, [np.median(values[-5:-2])]])
+    middle = np.median([padded[:-2], values, padded[2:]], axis=0)
+    limit = noise.size * max(_WILD, _critical(_ONE_NIGHT / 4, noise.freedom))
+    tamed: Values = np.where(np.abs(values - middle) > limit, middle, values)
+    return tamed
+
+
+def _partition(values: Values, noise: float) -> list[int]:
+    """The starts of the levels that fit best, at a price for each (optimal partitioning)."""
+    sums = np.concatenate([[0], np.cumsum((values - values.mean()) / noise)])
+    explained = np.full(len(sums), -np.inf)
+    explained[0] = 0
+    previous = [0] * len(sums)
+    for end in range(2, len(sums)):
+        gains = explained[: end - 1] + (sums[end] - sums[: end - 1]) ** 2 / np.arange(end, 1, -1)
+        previous[end] = int(gains.argmax())
+        explained[end] = gains[previous[end]] - _CANDIDATE
+    starts = [previous[-1]]
+    while starts[0]:
+        starts.insert(0, previous[starts[0]])
+    return starts
+
+
+@cache
+def _critical(chance: float, freedom: int) -> float:
+    return float(student.isf(chance, freedom))

@@ -1,0 +1,67 @@
+import json
+import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from smmlab.errors import UsageError
+from smmlab.places import Lab
+from smmlab.results.nights import Acceptance, add_acceptance
+from smmlab.results.scans import printable
+
+if TYPE_CHECKING:
+    from smmlab.analysis.history.alarms import Review
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+@click.option("--accept", metavar="ALARM", multiple=True, help="This step is intended: stop alarming.")
+@click.option("--note", default="", metavar="TEXT", help="Why it is accepted, for the report.")
+@click.pass_obj
+def command(lab: Lab, as_json: bool, accept: list[str], note: str) -> None:
+    """Look for regressions in the lab's history.
+
+    It exits 1 for a confirmed regression, or a host with no valid samples in the latest run.
+
+    Example: smmlab check --accept 3fa9c1 --note "the new kernel's mitigations"
+    """
+    if note and not accept:
+        raise click.UsageError("--note goes with --accept")
+    # SciPy is slow to load.
+    from smmlab.analysis.history.alarms import review
+    from smmlab.report.alarm_json import review_json
+
+    if not lab.results.is_dir() and not lab.inventory.is_file():
+        raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
+    found = review(lab)
+    if accept:
+        _accept(lab, found, accept, note)
+        found = review(lab)
+    click.echo(json.dumps(review_json(found), indent=2) if as_json else "\n".join(_lines(found)))
+    sys.exit(1 if found.confirmed or found.silences else 0)
+
+
+def _accept(lab: Lab, found: "Review", names: list[str], note: str) -> None:
+    alarms = {alarm.id: alarm for alarm in found.alarms}
+    known = {*alarms, *(alarm.id for alarm in found.accepted)}
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(f"there is no alarm {unknown[0]!r}. The open ones: {', '.join(alarms) or 'none'}")
+    if marks := [mark for name in names if name in alarms for mark in alarms[name].marks]:
+        add_acceptance(lab, Acceptance(time=datetime.now(UTC), note=note, marks=marks))
+
+
+def _lines(found: "Review") -> Iterator[str]:
+    from smmlab.report import alarm_wording as wording
+
+    for alarm in found.alarms:
+        colour = "yellow" if alarm.provisional else "red"
+        yield click.style(printable(wording.headline(alarm)), fg=colour, bold=True)
+        yield from (f"  {printable(line)}" for line in wording.details(alarm))
+        yield ""
+    yield from (click.style(printable(wording.silence(each)), fg="red") for each in found.silences)
+    yield from (printable(wording.headline(alarm)) for alarm in found.accepted)
+    if not found.alarms and any(series.steps.judged for series in found.series):
+        yield "No regression."
+    yield from wording.coverage(found)

@@ -1,0 +1,140 @@
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import click
+
+from smmlab.errors import LabError, UsageError
+from smmlab.experiment.form import parse_seconds
+from smmlab.nightly import checkout
+from smmlab.nightly.logbook import Logbook
+from smmlab.nightly.settings import FILE_NAME, Settings, load_settings
+from smmlab.nightly.timer import install_timer, uninstall_timer
+from smmlab.packages import NO_UPGRADES_VARIABLE
+from smmlab.places import Lab
+from smmlab.results.nights import read_nights
+
+_INTERRUPTED = 130
+
+
+@click.command()
+@click.option("--budget", metavar="DURATION", help="End within this time, such as 4h.")
+@click.option("--ref", metavar="REF", help="Build and run that commit of smmlab's repository.")
+@click.option("--install", is_flag=True, help="Set up a systemd timer that runs this command.")
+@click.option("--uninstall", is_flag=True, help="Remove that timer.")
+@click.option("--test-notify", is_flag=True, help="Only send a test by webhook and mail.")
+@click.option("--limit", metavar="PATTERN", help="Only the hosts that match.")
+@click.option("-v", "--verbose", count=True, help="Show Ansible's own output.")
+@click.pass_obj
+def command(
+    lab: Lab,
+    budget: str | None,
+    ref: str | None,
+    install: bool,
+    uninstall: bool,
+    test_notify: bool,
+    limit: str | None,
+    verbose: int,
+) -> None:
+    """Converge, measure, scan, audit, report, check and notify, as the lab's nightly.yml says.
+
+    It exits 1 if anything failed, or while a confirmed regression is not accepted.
+
+    Example: smmlab nightly --install --ref main
+    """
+    if install + uninstall + test_notify > 1:
+        raise click.UsageError("give one of --install, --uninstall and --test-notify")
+    if uninstall:
+        click.echo(uninstall_timer(lab))
+        return
+    if not lab.inventory.is_file():
+        raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
+    settings, secret_variables = load_settings(lab)
+    settings = settings.model_copy(update=_overrides(budget, ref))
+    stated = {"budget": budget, "ref": ref, "limit": limit}
+    arguments = [f"--{name}={value}" for name, value in stated.items() if value]
+    if install:
+        if secret_variables:
+            raise UsageError(
+                f"a timer has no {secret_variables[0]}: in {FILE_NAME}, give it as {{file: PATH}}"
+            )
+        click.echo(install_timer(lab, settings.at, arguments))
+    elif test_notify:
+        _test_notifications(lab, settings)
+    elif settings.ref and checkout.COMMIT_VARIABLE not in os.environ:
+        sys.exit(_from_ref(lab, settings, settings.ref, [*arguments, *["-v"] * verbose]))
+    else:
+        _be_unattended(secret_variables)
+        sys.exit(_run(lab, settings, limit, verbose))
+
+
+def _overrides(budget: str | None, ref: str | None) -> dict[str, object]:
+    try:
+        seconds = {"budget": parse_seconds(budget)} if budget else {}
+    except ValueError as error:
+        raise UsageError(f"--budget {budget}: {error}") from None
+    return {**seconds, **({"ref": ref} if ref else {})}
+
+
+def _be_unattended(secret_variables: Sequence[str]) -> None:
+    """Nothing that it starts can ask a question, upgrade a package or see a secret."""
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.environ[NO_UPGRADES_VARIABLE] = "1"
+    for name in secret_variables:
+        os.environ.pop(name, None)
+
+
+def _run(lab: Lab, settings: Settings, limit: str | None, verbose: int) -> int:
+    from smmlab.nightly.cycle import run_night  # SciPy is slow to load
+
+    os.chdir(lab.root)
+    experiments = checkout.committed_experiments(lab, settings.experiments)
+    logbook = Logbook(lab, os.environ.get(checkout.COMMIT_VARIABLE))
+    try:
+        news = run_night(logbook, settings.model_copy(update={"experiments": experiments}), limit, verbose)
+    except KeyboardInterrupt:
+        click.echo(f"Interrupted. See {lab.results / logbook.night.id}", err=True)
+        return _INTERRUPTED
+    text = news.text(news.review.alarms if news.review else ())
+    click.echo(f"\n{text}", err=not news.is_well)
+    return 0 if news.is_well else 1
+
+
+def _from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) -> int:
+    """A ref that cannot even end its night is reported from here."""
+    began = datetime.now(UTC)
+    try:
+        status = checkout.run_from_ref(lab, ref, settings.repository, arguments)
+        ended = status == 0 or status == _INTERRUPTED
+        with suppress(LabError):
+            ended = ended or any(n.finished and n.started >= began for n in read_nights(lab))
+        if ended:
+            return status
+        raise LabError(f"smmlab at {ref} stopped with status {status} before its night was done")
+    except LabError as error:
+        from smmlab.nightly.cycle import end_night
+
+        logbook = Logbook(lab, None)
+        logbook.note("start", "failed", str(error))
+        end_night(logbook, settings, None, measured=False)
+        raise
+
+
+def _test_notifications(lab: Lab, settings: Settings) -> None:
+    from smmlab.nightly.notify import channels
+
+    title = f"smmlab {lab.name}: a test"
+    senders = channels(lab, settings, title, f"{title}. Notifications reach you.", {})
+    if not senders:
+        raise UsageError(f"{lab.root / FILE_NAME} names no webhook and no mail")
+    failures = []
+    for name, send in senders.items():
+        try:
+            send()
+            click.echo(f"Sent by {name}.")
+        except LabError as error:
+            failures.append(f"the {name} failed: {error}")
+    if failures:
+        raise LabError("; ".join(failures))

@@ -1,0 +1,1 @@
+"""The unattended cycle: its settings, stages, outputs and timer."""

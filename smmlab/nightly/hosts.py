@@ -1,0 +1,142 @@
+"""The stages of a night that touch hosts. A host that fails one is left out of the next."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from smmlab.analysis.choosing import studies_of
+from smmlab.analysis.scans import eras, has_fallen
+from smmlab.bridge.playbook import INTERRUPTED, Outcome, holding, run_playbook
+from smmlab.errors import LabError
+from smmlab.nightly.logbook import Logbook
+from smmlab.nightly.settings import Settings
+from smmlab.report.wording import tally
+from smmlab.results.inspections import read_inspections
+from smmlab.results.labels import duration_label
+from smmlab.results.scans import Scan
+
+# Whatever the inventory says: only flash_unattended lets a night write to a laptop.
+_UNATTENDED = {"flash_yes": False, "report_later": True}
+
+
+@dataclass
+class HostStages:
+    logbook: Logbook
+    settings: Settings
+    deadline: float
+    verbose: int = 0
+    measured: bool = False  # whether any host gave a valid sample
+
+    def run(self, limit: str | None) -> None:
+        wait = max(0.0, min(self.settings.wait, self.deadline - time.monotonic()))
+        with self.logbook.stage("converge"), holding(self.logbook.lab, limit=limit, wait=wait):
+            outcome = self._play("converge", "converge", {}, limit)
+            if not outcome.hosts:
+                raise LabError("no host was chosen from the groups vm, x200 and t60")
+            hosts = self._noted("converge", outcome, outcome.hosts)
+            for stage in (self._health, self._measure, self._scan, self._audit):
+                name = stage.__name__.removeprefix("_")
+                with self.logbook.stage(name):
+                    if not hosts:
+                        self.logbook.note(name, "skipped", "no host is left")
+                    else:
+                        hosts = stage(hosts)
+
+    def _health(self, hosts: list[str]) -> list[str]:
+        outcome = self._play("health", "health", {}, ",".join(hosts))
+        remarks = dict(cast(list[list[str]], outcome.answers.get("health", [])))  # type: ignore[arg-type]
+        return self._noted("health", outcome, hosts, remarks)
+
+    def _measure(self, hosts: list[str]) -> list[str]:
+        variables = {
+            "bench_experiments": self.settings.experiments,
+            "bench_quick": self.settings.quick,
+            "bench_like": "",
+        }
+        outcome = self._play("measure", "run", variables, ",".join(hosts))
+        runs = [run for each in cast(list[list[str]], outcome.answers.get("runs", [])) for run in each]
+        studies = studies_of(self.logbook.lab, runs) if runs else []
+        self.measured = any(study.valid_count for study in studies)
+        details, silent = {}, {}
+        for host in hosts:
+            own = [study for study in studies if study.host == host]
+            details[host] = "\n".join(f"{study.title}: {tally(study)}" for study in own)
+            if not any(study.valid_count for study in own):
+                silent[host] = f"No valid samples: {own[0].why_empty if own else 'no run began'}"
+        self._noted("measure", outcome, hosts, details, silent)
+        lost = {study.host for study in studies if study.failures and not study.finished}
+        return [host for host in hosts if host not in lost]
+
+    def _scan(self, hosts: list[str]) -> list[str]:
+        if self.settings.scan == "off":
+            self.logbook.note("scan", "skipped", "it is turned off")
+            return hosts
+        outcome = self._play("scan", "scan", {"scan_depth": self.settings.scan}, ",".join(hosts))
+        history = read_inspections(self.logbook.lab, Scan)
+        grades: dict[str, str] = {}
+        falls: dict[str, str] = {}
+        for run, scan in history:
+            if run in outcome.answers.get("scan_run", []) and scan.rating and scan.host:
+                grades[scan.host] = f"{grades.get(scan.host, '')}{scan.mode}: {scan.rating.grade}\n"
+                past = eras(history, scan.subject)
+                if has_fallen(past) and past[-1].since.run == run:
+                    fall = f"{scan.mode}'s grade fell from {past[-2].grade} to {past[-1].grade}\n"
+                    falls[scan.host] = falls.get(scan.host, "") + fall
+        self._noted("scan", outcome, hosts, grades, falls)
+        return hosts
+
+    def _audit(self, hosts: list[str]) -> list[str]:
+        if self.settings.audit:
+            self._noted("audit", self._play("audit", "audit", {}, ",".join(hosts)), hosts)
+        else:
+            self.logbook.note("audit", "skipped", "it is turned off")
+        return hosts
+
+    def _play(
+        self, stage: str, playbook: str, variables: Mapping[str, object], limit: str | None
+    ) -> Outcome:
+        if time.monotonic() >= self.deadline:
+            raise LabError(f"not started, as {self._budget_ran_out}")
+        outcome = run_playbook(
+            self.logbook.lab,
+            playbook,
+            {**variables, **_UNATTENDED},
+            limit=limit,
+            verbose=self.verbose,
+            deadline=self.deadline,
+        )
+        for runs in cast(list[list[str]], outcome.answers.get("runs", [])):
+            self.logbook.amend(runs=(*self.logbook.night.runs, *runs))
+        if outcome.exit_status == INTERRUPTED and not outcome.timed_out:
+            self.logbook.note(stage, "failed", f'interrupted at "{outcome.step}"')
+            raise KeyboardInterrupt
+        if outcome.exit_status and not outcome.failures and not outcome.timed_out:
+            raise LabError(f'Ansible stopped at "{outcome.step or "the start"}": {outcome.log}')
+        return outcome
+
+    def _noted(
+        self,
+        stage: str,
+        outcome: Outcome,
+        hosts: Sequence[str],
+        details: Mapping[str, str] | None = None,
+        faults: Mapping[str, str] | None = None,
+    ) -> list[str]:
+        """Returns the hosts that passed."""
+        passed = []
+        for host in sorted(hosts):
+            causes = [f"{each.step}: {each.message}" for each in outcome.failures if each.host == host]
+            if outcome.timed_out and not causes:
+                causes.append(f'Stopped at "{outcome.step}", as {self._budget_ran_out}')
+            if host not in outcome.hosts and not causes:
+                causes.append("Not reached, as a step that all hosts share failed")
+            causes += [faults[host]] if faults and host in faults else []
+            detail = "\n".join([*causes, (details or {}).get(host, "")]).strip()
+            self.logbook.note(stage, "failed" if causes else "passed", detail, host)
+            passed += [] if causes else [host]
+        return passed
+
+    @property
+    def _budget_ran_out(self) -> str:
+        return f"the budget of {duration_label(self.settings.budget)} ran out"

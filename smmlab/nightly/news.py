@@ -1,0 +1,107 @@
+"""A night in words: as a notification, a Markdown summary and JUnit XML."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+from smmlab.analysis.history.alarms import Alarm, Review
+from smmlab.report import alarm_wording
+from smmlab.report.table_files import for_markdown
+from smmlab.results.labels import counted, duration_label
+from smmlab.results.nights import Night, Verdict
+from smmlab.results.scans import printable
+
+_MOST_LINES = 12
+
+
+@dataclass(frozen=True)
+class News:
+    night: Night
+    review: Review | None  # None if the history could not be read
+
+    @property
+    def confirmed(self) -> Sequence[Alarm]:
+        return self.review.confirmed if self.review else ()
+
+    @property
+    def unannounced(self) -> Sequence[Alarm]:
+        return self.review.unannounced if self.review else ()
+
+    @property
+    def is_well(self) -> bool:
+        return not self.night.failures and not self.confirmed
+
+    @property
+    def title(self) -> str:
+        counts = {"failure": len(self.night.failures), "regression": len(self.confirmed)}
+        found = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+        return printable(f"smmlab {self.night.lab}: {found or 'all is well'}")
+
+    def text(self, alarms: Sequence[Alarm]) -> str:
+        parts = [_paragraph(f"{_name(each)} failed", _lines(each)) for each in self.night.failures]
+        parts += [_paragraph(alarm_wording.headline(a), alarm_wording.details(a)) for a in alarms]
+        return "\n\n".join([self.title, *parts, f"The night's files are in results/{self.night.id}/"])
+
+    def markdown(self) -> str:
+        night = self.night
+        built = f", built from {night.commit[:12]}" if night.commit else ""
+        lines = [f"# {for_markdown(self.title)}", "", f"{alarm_wording.when(night.started)}{built}.", ""]
+        lines += ["| Stage | Host | Result | Time | Detail |", "|---|---|---|--:|---|"]
+        for each in night.verdicts:
+            status = "**failed**" if each.status == "failed" else each.status
+            host, detail = for_markdown(each.host or ""), for_markdown(" ".join(_lines(each)))
+            took = duration_label(each.seconds)
+            lines.append(f"| {each.stage} | {host} | {status} | {took} | {detail} |")
+        for alarm in self.review.alarms if self.review else ():
+            lines += ["", f"## {for_markdown(alarm_wording.headline(alarm))}", ""]
+            lines += [f"- {for_markdown(line)}" for line in alarm_wording.details(alarm)]
+        return "\n".join(lines) + "\n"
+
+    def junit(self) -> bytes:
+        verdicts = [*self.night.verdicts, *self._alarm_verdicts()]
+        statuses = [each.status for each in verdicts]
+        took = (self.night.finished or self.night.started) - self.night.started
+        root = ElementTree.Element("testsuites")
+        suite = ElementTree.SubElement(
+            root,
+            "testsuite",
+            name=printable(f"smmlab {self.night.lab}"),
+            timestamp=f"{self.night.started:%Y-%m-%dT%H:%M:%S}",
+            time=f"{took.total_seconds():.1f}",
+            tests=str(len(verdicts)),
+            failures=str(statuses.count("failed")),
+            skipped=str(statuses.count("skipped")),
+            errors="0",
+        )
+        for each in verdicts:
+            names = {"classname": printable(each.host or "lab"), "name": each.stage}
+            case = ElementTree.SubElement(suite, "testcase", names, time=f"{each.seconds:.1f}")
+            tag = {"failed": "failure", "skipped": "skipped", "passed": "system-out"}[each.status]
+            lines = _lines(each)
+            message = {} if each.status == "passed" else {"message": "".join(lines[:1])}
+            ElementTree.SubElement(case, tag, message).text = "\n".join(lines)
+        ElementTree.indent(root)
+        document: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+        return document + b"\n"
+
+    def _alarm_verdicts(self) -> Iterator[Verdict]:
+        for alarm in self.review.alarms if self.review else ():
+            yield Verdict(
+                stage=f"regression {alarm.id}",
+                host=",".join(alarm.hosts),
+                status="skipped" if alarm.provisional else "failed",
+                detail="\n".join([alarm_wording.headline(alarm), *alarm_wording.details(alarm)]),
+            )
+
+
+def _name(verdict: Verdict) -> str:
+    return verdict.stage + (f" on {verdict.host}" if verdict.host else "")
+
+
+def _lines(verdict: Verdict) -> list[str]:
+    lines = [printable(line) for line in verdict.detail.splitlines()]
+    return lines if len(lines) <= 2 * _MOST_LINES else [*lines[:_MOST_LINES], "...", *lines[-_MOST_LINES:]]
+
+
+def _paragraph(heading: str, lines: Sequence[str] | Iterator[str]) -> str:
+    return "\n".join([printable(heading), *(f"  {printable(line)}" for line in lines)])

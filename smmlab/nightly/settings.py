@@ -1,0 +1,141 @@
+"""A lab's nightly.yml."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
+
+from smmlab.experiment.document import Document, Place
+from smmlab.experiment.form import Seconds, Typed
+from smmlab.places import Lab
+
+FILE_NAME = "nightly.yml"
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LONGEST_SECRET = 4096
+
+
+def _time_of_day(value: object) -> str:
+    found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", str(value))
+    if found is None:
+        raise ValueError("write it as on a 24-hour clock, such as 02:30")
+    return f"{int(found[1]):02}:{found[2]}"
+
+
+def _days(value: object) -> int | None:
+    if str(value).lower() == "never":
+        return None
+    if not (found := re.fullmatch(r"(\d{1,5}) ?(?:d|days?)", str(value))):
+        raise ValueError("write it in days, such as 30d, or as never")
+    return int(found[1])
+
+
+def _depth(value: object) -> object:
+    word = str(value).lower()
+    return "off" if word in ("no", "false") else "standard" if word in ("on", "yes", "true") else word
+
+
+def _web_address(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value()
+    try:
+        parts = urlsplit(text)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("it must be an http:// or https:// address, in ASCII and with no space")
+    return secret
+
+
+def _mailbox(text: str) -> str:
+    if not re.fullmatch(r"[\w.+%'=-]+@[\w.-]+", text, re.ASCII):
+        raise ValueError(f"{text!r} is not a plain address, such as ada@example.org")
+    return text
+
+
+Days = Annotated[int | None, BeforeValidator(_days)]
+Address = Annotated[SecretStr, AfterValidator(_web_address)]
+Mailbox = Annotated[str, AfterValidator(_mailbox)]
+
+
+class Mail(BaseModel):
+    to: Annotated[
+        list[Mailbox],
+        BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v),
+        Field(min_length=1),
+    ]
+    sender: Mailbox | None = None
+    server: str = Field("localhost", pattern=r"^[\w.:-]+$")
+    port: int | None = Field(None, ge=1, le=65535)
+    security: Literal["starttls", "tls", "none"] | None = None
+    ca: str | None = None
+    user: str | None = None
+    password: SecretStr | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.server in _LOOPBACK
+
+    @property
+    def protection(self) -> str:
+        return self.security or ("tls" if self.port == 465 else "none" if self.is_local else "starttls")
+
+
+class Settings(BaseModel):
+    experiments: Annotated[Typed, BeforeValidator(lambda v: v.split(", ") if isinstance(v, str) else v)] = ["handshake"]
+    quick: bool = False
+    scan: Annotated[Literal["quick", "standard", "full", "off"], BeforeValidator(_depth)] = "standard"
+    audit: bool = True
+    budget: Annotated[Seconds, Field(gt=0)] = 6 * 3600
+    wait: Seconds = 3600
+    ref: str | None = None
+    repository: str | None = None
+    at: Annotated[str, BeforeValidator(_time_of_day)] = "02:30"
+    compress_after: Days = 7
+    prune_after: Days = None
+    webhook: Address | None = None
+    heartbeat: Address | None = None
+    mail: Mail | None = None
+
+
+def load_settings(lab: Lab) -> tuple[Settings, list[str]]:
+    """Also returns the environment variables that gave it secrets."""
+    path = lab.root / FILE_NAME
+    if not path.exists():
+        return Settings(), []
+    document = Document(path, example="experiments: [handshake]")
+    content, variables = dict(document.content), list[str]()
+    for name in content.keys() & {"webhook", "heartbeat"}:
+        content[name] = _secret(document, (name,), content[name], variables)
+    if isinstance(given := content.get("mail"), dict):
+        password = _secret(document, ("mail", "password"), given.get("password", ""), variables)
+        content["mail"] = mail = document.validated(Mail, {**given, "password": password}, ("mail",))
+        if bool(mail.user) != bool(mail.password):
+            raise document.error(("mail",), "give both user and password, or neither")
+        if mail.password and mail.protection == "none" and not mail.is_local:
+            raise document.error(("mail", "security"), "a password is never sent in the clear")
+    return document.validated(Settings, content), variables
+
+
+def _secret(document: Document, place: Place, given: object, variables: list[str]) -> object:
+    """Itself, or `{file: PATH}` or `{env: NAME}`. No message quotes it."""
+    if not isinstance(given, dict):
+        return given
+    if given.keys() not in ({"file"}, {"env"}):
+        raise document.error(place, "write the value, or {file: PATH}, or {env: NAME}")
+    if name := str(given.get("env", "")):
+        variables.append(name)
+        text, source = os.environ.get(name, ""), f"the variable {name}"
+    else:
+        path = document.path.parent / Path(str(given.get("file"))).expanduser()
+        try:
+            with path.open(encoding="utf-8-sig") as stream:
+                text, source = stream.read(_LONGEST_SECRET), str(path)
+        except (OSError, UnicodeError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+            raise document.error(place, f"cannot read {path}: {cause}") from None
+    if not text.strip():
+        raise document.error(place, f"{source} is empty or not set")
+    return text.strip()

@@ -1,0 +1,110 @@
+"""The systemd timer: the system's for root, and otherwise the user's own."""
+
+import getpass
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from smmlab.errors import LabError, UsageError
+from smmlab.files import write_atomically
+from smmlab.places import ASSETS, Lab
+from smmlab.process import run_program
+
+_PASSED_ON = ("XDG_CACHE_HOME", "SMMLAB_MIRROR")
+_SERVICE = """\
+[Unit]
+Description=smmlab's nightly cycle
+After=network-online.target
+
+[Service]
+Type=oneshot
+ExecStart={command}
+{environment}\
+# The lab's VMs outlive the night. smmlab stops its own work, and never in the middle of a chip.
+KillMode=process
+TimeoutStopSec=infinity
+"""
+_TIMER = """\
+[Unit]
+Description=Start smmlab's nightly cycle
+
+[Timer]
+OnCalendar=*-*-* {at}:00
+AccuracySec=1s
+
+[Install]
+WantedBy=timers.target
+"""
+
+
+def install_timer(lab: Lab, at: str, arguments: Sequence[str]) -> str:
+    if not Path("/run/systemd/system").is_dir():
+        raise UsageError("systemd is not running here. Use cron instead: see docs/nightly.md")
+    launcher = ASSETS / "lab"  # a checkout's keeps its packages in step
+    program = [str(launcher)] if launcher.is_file() else [sys.executable, "-P", "-m", "smmlab"]
+    words = ["/usr/bin/env", *program, "-C", str(lab.root), "nightly", *arguments]
+    variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    variables["HOME"] = str(Path.home())
+    service = _SERVICE.format(
+        command=" ".join(_quoted(word).replace("$", "$$") for word in words),
+        environment="".join(f"Environment={_quoted(f'{n}={v}')}\n" for n, v in variables.items()),
+    )
+    name = _unit_name(lab)
+    _systemctl("show-environment")  # fails before anything is written, if it cannot be reached
+    write_atomically(_folder() / f"{name}.service", service, mode=0o600)
+    write_atomically(_folder() / f"{name}.timer", _TIMER.format(at=at))
+    _systemctl("daemon-reload")
+    _systemctl("enable", f"{name}.timer")
+    _systemctl("restart", f"{name}.timer")
+    journal = f"journalctl {'' if _is_root() else '--user '}--unit {name}"
+    return f"Installed {name}.timer for {at} each night. Its log: {journal}{_linger_advice()}"
+
+
+def uninstall_timer(lab: Lab) -> str:
+    name = _unit_name(lab)
+    files = [_folder() / f"{name}.{kind}" for kind in ("timer", "service")]
+    if not any(path.exists() for path in files):
+        return f"No timer is installed for {lab.root}."
+    if files[0].exists():
+        _systemctl("disable", "--now", f"{name}.timer")
+    with suppress(LabError):  # it has not run, or has not failed
+        _systemctl("reset-failed", f"{name}.service")
+    for path in files:
+        path.unlink(missing_ok=True)
+    _systemctl("daemon-reload")
+    return f"Removed {name}.timer. A night that is running goes on to its end."
+
+
+def _unit_name(lab: Lab) -> str:
+    readable = "-".join(re.findall(r"[A-Za-z0-9]+", lab.name))[:40] or "lab"
+    return f"smmlab-nightly-{readable}-{hashlib.sha256(bytes(lab.root)).hexdigest()[:8]}"
+
+
+def _is_root() -> bool:
+    return os.geteuid() == 0
+
+
+def _folder() -> Path:
+    if _is_root():
+        return Path("/etc/systemd/system")
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
+
+
+def _systemctl(*arguments: str) -> None:
+    run_program(["systemctl", *([] if _is_root() else ["--user"]), *arguments], timeout=120)
+
+
+def _linger_advice() -> str:
+    user = getpass.getuser()
+    if _is_root() or Path("/var/lib/systemd/linger", user).exists():
+        return ""
+    return f"\nIt runs only while you are logged in, until: sudo loginctl enable-linger {user}"
+
+
+def _quoted(word: str) -> str:
+    escaped = re.sub(r'[\x00-\x1f\x7f"\\]', lambda found: f"\\x{ord(found[0]):02x}", word)
+    return '"' + escaped.replace("%", "%%") + '"'

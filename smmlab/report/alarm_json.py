@@ -1,0 +1,42 @@
+"""A review of the history, as `check --json` prints it."""
+
+from datetime import UTC
+
+from smmlab.analysis.history.alarms import Alarm, Review
+from smmlab.analysis.history.regressions import Regression
+from smmlab.analysis.history.series import Series
+
+
+def review_json(review: Review) -> dict[str, object]:
+    return {
+        "regressions": [_regression(a, each) for a in review.alarms for each in a.regressions],
+        "accepted": [_regression(a, each) for a in review.accepted for each in a.regressions],
+        "silent": [
+            {"host": each.host, "run": each.run.id, "reason": each.reason}
+            for each in review.silences
+        ],
+        "not_judged": [_series(each) | {"nights": len(each.points)} for each in review.unjudged],
+    }
+
+
+def _series(series: Series) -> dict[str, object]:
+    return {
+        "host": series.host,
+        "experiment": series.plan.experiment,
+        "metric": series.plan.main_metric,
+        "factors": series.factors,
+        "emulated": series.emulated,
+    }
+
+
+def _regression(alarm: Alarm, found: Regression) -> dict[str, object]:
+    return _series(found.series) | {
+        "since": f"{found.first.time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "change": round(found.change, 6),
+        "provisional": found.provisional,
+        "run": found.first.run.id,
+        "only_in_ratio": found.series.relative,
+        "ratio_change": found.ratio_change and round(found.ratio_change, 6),
+        "alarm": alarm.id,
+        "changed": [*found.changes, *found.other_changes],
+    }

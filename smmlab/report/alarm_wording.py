@@ -1,0 +1,79 @@
+"""Alarms in words, the same in the page, the terminal and a notification."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from smmlab.analysis.history.alarms import Alarm, Review
+from smmlab.analysis.history.regressions import Regression
+from smmlab.analysis.history.series import Series, Silence
+from smmlab.analysis.history.steps import FEWEST_NIGHTS
+from smmlab.report import wording
+from smmlab.results.labels import baseline_label, cell_label, counted
+
+_MOST_CELLS = 8
+
+
+def when(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def host_label(series: Series) -> str:
+    return series.host + " (emulated)" * series.emulated
+
+
+def headline(alarm: Alarm) -> str:
+    hosts = sorted({host_label(each.series) for each in alarm.regressions})
+    kind = "Accepted" if alarm.acceptance else "Provisional" if alarm.provisional else "Regression"
+    worst = f"{abs(alarm.regressions[0].change):.1%} worse"
+    if (count := len(alarm.regressions)) > 1:
+        worst = f"{count} cells up to {worst}"
+    return f"{kind} {alarm.id}: {worst} on {wording.listed(hosts)} since {when(alarm.since)}"
+
+
+def details(alarm: Alarm) -> Iterator[str]:
+    yield from map(_cell, alarm.regressions[:_MOST_CELLS])
+    if (left := len(alarm.regressions) - _MOST_CELLS) > 0:
+        yield f"And {counted(left, 'more cell')}."
+    if any(each.ratio_change is not None for each in alarm.regressions):
+        yield "Ratios to the baseline got worse, so a slow machine alone does not explain it."
+    elif len(alarm.regressions) > 1 and all(r.shared_with_baseline for r in alarm.regressions):
+        yield "The baseline got worse too and no ratio did: the machine as a whole is slower."
+    yield f"It began with run {alarm.typical.first.run.id}."
+    yield from (f"Changed then: {change}" for change in alarm.changes)
+    if not alarm.changes:
+        yield "Nothing that the lab records changed then."
+    if alarm.acceptance:
+        note = f": {alarm.acceptance.note}" if alarm.acceptance.note else "."
+        yield f"Accepted on {when(alarm.acceptance.time)}{note}"
+    elif alarm.provisional:
+        yield "It is notified if another night confirms it."
+    else:
+        yield f"If it is intended: smmlab check --accept {alarm.id}"
+
+
+def silence(found: Silence) -> str:
+    return f"{found.host} gave no valid samples in run {found.run.id}: {found.reason}"
+
+
+def coverage(review: Review) -> Iterator[str]:
+    """What was judged, so that no alarm is not mistaken for health."""
+    own = [series for series in review.series if not series.relative]
+    young = [series for series in review.unjudged if series.direction]
+    yield f"{len(own) - len(review.unjudged)} of {len(own)} series judged."
+    if young:
+        most = max(len(series.points) for series in young)
+        yield (
+            f"Too little history for {len(young)}: a series needs {FEWEST_NIGHTS + 1} nights, "
+            f"and these have at most {most}."
+        )
+    if unknown := sorted({s.plan.main_metric for s in review.unjudged if not s.direction}):
+        yield f"It is not known which way is better for {wording.listed(unknown)}."
+
+
+def _cell(found: Regression) -> str:
+    series = found.series
+    parts = (series.plan.experiment, host_label(series), cell_label(series.factors))
+    said = [] if series.relative else [f"{wording.lower_label(series.metric)} {found.change:+.1%}"]
+    if found.ratio_change is not None:
+        said.append(f"ratio to {baseline_label(series.plan)} {found.ratio_change:+.1%}")
+    return f"{', '.join(filter(None, parts))}: {', '.join(said)}" + " (provisional)" * found.provisional

@@ -1,0 +1,86 @@
+"""What each nightly cycle did, and which steps in the history a user has accepted."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from smmlab.files import locked, write_atomically
+from smmlab.places import Lab
+from smmlab.results.records import FORMAT, Record
+from smmlab.results.store import read_record
+
+_NIGHT = "night.json"
+_ACCEPTED = "accepted.json"
+
+
+class Mark(Record):
+    """Stands for every step on this host that began about then, after these changes."""
+
+    host: str
+    since: AwareDatetime
+    changes: tuple[str, ...]
+
+
+class Acceptance(Record):
+    time: AwareDatetime
+    note: str
+    marks: list[Mark]
+
+
+class Acceptances(Record):
+    format: int = FORMAT
+    accepted: tuple[Acceptance, ...] = ()
+
+
+class Verdict(Record):
+    """Of one stage, on one host or else on the lab."""
+
+    stage: str
+    host: str | None = None
+    status: Literal["passed", "failed", "skipped"]
+    detail: str = ""
+    seconds: float = 0
+
+
+class Night(Record):
+    format: int = FORMAT
+    id: str
+    started: AwareDatetime
+    finished: AwareDatetime | None = None
+    lab: str
+    smmlab: str
+    commit: str | None = None
+    runs: tuple[str, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    notified: tuple[Mark, ...] = ()
+
+    @property
+    def failures(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.status == "failed"]
+
+
+def night_folder(lab: Lab, night: Night) -> Path:
+    return lab.results / night.id
+
+
+def store_night(lab: Lab, night: Night) -> None:
+    write_atomically(night_folder(lab, night) / _NIGHT, night.model_dump_json(indent=2) + "\n")
+
+
+def read_nights(lab: Lab) -> list[Night]:
+    """Oldest first."""
+    nights = (read_record(path, Night) for path in lab.results.glob(f"*/{_NIGHT}"))
+    return sorted(nights, key=lambda night: night.started)
+
+
+def read_acceptances(lab: Lab) -> Sequence[Acceptance]:
+    path = lab.results / _ACCEPTED
+    return read_record(path, Acceptances).accepted if path.exists() else ()
+
+
+def add_acceptance(lab: Lab, acceptance: Acceptance) -> None:
+    with locked(lab.results / f".{_ACCEPTED}.lock"):
+        stored = Acceptances(accepted=(*read_acceptances(lab), acceptance))
+        write_atomically(lab.results / _ACCEPTED, stored.model_dump_json(indent=2) + "\n")
