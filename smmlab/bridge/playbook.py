@@ -1,21 +1,19 @@
 """Starting a playbook from the command line, and learning how it went."""
 
-import fcntl
 import json
 import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 
 from pydantic import BaseModel
 
+from smmlab.bridge.hold import TENURE_VARIABLE, Hold, hold_on
 from smmlab.errors import UsageError
 from smmlab.flash.writing import is_writing
 from smmlab.places import ASSETS, Lab
@@ -24,6 +22,7 @@ LOG_VARIABLE = "SMMLAB_LOG"
 OUTCOME_VARIABLE = "SMMLAB_OUTCOME"
 INTERRUPTED = 130
 _KEPT_LOGS = 200
+_ENDING_SECONDS = 10
 
 
 class Failure(BaseModel):
@@ -43,6 +42,20 @@ class Outcome(BaseModel):
     answers: dict[str, list[object]] = {}
     log: Path = Path()
     exit_status: int = 0
+    timed_out: bool = False
+
+
+@contextmanager
+def holding(lab: Lab, *, limit: str | None = None, wait: float = 0) -> Iterator[None]:
+    """Keep the lab and its hosts from one `run_playbook` to the next.
+
+    A busy lab raises UsageError. A host that is still busy after `wait` seconds fails in each
+    playbook, by its holder's name, and the others go on.
+    """
+    with hold_on(lab, wait=wait, exclusive=True):
+        if run_playbook(lab, "lease", {}, limit=limit, quiet=True).exit_status == INTERRUPTED:
+            raise KeyboardInterrupt
+        yield
 
 
 def run_playbook(
@@ -55,24 +68,30 @@ def run_playbook(
     quiet: bool = False,
     exclusive: bool = True,
     check: bool = False,
+    wait: float = 0,
+    deadline: float | None = None,
 ) -> Outcome:
-    log = new_log(lab, name)
-    # Marked unsafe, so that a user's text is never read as a template.
-    extra = {key: _unsafe(value) for key, value in variables.items()}
-    # Relative, as Ansible takes a comma in the path for a list of hosts, and expands a $.
-    argv = [sys.executable, "-P", "-m", "ansible.cli.playbook", "-i", lab.inventory.name]
-    argv += ["--extra-vars", json.dumps(extra), str(ASSETS / "playbooks" / f"{name}.yml")]
-    argv += [f"--limit={limit}"] * bool(limit) + ["-v"] * verbose + ["--check"] * check
-    with (
-        tempfile.TemporaryDirectory(prefix="smmlab-") as scratch,
-        _lab_lock(lab) if exclusive else nullcontext() as lock,
-    ):
-        record = Path(scratch, "outcome.json")
-        environment = _environment(log, record, verbose=bool(verbose))
-        status = _wait_for(argv, lab, environment, lock, quiet=quiet)
+    """At `deadline`, a time.monotonic(), it is stopped as by Ctrl-C, but with exit status 1."""
+    with hold_on(lab, wait=wait, exclusive=exclusive) as hold:
+        log, record = new_log(lab, name), hold.tenure.folder / "outcome.json"
+        patience = {"lease_wait": hold.patience} if hold.patience else {}
+        # Marked unsafe, so that a user's text is never read as a template.
+        extra = {key: _unsafe(value) for key, value in {**variables, **patience}.items()}
+        # Relative, as Ansible takes a comma in the path for a list of hosts, and expands a $.
+        argv = [sys.executable, "-P", "-m", "ansible.cli.playbook", "-i", lab.inventory.name]
+        argv += ["--extra-vars", json.dumps(extra), str(ASSETS / "playbooks" / f"{name}.yml")]
+        argv += [f"--limit={limit}"] * bool(limit) + ["-v"] * verbose + ["--check"] * check
+        record.unlink(missing_ok=True)
+        environment = _environment(log, record, hold, verbose=bool(verbose))
+        status = _wait_for(argv, lab, environment, hold, deadline, quiet=quiet)
+        # Those of a playbook that was killed end by themselves, once no chip is being written.
+        if exclusive:
+            _wait_for_the_chip(lab)
+        hold.tenure.wait_for_workers(_ENDING_SECONDS)
         outcome = Outcome.model_validate_json(record.read_bytes()) if record.exists() else Outcome()
     outcome.log = log
-    outcome.exit_status = _exit_status(status, outcome)
+    outcome.timed_out = status is None
+    outcome.exit_status = 1 if status is None else _exit_status(status, outcome)
     return outcome
 
 
@@ -89,22 +108,7 @@ def _unsafe(value: object) -> object:
     return {"__ansible_unsafe": value} if isinstance(value, str) else value
 
 
-@contextmanager
-def _lab_lock(lab: Lab) -> Iterator[IO[str]]:
-    lab.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (lab.state / "lock").open("a+") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.seek(0)
-            raise UsageError(f"{lab.root} is in use by {lock.read()}. Wait for it") from None
-        lock.truncate(0)
-        print(f"`smmlab {' '.join(sys.argv[1:])}` (process {os.getpid()})", end="", file=lock)
-        lock.flush()
-        yield lock
-
-
-def _environment(log: Path, record: Path, *, verbose: bool) -> dict[str, str]:
+def _environment(log: Path, record: Path, hold: Hold, *, verbose: bool) -> dict[str, str]:
     return {
         **os.environ,
         "ANSIBLE_CONFIG": str(ASSETS / "ansible.cfg"),
@@ -115,12 +119,22 @@ def _environment(log: Path, record: Path, *, verbose: bool) -> dict[str, str]:
         "PYTHONWARNINGS": "ignore:DSA is deprecated",  # about an import in Ansible's SSH agent
         LOG_VARIABLE: str(log),
         OUTCOME_VARIABLE: str(record),
+        TENURE_VARIABLE: str(hold.tenure.folder),
     }
 
 
 def _wait_for(
-    argv: list[str], lab: Lab, environment: dict[str, str], lock: IO[str] | None, *, quiet: bool
-) -> int:
+    argv: list[str],
+    lab: Lab,
+    environment: dict[str, str],
+    hold: Hold,
+    deadline: float | None,
+    *,
+    quiet: bool,
+) -> int | None:
+    """The playbook's status, or None if the deadline stopped it."""
+    if deadline is not None and time.monotonic() >= deadline:
+        return None
     for descriptor in (1, 2):
         os.set_blocking(descriptor, True)  # Ansible refuses non-blocking streams
     # The terminal signals its whole group. Blocked here, those reach only this process, which
@@ -133,18 +147,13 @@ def _wait_for(
         stdin=None if os.isatty(0) else subprocess.DEVNULL,
         stdout=subprocess.DEVNULL if quiet else None,
         # The lock lasts as long as the playbook does, even if this process is killed.
-        pass_fds=[lock.fileno()] if lock else [],
+        pass_fds=[] if hold.lock is None else [hold.lock],
     )
     received: list[int] = []
 
     def forward(number: int, frame: object) -> None:
         received.append(number)
-        if is_writing(lab):
-            with suppress(OSError):
-                os.write(2, b"\nA chip is being written. Stopping once that is safe.\n")
-            while is_writing(lab):
-                time.sleep(0.1)
-        process.send_signal(signal.SIGTERM)
+        _stop(process, lab)
 
     stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     before = {number: signal.getsignal(number) for number in stopping}
@@ -152,12 +161,29 @@ def _wait_for(
         if before[number] != signal.SIG_IGN:
             signal.signal(number, forward)
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    status = None
     try:
-        status = process.wait()
+        status = process.wait(None if deadline is None else deadline - time.monotonic())
+    except subprocess.TimeoutExpired:
+        _stop(process, lab)
+        process.wait()
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
     return INTERRUPTED if received else status
+
+
+def _stop(process: subprocess.Popen[bytes], lab: Lab) -> None:
+    _wait_for_the_chip(lab)
+    process.send_signal(signal.SIGTERM)
+
+
+def _wait_for_the_chip(lab: Lab) -> None:
+    if is_writing(lab):
+        with suppress(OSError):
+            os.write(2, b"\nA chip is being written. Stopping once that is safe.\n")
+        while is_writing(lab):
+            time.sleep(0.1)
 
 
 def _exit_status(status: int, outcome: Outcome) -> int:

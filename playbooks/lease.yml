@@ -1,0 +1,4 @@
+---
+- name: Lease the hosts
+  hosts: x200:t60:vm
+  tasks: []

@@ -1,0 +1,83 @@
+"""What a command holds while its playbooks run: the lab's lock, and a tenure for its leases."""
+
+import fcntl
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from smmlab.errors import UsageError
+from smmlab.lease.tenure import Tenure
+from smmlab.places import Lab
+
+TENURE_VARIABLE = "SMMLAB_TENURE"
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Hold:
+    tenure: Tenure
+    lock: int | None
+    patient_until: float
+
+    @property
+    def patience(self) -> float:
+        """The seconds that are left of the wait."""
+        return max(0, self.patient_until - time.monotonic())
+
+
+_held: dict[Path, Hold] = {}
+
+
+@contextmanager
+def hold_on(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[Hold]:
+    """Within another exclusive hold on this lab, it is that one."""
+    if exclusive and lab.root in _held:
+        yield _held[lab.root]
+        return
+    until = time.monotonic() + wait
+    with (
+        _lab_lock(lab, until) if exclusive else nullcontext() as lock,
+        tempfile.TemporaryDirectory(prefix="smmlab-", ignore_cleanup_errors=True) as scratch,
+    ):
+        hold = Hold(Tenure(Path(scratch)), lock, until)
+        hold.tenure.begin(os.getpid(), ["smmlab", *sys.argv[1:]])
+        if exclusive:
+            _held[lab.root] = hold
+        try:
+            yield hold
+        finally:
+            if exclusive:
+                del _held[lab.root]
+            hold.tenure.end()
+
+
+@contextmanager
+def _lab_lock(lab: Lab, until: float) -> Iterator[int]:
+    lab.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path, announced = lab.state / "lock", False
+    with path.open("ab", buffering=0) as lock:
+        while not _try_lock(lock.fileno()):
+            busy = f"{lab.root} is in use by {path.read_text(errors='replace') or 'a command'}"
+            if time.monotonic() >= until:
+                raise UsageError(f"{busy}. --wait DURATION waits {'longer' * announced or 'for it'}")
+            if not announced:
+                print(f"Waiting, as {busy}", file=sys.stderr, flush=True)
+                announced = True
+            time.sleep(_POLL_SECONDS)
+        with suppress(OSError):  # on a full disk the lock holds all the same
+            lock.truncate(0)
+            lock.write(os.fsencode(f"`smmlab {' '.join(sys.argv[1:])}` (process {os.getpid()})"))
+        yield lock.fileno()
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

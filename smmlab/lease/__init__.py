@@ -1,0 +1,1 @@
+"""Who may use a host, and whose turn it is on a machine. Both are kept on that machine."""
