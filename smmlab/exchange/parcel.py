@@ -3,11 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 from smmlab.results.audits import Audit
-from smmlab.results.raw import RAW_NAME, RawOutput
+from smmlab.results.raw import RawOutput
 from smmlab.results.records import NO_TOOL, Imported, Run, Sample
 from smmlab.results.scans import Scan
 from smmlab.results.store import RunFolder, read_record, time_in_name

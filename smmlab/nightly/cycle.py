@@ -49,7 +49,9 @@ def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: 
     return end_night(logbook, settings, found, measured=stages.measured)
 
 
-def end_night(logbook: Logbook, settings: Settings, found: Review | None, *, measured: bool) -> News:
+def end_night(
+    logbook: Logbook, settings: Settings, found: Review | None, *, measured: bool
+) -> News:
     """The heartbeat is withheld where its absence may be the only news of trouble."""
     _write_outputs(logbook, found)
     news, delivered = News(logbook.night, found), True

@@ -55,7 +55,9 @@ class HostStages:
             "bench_like": "",
         }
         outcome = self._play("measure", "run", variables, ",".join(hosts))
-        runs = [run for each in cast(list[list[str]], outcome.answers.get("runs", [])) for run in each]
+        runs = [
+            run for each in cast(list[list[str]], outcome.answers.get("runs", [])) for run in each
+        ]
         studies = studies_of(self.logbook.lab, runs) if runs else []
         self.measured = any(study.valid_count for study in studies)
         details, silent = {}, {}
@@ -126,7 +128,9 @@ class HostStages:
         """Returns the hosts that passed."""
         passed = []
         for host in sorted(hosts):
-            causes = [f"{each.step}: {each.message}" for each in outcome.failures if each.host == host]
+            causes = [
+                f"{each.step}: {each.message}" for each in outcome.failures if each.host == host
+            ]
             if outcome.timed_out and not causes:
                 causes.append(f'Stopped at "{outcome.step}", as {self._budget_ran_out}')
             if host not in outcome.hosts and not causes:

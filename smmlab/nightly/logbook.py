@@ -22,7 +22,9 @@ class Logbook:
         name = folder_name("nightly", started)
         with suppress(LabError):
             name = new_run_folder(lab, "nightly", started).path.name
-        self.night = Night(id=name, started=started, lab=lab.name, smmlab=__version__, commit=commit)
+        self.night = Night(
+            id=name, started=started, lab=lab.name, smmlab=__version__, commit=commit
+        )
         self.amend()
 
     def amend(self, **changes: object) -> None:

@@ -40,12 +40,19 @@ class News:
     def text(self, alarms: Sequence[Alarm]) -> str:
         parts = [_paragraph(f"{_name(each)} failed", _lines(each)) for each in self.night.failures]
         parts += [_paragraph(alarm_wording.headline(a), alarm_wording.details(a)) for a in alarms]
-        return "\n\n".join([self.title, *parts, f"The night's files are in results/{self.night.id}/"])
+        return "\n\n".join(
+            [self.title, *parts, f"The night's files are in results/{self.night.id}/"]
+        )
 
     def markdown(self) -> str:
         night = self.night
         built = f", built from {night.commit[:12]}" if night.commit else ""
-        lines = [f"# {for_markdown(self.title)}", "", f"{alarm_wording.when(night.started)}{built}.", ""]
+        lines = [
+            f"# {for_markdown(self.title)}",
+            "",
+            f"{alarm_wording.when(night.started)}{built}.",
+            "",
+        ]
         lines += ["| Stage | Host | Result | Time | Detail |", "|---|---|---|--:|---|"]
         for each in night.verdicts:
             status = "**failed**" if each.status == "failed" else each.status
@@ -100,7 +107,11 @@ def _name(verdict: Verdict) -> str:
 
 def _lines(verdict: Verdict) -> list[str]:
     lines = [printable(line) for line in verdict.detail.splitlines()]
-    return lines if len(lines) <= 2 * _MOST_LINES else [*lines[:_MOST_LINES], "...", *lines[-_MOST_LINES:]]
+    return (
+        lines
+        if len(lines) <= 2 * _MOST_LINES
+        else [*lines[:_MOST_LINES], "...", *lines[-_MOST_LINES:]]
+    )
 
 
 def _paragraph(heading: str, lines: Sequence[str] | Iterator[str]) -> str:

@@ -34,7 +34,9 @@ def _days(value: object) -> int | None:
 
 def _depth(value: object) -> object:
     word = str(value).lower()
-    return "off" if word in ("no", "false") else "standard" if word in ("on", "yes", "true") else word
+    return (
+        "off" if word in ("no", "false") else "standard" if word in ("on", "yes", "true") else word
+    )
 
 
 def _web_address(secret: SecretStr) -> SecretStr:
@@ -80,13 +82,19 @@ class Mail(BaseModel):
 
     @property
     def protection(self) -> str:
-        return self.security or ("tls" if self.port == 465 else "none" if self.is_local else "starttls")
+        return self.security or (
+            "tls" if self.port == 465 else "none" if self.is_local else "starttls"
+        )
 
 
 class Settings(BaseModel):
-    experiments: Annotated[Typed, BeforeValidator(lambda v: v.split(", ") if isinstance(v, str) else v)] = ["handshake"]
+    experiments: Annotated[
+        Typed, BeforeValidator(lambda v: v.split(", ") if isinstance(v, str) else v)
+    ] = ["handshake"]
     quick: bool = False
-    scan: Annotated[Literal["quick", "standard", "full", "off"], BeforeValidator(_depth)] = "standard"
+    scan: Annotated[Literal["quick", "standard", "full", "off"], BeforeValidator(_depth)] = (
+        "standard"
+    )
     audit: bool = True
     budget: Annotated[Seconds, Field(gt=0)] = 6 * 3600
     wait: Seconds = 3600
@@ -111,7 +119,9 @@ def load_settings(lab: Lab) -> tuple[Settings, list[str]]:
         content[name] = _secret(document, (name,), content[name], variables)
     if isinstance(given := content.get("mail"), dict):
         password = _secret(document, ("mail", "password"), given.get("password", ""), variables)
-        content["mail"] = mail = document.validated(Mail, {**given, "password": password}, ("mail",))
+        content["mail"] = mail = document.validated(
+            Mail, {**given, "password": password}, ("mail",)
+        )
         if bool(mail.user) != bool(mail.password):
             raise document.error(("mail",), "give both user and password, or neither")
         if mail.password and mail.protection == "none" and not mail.is_local:

@@ -12,8 +12,7 @@ def review_json(review: Review) -> dict[str, object]:
         "regressions": [_regression(a, each) for a in review.alarms for each in a.regressions],
         "accepted": [_regression(a, each) for a in review.accepted for each in a.regressions],
         "silent": [
-            {"host": each.host, "run": each.run.id, "reason": each.reason}
-            for each in review.silences
+            {"host": each.host, "run": each.run, "reason": each.reason} for each in review.silences
         ],
         "not_judged": [_series(each) | {"nights": len(each.points)} for each in review.unjudged],
     }

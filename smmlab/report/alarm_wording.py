@@ -52,7 +52,7 @@ def details(alarm: Alarm) -> Iterator[str]:
 
 
 def silence(found: Silence) -> str:
-    return f"{found.host} gave no valid samples in run {found.run.id}: {found.reason}"
+    return f"{found.host} gave no valid samples in {found.run}: {found.reason}"
 
 
 def coverage(review: Review) -> Iterator[str]:
@@ -76,4 +76,7 @@ def _cell(found: Regression) -> str:
     said = [] if series.relative else [f"{wording.lower_label(series.metric)} {found.change:+.1%}"]
     if found.ratio_change is not None:
         said.append(f"ratio to {baseline_label(series.plan)} {found.ratio_change:+.1%}")
-    return f"{', '.join(filter(None, parts))}: {', '.join(said)}" + " (provisional)" * found.provisional
+    return (
+        f"{', '.join(filter(None, parts))}: {', '.join(said)}"
+        + " (provisional)" * found.provisional
+    )

@@ -85,7 +85,9 @@ def _compress(folder: Path) -> bool:
             return False
         try:
             with scratch.open("wb") as stream:
-                with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as new:
+                with zipfile.ZipFile(
+                    stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
+                ) as new:
                     if archive.exists():
                         _copy_others(archive, new, files)
                     for name, path in files.items():

@@ -36,7 +36,9 @@ class Alarm:
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(repr((self.typical.first.run.id, self.hosts, self.typical.changes)).encode()).hexdigest()[:6]
+        return hashlib.sha256(
+            repr((self.typical.first.run.id, self.hosts, self.typical.changes)).encode()
+        ).hexdigest()[:6]
 
     @property
     def marks(self) -> list[Mark]:

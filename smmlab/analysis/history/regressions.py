@@ -79,7 +79,9 @@ def _at_one_place(together: Sequence[Series]) -> Iterator[Regression]:
     own = [series for series in together if not series.relative]
     baseline = next((series for series in own if series.is_baseline), None)
     for series in own:
-        ratio = next((each for each in together if each.relative and each.cell == series.cell), None)
+        ratio = next(
+            (each for each in together if each.relative and each.cell == series.cell), None
+        )
         relative = [
             step
             for step in (ratio.steps.drops if ratio else ())

@@ -98,10 +98,10 @@ class Series:
 
 @dataclass(frozen=True)
 class Silence:
-    """A host that gave no valid sample in the latest run of an experiment."""
+    """A host that gave no valid sample in the latest night, or run of an experiment."""
 
     host: str
-    run: Run
+    run: str
     reason: str
 
 
@@ -124,7 +124,9 @@ def read_history(lab: Lab, nights: Sequence[Night], fewest_runs: int = 1) -> His
         readings = read_by_host(folder, run)
         studies = [Study(run, host, readings[host]) for host in run.hosts]
         silences[run.plan.experiment] = [
-            Silence(study.host, run, study.why_empty) for study in studies if _is_silent(study)
+            Silence(study.host, run.id, study.why_empty)
+            for study in studies
+            if _is_silent(study) and (not commits or (nights and run.id in nights[-1].runs))
         ]
         for study in studies:
             latest[study.host, run.plan.experiment, run.plan.quick] = run
@@ -141,8 +143,18 @@ def read_history(lab: Lab, nights: Sequence[Night], fewest_runs: int = 1) -> His
 
     return History(
         [series for series in found.values() if is_alive(series)],
-        [each for row in silences.values() for each in row if is_followed(each.run)],
+        [*_never_measured(nights[-1:]), *(each for row in silences.values() for each in row)],
     )
+
+
+def _never_measured(nights: Sequence[Night]) -> Iterator[Silence]:
+    for night in nights:
+        for each in night.failures:
+            if each.stage in ("start", "converge", "health") or (each.stage, each.host) == (
+                "measure",
+                None,
+            ):
+                yield Silence(each.host or "the lab", night.id, each.detail.partition("\n")[0])
 
 
 def _counted(lab: Lab, nights: Sequence[Night]) -> Iterator[tuple[RunFolder, Run]]:

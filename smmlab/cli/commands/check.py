@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-@click.option("--accept", metavar="ALARM", multiple=True, help="This step is intended: stop alarming.")
+@click.option(
+    "--accept", metavar="ALARM", multiple=True, help="This step is intended: stop alarming."
+)
 @click.option("--note", default="", metavar="TEXT", help="Why it is accepted, for the report.")
 @click.pass_obj
 def command(lab: Lab, as_json: bool, accept: list[str], note: str) -> None:
@@ -47,7 +49,9 @@ def _accept(lab: Lab, found: "Review", names: list[str], note: str) -> None:
     alarms = {alarm.id: alarm for alarm in found.alarms}
     known = {*alarms, *(alarm.id for alarm in found.accepted)}
     if unknown := [name for name in names if name not in known]:
-        raise UsageError(f"there is no alarm {unknown[0]!r}. The open ones: {', '.join(alarms) or 'none'}")
+        raise UsageError(
+            f"there is no alarm {unknown[0]!r}. The open ones: {', '.join(alarms) or 'none'}"
+        )
     if marks := [mark for name in names if name in alarms for mark in alarms[name].marks]:
         add_acceptance(lab, Acceptance(time=datetime.now(UTC), note=note, marks=marks))
 

@@ -93,7 +93,9 @@ def _run(lab: Lab, settings: Settings, limit: str | None, verbose: int) -> int:
     experiments = checkout.committed_experiments(lab, settings.experiments)
     logbook = Logbook(lab, os.environ.get(checkout.COMMIT_VARIABLE))
     try:
-        news = run_night(logbook, settings.model_copy(update={"experiments": experiments}), limit, verbose)
+        news = run_night(
+            logbook, settings.model_copy(update={"experiments": experiments}), limit, verbose
+        )
     except KeyboardInterrupt:
         click.echo(f"Interrupted. See {lab.results / logbook.night.id}", err=True)
         return _INTERRUPTED

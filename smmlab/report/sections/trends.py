@@ -83,7 +83,9 @@ def _plot(lines: Sequence[History]) -> Plot:
     label = f"Ratio to {baseline_label(plan)}" if one.relative else one.metric.label
     dates = [f"{time.astimezone(UTC):%m-%d}" for time in times]
     return Plot(
-        f"trend {plan.experiment} {one.host} {where}" + " quick" * plan.quick + " ratio" * one.relative,
+        f"trend {plan.experiment} {one.host} {where}"
+        + " quick" * plan.quick
+        + " ratio" * one.relative,
         ", ".join(filter(None, (f"{plan.experiment} on {wording.host_label(one)}", where))),
         f"From {len(times)} {'quick ' * plan.quick}runs, {runs[times[0]]} to {runs[times[-1]]}.",
         Axis("Night (UTC)", dates, list(range(len(times))), continuous=True),
