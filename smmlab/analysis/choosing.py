@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 from smmlab.analysis.readings import Readings, read_by_host
+from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL
 from smmlab.analysis.study import Study
 from smmlab.places import Lab
 from smmlab.results.records import Run, Setup
@@ -59,12 +60,12 @@ def _most_telling(host: str, newest_first: list[_Unread]) -> Study:
 
 
 def _could_outdo(run: Run, chosen: Study) -> bool:
-    at_best = (True, not run.plan.quick)
+    at_best = (True, run.repetitions_on(chosen.host) >= FEWEST_FOR_INTERVAL, not run.plan.quick)
     return at_best > _fullness(chosen) and _first_setup(run, chosen.host) == chosen.setup
 
 
-def _fullness(study: Study) -> tuple[bool, bool]:
-    return study.finished, not study.plan.quick
+def _fullness(study: Study) -> tuple[bool, bool, bool]:
+    return study.finished, study.repetitions >= FEWEST_FOR_INTERVAL, not study.plan.quick
 
 
 def _first_setup(run: Run, host: str) -> Setup | None:

@@ -35,11 +35,25 @@ class Pair:
     def metric(self) -> str:
         return self.a.plan.main_metric
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why no cell of one can stand for a cell of the other."""
+        theirs = self.b.plan.metrics.get(self.metric)
+        if theirs is None:
+            return f"{self.b.title} has no {self.metric}"
+        if theirs.unit != self.a.metric.unit:
+            return f"{self.metric} is in {self.a.metric.unit} for A and {theirs.unit} for B"
+        for one, other in ((self.a, self.b), (self.b, self.a)):
+            varied = {factor.name for factor in one.plan.factors if len(factor.levels) > 1}
+            if unsaid := sorted(varied - _labelled(other)):
+                return f"{other.title} does not say its {', '.join(unsaid)}, which the other varies"
+        return None
+
     @cached_property
     def matches(self) -> list[Match]:
         """Those with a value on either side."""
         a, b = self.a.plan, self.b.plan
-        if self.metric not in b.metrics or b.metrics[self.metric].unit != self.a.metric.unit:
+        if self.obstacle:
             return []
         varied = {factor.name for factor in (*a.factors, *b.factors)}
         shared = varied & _labelled(self.a) & _labelled(self.b)
@@ -67,9 +81,10 @@ class Pair:
 
     @property
     def differences(self) -> list[Change]:
-        varied = [f"fixed / {f.name}" for side in (self.a, self.b) for f in side.plan.factors]
-        found = changes(facts_of(self.a), facts_of(self.b))
-        return [change for change in found if change.what not in varied]
+        factors = {f.name for side in (self.a, self.b) for f in side.plan.factors}
+        matched = factors & _labelled(self.a) & _labelled(self.b)
+        a, b = (facts_of(side) | _held(side) for side in (self.a, self.b))
+        return [each for each in changes(a, b) if each.what.removeprefix("fixed / ") not in matched]
 
 
 def facts_of(study: Study) -> dict[str, str]:
@@ -81,13 +96,17 @@ def compare(lab: Lab, name_a: str, name_b: str) -> list[Pair]:
     if not latest:
         raise UsageError(f"there are no results in {lab.results}. Run `smmlab up` to get some")
     (a, a_is_run), (b, b_is_run) = (_side(lab, name, latest) for name in (name_a, name_b))
-    pairs = list(_pairs(a, b, both_runs=a_is_run and b_is_run))
+    candidates = list(_pairs(a, b, both_runs=a_is_run and b_is_run))
+    pairs = [pair for pair in candidates if pair.matches]
+    if candidates and not pairs:
+        cause = candidates[0].obstacle or "they measured no cell in common"
+        raise UsageError(f"{name_a} and {name_b} cannot be compared: {cause}")
     if not pairs:
         has = [", ".join(sorted({study.plan.experiment for study in side})) for side in (a, b)]
         if {(s.run.id, s.host) for s in a} == {(s.run.id, s.host) for s in b}:
             raise UsageError(f"{name_a} and {name_b} name the same results")
         raise UsageError(
-            f"{name_a} and {name_b} have no experiment with a cell and a metric in common: "
+            f"{name_a} and {name_b} have no experiment in common: "
             f"the first has {has[0]}, and the second {has[1]}"
         )
     return pairs
@@ -115,9 +134,13 @@ def _pairs(a: Sequence[Study], b: Sequence[Study], *, both_runs: bool) -> Iterat
     for one, other in product(a, b):
         related = both_runs or one.plan.experiment == other.plan.experiment
         itself = (one.run.id, one.host) == (other.run.id, other.host)
-        wanted = related and not itself and (not same_hosts or one.host == other.host)
-        if wanted and (pair := Pair(one, other)).matches:
-            yield pair
+        if related and not itself and (not same_hosts or one.host == other.host):
+            yield Pair(one, other)
+
+
+def _held(study: Study) -> dict[str, str]:
+    lone = (factor for factor in study.plan.factors if len(factor.levels) == 1)
+    return {f"fixed / {each.name}": str(each.levels[0]) for each in lone if each.levels != [""]}
 
 
 def _labelled(study: Study) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL
 from smmlab.analysis.study import Study
 from smmlab.results.records import Cell, CellKey, Level, Plan, cell_key
 
@@ -47,6 +48,11 @@ class Lineup:
         largest = max(alike, key=_size)
         return None if largest == self.nearest else largest
 
+    def peculiar(self, study: Study) -> Cell:
+        """What it held at a level that not all the others did."""
+        held = [each.plan.fixed for each in self.studies]
+        return {n: v for n, v in study.plan.fixed.items() if any(o.get(n, v) != v for o in held)}
+
     def cell(self, contender: Level, place: Cell) -> Cell:
         return {self.compared: contender, **place}
 
@@ -82,17 +88,19 @@ def lineups(studies: Sequence[Study]) -> list[Lineup]:
 
 
 def cost_lineups(studies: Sequence[Study]) -> list[Lineup]:
-    """The fewest that show what the modes cost on each host."""
+    """Enough to show what the modes cost on each host, the lab's own surest figures first."""
     candidates = [
         each for each in lineups(studies) if each.compared == "mode" and len(each.contenders) > 1
     ]
     left = {study.host for each in candidates for study in each.studies}
     chosen = []
 
-    def worth(lineup: Lineup) -> tuple[bool, int, bool, int]:
-        added = len(left & {study.host for study in lineup.studies})
+    def worth(lineup: Lineup) -> tuple[int, ...]:
+        added = [study for study in lineup.studies if study.host in left]
+        own = any(not study.run.foreign for study in added)
+        sure = sum(study.repetitions >= FEWEST_FOR_INTERVAL for study in added)
         usual = lineup.plan.experiment == USUAL_EXPERIMENT
-        return added > 0, added, usual, len(lineup.contenders)
+        return bool(added), own, bool(sure), usual, sure, len(added), len(lineup.contenders)
 
     while left:
         chosen.append(max(candidates, key=worth))

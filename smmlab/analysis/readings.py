@@ -82,7 +82,8 @@ def _of_one_build(oldest_first: list[Readings]) -> Readings:
 
 
 def _build_of(setup: Setup) -> tuple[str, ...]:
-    return setup.platform, *(str(setup.provenance.get(name)) for name in _BUILD_FACTS)
+    facts = (setup.platform, setup.emulated, *map(setup.provenance.get, _BUILD_FACTS))
+    return tuple(map(str, facts))
 
 
 def _repetitions(metrics: dict[str, ByRepetition]) -> set[int]:

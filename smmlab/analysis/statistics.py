@@ -10,6 +10,7 @@ from scipy.stats import binom
 
 CONFIDENCE = 0.95
 FEWEST_FOR_INTERVAL = 6
+_NEARLY_ZERO = 1e-100
 Verdict = Literal["higher", "lower", "no clear difference", "too few repetitions to judge"]
 
 
@@ -42,9 +43,14 @@ def _values_outside(count: int) -> int:
     return max(0, int(binom.ppf((1 - CONFIDENCE) / 2, count, 0.5)) - 1)
 
 
+def has_ratio(least_above: float, least_below: float) -> bool:
+    """Of values that reach zero or change sign, a ratio says nothing about which is more."""
+    return least_above >= 0 and least_below > _NEARLY_ZERO
+
+
 def unpaired_ratio(above: Estimate, below: Estimate) -> Estimate | None:
     """From the far ends of both intervals: wider than it need be, and free of assumptions."""
-    if below.low <= 0 or above.low < 0:
+    if not has_ratio(above.low, below.low):
         return None
     ends = above.low / below.high, above.high / below.low
     return Estimate(above.median / below.median, *ends, min(above.count, below.count))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from smmlab.analysis.readings import Readings
-from smmlab.analysis.statistics import Estimate, estimate
+from smmlab.analysis.statistics import Estimate, estimate, has_ratio, unpaired_ratio
 from smmlab.results.records import Cell, CellKey, Level, Metric, Plan, Run, Setup, cell_key
 
 
@@ -104,8 +104,12 @@ class Study:
         """To the baseline or another reference, over the repetitions where both are valid."""
         baseline = self.plan.baseline
         other = {**cell, baseline.factor: baseline.level if reference is None else reference}
-        below = self.values(other)
-        ratios = [value / below[n] for n, value in self.values(cell).items() if below.get(n)]
+        above, below = self.values(cell), self.values(other)
+        if not above or not below or not has_ratio(min(above.values()), min(below.values())):
+            return None
+        if not self.plan.paired:
+            return unpaired_ratio(estimate(above.values()), estimate(below.values()))
+        ratios = [value / below[n] for n, value in above.items() if n in below]
         return estimate(ratios) if ratios else None
 
     def flags(self, cell: Cell) -> list[str]:

@@ -9,6 +9,7 @@ from smmlab.exchange.csv_rows import Table
 from smmlab.measure.levels import sizes_up_to
 
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+_LARGEST = 1e100
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _SPELLINGS = {
     mark: re.compile(
@@ -41,6 +42,8 @@ class Numbers:
             number = math.nan
         if not math.isfinite(number):
             raise ValueError(f"the value {text[:60]!r} is not a number")
+        if abs(number) > _LARGEST:
+            raise ValueError(f"the value {text[:60]!r} is over the limit of {_LARGEST:g}")
         return number
 
     def level(self, factor: str, text: str) -> str:

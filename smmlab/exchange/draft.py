@@ -17,7 +17,10 @@ Slot = tuple[str, Levels, int]
 _ROUNDING = 1e-5
 _RESAVED = timedelta(minutes=1)
 _EXACT = timedelta(0)
-_VIRTUAL = re.compile(r"^vm\b|(?<![a-z0-9])(q35|qemu|tcg|kvm)(?![a-z])", re.IGNORECASE)
+_VIRTUAL = re.compile(
+    r"^vm\b|(?<![a-z0-9])(q35|qemu|tcg|kvm|xen|hyper-v)(?![a-z])|virtual|vmware|emulat",
+    re.IGNORECASE,
+)
 
 
 class Machine(NamedTuple):

@@ -58,6 +58,8 @@ def stage_draft(
     owner, imported = (origin.owner, origin.imported) if isinstance(origin, Parcel) else origin
     prefix = f"{owner}/" if owner else ""
     plan, cells = infer_plan(draft, _known_plan(staging.lab, draft.experiment))
+    if imported and imported.source == "h2load":
+        plan = plan.model_copy(update={"paired": False})
     setups = {
         (host, machine): Setup(
             host=prefix + host, load_host="unknown", provenance={}, **machine._asdict()

@@ -33,7 +33,8 @@ class Saved(NamedTuple):
         """The same for a run's text and its JSON, and whatever was pasted around either."""
         s = self.summary
         times = (s.seconds, s.request_time_min, s.request_time_max, s.request_time_mean)
-        facts = (s.total, s.succeeded, s.failed, s.body_bytes, *map(_as_printed, times))
+        counts = (s.total, s.succeeded, s.failed, s.responses_2xx, s.body_bytes)
+        facts = (f"{s.requests_per_second:.2f}", *counts, *map(_as_printed, times))
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 

@@ -60,7 +60,7 @@ def infer_plan(draft: Draft, known: Plan | None) -> tuple[Plan, dict[Levels, dic
     taken = Counter(reading.slot[:2] for reading, attempt in draft.attempts() if attempt == 1)
     plan = Plan(
         experiment=draft.experiment,
-        description=known.description if known else "",
+        description="",  # a name does not show that the same method was used
         quick=False,
         tool=NO_TOOL,
         settings={},
@@ -88,10 +88,7 @@ def _factor(name: str, levels: Sequence[Level], known: Plan | None) -> Factor:
         ordered = sorted(levels)
     else:
         ordered = list(dict.fromkeys([*(level for level in usual if level in levels), *levels]))
-    notes = model.notes if model else {}
-    return Factor(
-        name=name, levels=ordered, notes={k: notes[k] for k in map(str, ordered) if k in notes}
-    )
+    return Factor(name=name, levels=ordered)
 
 
 def _baseline(levels: Mapping[str, Sequence[Level]], known: Plan | None) -> Baseline:

@@ -15,7 +15,7 @@ from smmlab.results.inspections import Stored
 from smmlab.results.labels import baseline_label, cell_label, counted, level_label
 from smmlab.results.records import Cell, Level
 
-_MOST_NAMED_HOSTS = 3
+_MOST_NAMED_HOSTS = _HOSTS_A_TABLE = 3
 _ATTACKERS = {
     "server-memory": "as Heartbleed",
     "root": "and the kernel",
@@ -24,13 +24,21 @@ _ATTACKERS = {
 }
 
 
-def cost_table(lineup: Lineup, stored: Sequence[Stored[Audit]]) -> Table:
+def cost_tables(lineup: Lineup, audits: Sequence[Stored[Audit]]) -> Iterator[Table]:
+    """A few hosts in each, so that the audit's columns stay in sight."""
+    for at in range(0, len(lineup.studies), _HOSTS_A_TABLE):
+        studies = lineup.studies[at : at + _HOSTS_A_TABLE]
+        hosts = {study.host for study in studies}
+        yield _table(lineup, studies, [each for each in audits if each.found.host in hosts])
+
+
+def _table(lineup: Lineup, studies: Sequence[Study], stored: Sequence[Stored[Audit]]) -> Table:
     audits = [each.found for each in stored]
     seen_from = vantages(audits)
     rows = [
         [
             contender_entry("mode", mode, lineup.contenders),
-            *(_cost(study, lineup.cell(mode, lineup.nearest)) for study in lineup.studies),
+            *(_cost(study, lineup.cell(mode, lineup.nearest)) for study in studies),
             *(_exposure_entry(exposure(audits, str(mode), vantage)) for vantage in seen_from),
         ]
         for mode in lineup.contenders
@@ -42,12 +50,12 @@ def cost_table(lineup: Lineup, stored: Sequence[Stored[Audit]]) -> Table:
         f"{baseline_label(lineup.plan)} with its 95% interval; and where the key can be read from",
         [
             "Mode",
-            *map(host_entry, lineup.studies),
+            *(host_entry(lineup, study) for study in studies),
             *(Entry(vantage, [_ATTACKERS.get(vantage, "")]) for vantage in seen_from),
         ],
         rows,
         numeric=True,
-        source=wording.source(lineup.studies)
+        source=wording.source(studies)
         + (f" Audits: {audited}." if stored else " No audit yet: 'smmlab audit' tests the design."),
         name=f"cost and protection {lineup.plan.experiment}",
     )
@@ -94,7 +102,8 @@ def _costs(lineup: Lineup, mode: Level, place: Cell, *, with_absent: bool = True
         for lower in (True, False)
     ]
     parts += [f"{said} on {_hosts(studies)}" for said, studies in unclear.items()]
-    return "; ".join(filter(None, parts)) or "not measured"
+    against = f"against {reference}, " if with_absent and not clear else ""
+    return against + ("; ".join(filter(None, parts)) or "not measured")
 
 
 def _clear_costs(found: Sequence[tuple[float, Study]], reference: str) -> str:

@@ -6,10 +6,12 @@ import math
 import textwrap
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
 from smmlab.report import wording
@@ -72,9 +74,9 @@ def _figure(plot: Plot) -> Figure:
         entries.append((axes.axhline(1, color=look.colour, lw=1, linestyle="--"), label))
     for number, series in enumerate(plot.series):
         places = [place + _shift(plot, number) for place in plot.axis.places]
-        _draw_series(axes, plot, number, places)
+        sample = _draw_series(axes, plot, number, places)
         if any(series.points):
-            entries.append((axes.lines[-1], series.label))
+            entries.append((sample, series.label))
     if plot.legend and 0 < len(entries) <= _MOST_IN_LEGEND:
         labels = [_wrapped(label, 60, 1) for _, label in entries]
         axes.legend(
@@ -107,32 +109,32 @@ def _shift(plot: Plot, number: int) -> float:
     return (number - (len(plot.series) - 1) / 2) * apart
 
 
-def _draw_series(axes: Axes, plot: Plot, number: int, places: Sequence[float]) -> None:
-    """The line of medians is drawn last. Each part's id lets the page hide it with its mode."""
+def _draw_series(axes: Axes, plot: Plot, number: int, places: Sequence[float]) -> Line2D:
+    """Returns its sample for the legend. Each part's id lets the page's filter hide it."""
     series: Series = plot.series[number]
     colour, marker = series.look
-    drawn = []
-    for place, dots in zip(places, series.dots, strict=False):
-        # Steps of the golden ratio scatter evenly, and the same way each time.
-        spread = [place - 0.34 + 0.24 * (at * 0.618 % 1) for at in range(len(dots))]
-        drawn += axes.plot(spread, dots, ".", color=colour, ms=7, mew=0, alpha=0.55)
-    for place, each in zip(places, series.points, strict=True):
+    style: dict[str, Any] = {
+        "color": colour,
+        "marker": marker,
+        "markersize": 7 if series.published else 4.5,
+        "markerfacecolor": "white" if series.published else colour,
+        "lw": 1.4 * (plot.axis.continuous and not series.published),
+    }
+    for at, (place, each) in enumerate(zip(places, series.points, strict=True)):
+        name = f"series-{number}-tick-{at}"
+        if dots := series.dots[at] if series.dots else ():
+            # Steps of the golden ratio scatter evenly, and the same way each time.
+            spread = [place - 0.34 + 0.24 * (n * 0.618 % 1) for n in range(len(dots))]
+            axes.plot(spread, dots, ".", color=colour, ms=7, mew=0, alpha=0.55, gid=f"{name}-dots")
         if each and each.count > 1:
-            line = ":" if each.is_range else "-"
-            drawn += axes.plot(
-                [place, place], [each.low, each.high], line, color=colour, lw=1, marker="_"
-            )
-    drawn += axes.plot(
-        places,
-        [each.median if each else math.nan for each in series.points],
-        color=colour,
-        marker=marker,
-        markersize=7 if series.published else 4.5,
-        markerfacecolor="white" if series.published else colour,
-        lw=1.4 * (plot.axis.continuous and not series.published),
-    )
-    for part, artist in enumerate(drawn):
-        artist.set_gid(f"series-{number}-{part}")
+            line, ends = ":" if each.is_range else "-", [each.low, each.high]
+            axes.plot([place] * 2, ends, line, color=colour, lw=1, marker="_", gid=f"{name}-bar")
+        if each and not plot.axis.continuous:
+            axes.plot([place], [each.median], gid=name, **style)
+    if plot.axis.continuous:
+        medians = [each.median if each else math.nan for each in series.points]
+        axes.plot(places, medians, gid=f"series-{number}", **style)
+    return Line2D([], [], **style)
 
 
 def _set_axis(axes: Axes, axis: Axis) -> None:

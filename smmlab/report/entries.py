@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from smmlab.analysis.lineup import Lineup
 from smmlab.analysis.statistics import Estimate
 from smmlab.analysis.study import Study
 from smmlab.report import wording
-from smmlab.report.blocks import Entry
+from smmlab.report.blocks import Entry, Paragraph
 from smmlab.report.palette import look_of, mode_of
-from smmlab.results.labels import plain_level
+from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.records import Cell, Level
 
 
@@ -18,8 +19,15 @@ def contender_entry(factor: str, level: Level, among: Sequence[Level]) -> Entry:
     return Entry(plain_level(factor, level), colour=colour, mode=mode_of(factor, level))
 
 
-def host_entry(study: Study) -> Entry:
-    return Entry(study.host_label, [study.platform], host=study.host)
+def host_entry(lineup: Lineup, study: Study) -> Entry:
+    notes = (study.platform, cell_label(lineup.peculiar(study)))
+    return Entry(study.host_label, list(filter(None, notes)), host=study.host)
+
+
+def unlike_warnings(lineup: Lineup) -> list[Paragraph]:
+    held = [(study.host_label, cell_label(lineup.peculiar(study))) for study in lineup.studies]
+    said = "; ".join(f"{host} with {levels}" for host, levels in held if levels)
+    return [Paragraph(f"These hosts were not measured alike: {said}.", warning=True)] * bool(said)
 
 
 def amount_entry(value: float | None, unit: str) -> Entry:

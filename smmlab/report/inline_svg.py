@@ -22,7 +22,10 @@ def inline_svg(plot: Plot, svg: bytes) -> str:
             element.text = None
         # A group's id repeats in every chart, and nothing refers to it.
         name = element.attrib.pop("id", "") if element.tag == "g" else ""
-        if (found := re.match(r"series-(\d+)", name)) and (mode := plot.series[int(found[1])].mode):
-            element.set("data-mode", mode)
+        if found := re.match(r"series-(\d+)(?:-tick-(\d+))?", name):
+            if mode := plot.series[int(found[1])].mode:
+                element.set("data-mode", mode)
+            if found[2] and plot.axis.hosts:
+                element.set("data-host", plot.axis.hosts[int(found[2])])
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": plot.description}
     return ElementTree.tostring(root, encoding="unicode")

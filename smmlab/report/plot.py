@@ -42,6 +42,7 @@ class Axis:
     ticks: Sequence[str]
     places: Sequence[float]
     continuous: bool = False
+    hosts: Sequence[str] = ()  # that of each tick, for the page's filter
 
     @classmethod
     def of_names(cls, label: str, names: Sequence[str]) -> Self:

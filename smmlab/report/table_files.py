@@ -7,34 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from smmlab.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Table
-from smmlab.results.scans import printable
+from smmlab.report.latex import latex_table
+from smmlab.report.wording import one_line
 from smmlab.results.table import spelled
-
-_LATEX = {
-    **{char: rf"\{char}" for char in "#$%&_{}"},
-    # These would be read as part of the line break before them, or join up into another glyph.
-    **{char: f"{{{char}}}" for char in "[]*"},
-    "-": "-{}",
-    "`": r"\textasciigrave{}",
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "\N{MICRO SIGN}": r"$\mu$",
-    "\N{MULTIPLICATION SIGN}": r"$\times$",
-    "\N{PLUS-MINUS SIGN}": r"$\pm$",
-    "\N{DEGREE SIGN}": r"$^\circ$",
-    "\N{EN DASH}": "--",
-    "\N{EM DASH}": "---",
-}
 
 
 def table_files(table: Table) -> dict[str, bytes]:
     """By file type."""
-    forms = {"csv": _csv(table), "md": _markdown(table), "tex": _latex(table)}
+    forms = {"csv": _csv(table), "md": _markdown(table), "tex": latex_table(table)}
     return {kind: text.encode() for kind, text in forms.items()}
 
 
@@ -89,47 +69,4 @@ def _markdown(table: Table) -> str:
 
 
 def _for_markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", _plain(text))
-
-
-def _latex(table: Table) -> str:
-    """Needs no package."""
-    count = len(table.columns)
-    width = rf"p{{\dimexpr\linewidth/{count}-2\tabcolsep\relax}}"
-
-    def cell(entry: Entry, at: int) -> str:
-        notes = [rf"{{\scriptsize {_for_latex(note)}}}" for note in entry.notes if note]
-        lines = [_for_latex(entry.text), *notes]
-        if not notes or not table.numeric:
-            return " ".join(lines)
-        side = "r" if at else "l"
-        return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
-
-    def row(entries: Sequence[Entry]) -> str:
-        return " & ".join(cell(entry, at) for at, entry in enumerate(entries)) + r" \\"
-
-    caption = " ".join(filter(None, (table.caption and f"{table.caption}.", table.source)))
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering\footnotesize",
-            *([rf"\caption{{{_for_latex(caption)}}}"] if caption else []),
-            rf"\begin{{tabular}}{{{'l' + 'r' * (count - 1) if table.numeric else width * count}}}",
-            r"\hline",
-            row(table.columns),
-            r"\hline",
-            *map(row, table.rows),
-            r"\hline",
-            r"\end{tabular}",
-            "\\end{table}\n",
-        ]
-    )
-
-
-def _for_latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(char, char) for char in _plain(text))
-    return re.sub(r"-\{\}(?!-)", "-", escaped)
-
-
-def _plain(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", one_line(text))

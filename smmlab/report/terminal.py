@@ -61,7 +61,7 @@ def _entry(panel: Panel, row: Level, column: Cell) -> Text:
     value, ratio = study.value(cell), study.ratio(cell)
     if value is None:
         return Text(wording.absence(study, cell), style="dim")
-    comparison = "base" if row == panel.baseline else "no pair"
+    comparison = "base" if row == panel.baseline else "no ratio"
     if ratio is not None and row != panel.baseline:
         mark = "" if wording.doubt(ratio) is None else "?" if ratio.is_range else "~"
         comparison = f"{mark}{wording.factor(ratio.median)}x"

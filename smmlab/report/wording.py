@@ -8,7 +8,8 @@ from smmlab.analysis.gaps import gap_counts
 from smmlab.analysis.statistics import Estimate, verdict
 from smmlab.analysis.study import Study
 from smmlab.results.labels import counted, pilot_label
-from smmlab.results.records import Cell, Metric, cell_key
+from smmlab.results.records import NO_TOOL, Cell, Metric, cell_key
+from smmlab.results.scans import printable
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 EMULATION_CAVEAT = "Emulated figures show that the lab works, not what hardware would do."
@@ -44,7 +45,9 @@ def heading(name: str) -> str:
 def lower_label(metric: Metric) -> str:
     """For the middle of a sentence."""
     label = metric.label
-    return label if label[1:2].isupper() else label[:1].lower() + label[1:]
+    return (
+        label if label[1:2].isupper() or not label[:1].isascii() else label[:1].lower() + label[1:]
+    )
 
 
 def factor(ratio: float) -> str:
@@ -54,13 +57,16 @@ def factor(ratio: float) -> str:
 def spread(estimate: Estimate, spell: Callable[[float], str]) -> str:
     if estimate.count == 1:
         return "one sample"
-    ends = f"{spell(estimate.low)}\N{EN DASH}{spell(estimate.high)}"
+    between = " to " if estimate.low < 0 else "\N{EN DASH}"
+    ends = f"{spell(estimate.low)}{between}{spell(estimate.high)}"
     return f"range of {estimate.count}: {ends}" if estimate.is_range else ends
 
 
 def doubt(ratio: Estimate) -> str | None:
     """Why this ratio does not show a difference, if it does not."""
     found = verdict(ratio)
+    if found == "no clear difference" and ratio.is_range:
+        return f"{found} in only {ratio.count} repetitions"
     return None if found in ("higher", "lower") else found
 
 
@@ -80,6 +86,10 @@ def percent(share: float) -> str:
     """Never rounded to none or all."""
     digits = 0 if 0.0095 <= share <= 0.994 or share >= 1 else 1 if 0.001 <= share <= 0.999 else 3
     return f"{share:.{digits}%}"
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def listed(items: Sequence[str], last: str = "and") -> str:
@@ -106,11 +116,14 @@ def absence(study: Study, cell: Cell) -> str:
         planned = all(cell.get(each.name) in each.levels for each in study.plan.factors)
         return "excluded" if planned else "not measured"
     if study.readings.valid[key]:
-        return "no pair" if study.values(cell) else "not measured"
+        return "no ratio" if study.values(cell) else "not measured"
     return min(study.losses.get(key, ()), default="missing")
 
 
 def cautions(study: Study) -> Iterator[str]:
+    if study.plan.tool == NO_TOOL:
+        unpaired = "" if study.plan.paired else " Nothing pairs them, so drift does not cancel."
+        yield f"Its values were imported, and this lab has checked none of them.{unpaired}"
     for flag, count in sum(study.readings.flags.values(), Counter[str]()).items():
         yield f"In {count} of {study.valid_count} valid samples, {flag}."
     pilot, wanted = study.run.pilots.get(study.host), study.plan.precision

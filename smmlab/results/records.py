@@ -64,6 +64,7 @@ class Plan(Record):
     repetitions: int  # with a precision, those of the pilot
     precision: Precision | None = None
     baseline: Baseline
+    paired: bool = True  # whether the samples of one repetition were taken together
     metrics: dict[str, Metric]
 
     @property

@@ -26,7 +26,7 @@ TYPED = [
     r"\input{absent} \end{tabular} 100% & $x^2_y$ #1 ~",
     "[3] *a* a|b <i>c</i> `d` --e &amp; ![f](g)",
     "=1+1",
-    "Zo\N{LATIN SMALL LETTER E WITH DIAERESIS}'s",
+    "Zo\N{LATIN SMALL LETTER E WITH DIAERESIS}'s \u0394 \u4e2d \u0105 " + "f" * 64,
 ]
 # Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.
 COLOUR_BLINDNESS = {
@@ -68,14 +68,19 @@ def test_a_tables_csv_has_unrounded_numbers_and_its_run(mixed):
 def test_latex_compiles_every_table_and_a_users_text(mixed, tmp_path):
     tables = [path.read_bytes() for path in (mixed.lab.results / "report").glob("tables/*.tex")]
     tables += [typed_table(numeric)["tex"] for numeric in (True, False)]
+    large = Table("", ["heading"] * 20, [[Entry("1,234,567")] * 20] * 200, numeric=True)
+    tables.append(table_files(large)["tex"])
     body = b"\\clearpage\n".join(tables)
     (tmp_path / "all.tex").write_bytes(
-        b"\\documentclass{article}\\begin{document}\n" + body + b"\\end{document}\n"
+        b"\\documentclass{article}\\usepackage{graphicx}\\begin{document}\n"
+        + body
+        + b"\\end{document}\n"
     )
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "all"]
     environment = os.environ | {"TEXMFVAR": str(tmp_path)}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
     assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
+    assert not re.findall(rb"Overfull .hbox \(\d\d.*|Float too large.*", done.stdout)
 
 
 def test_markdown_and_csv_give_a_users_text_back():

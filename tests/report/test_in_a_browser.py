@@ -102,6 +102,7 @@ def test_the_filters_hide_rows_columns_charts_and_series(page):
     unfold(page)
     parts = ["th:has-text('laptop')", "figure[data-host=laptop]", "h3:has-text('on laptop')"]
     parts += ["tr:has(.swatch):has(th:has-text('openssl'))", "svg g[data-mode=openssl]"]
+    parts += ["svg g[data-host=laptop]"]
     kept = ["th:has-text('vm1')", "figure[data-host=vm1]", "svg g[data-mode=smm]"]
     assert all(map(visible, parts))
     before = list(map(visible, kept))

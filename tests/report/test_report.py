@@ -73,7 +73,10 @@ def test_a_lesser_run_displaces_a_full_one_only_if_the_host_has_changed(lab):
     quick = fill(new_run(lab), drifting).path.name
     cut = fill(new_run(lab, quick=False), lambda _, repetition: 1 if repetition == 1 else None)
     assert [study.run.id for study in latest_studies(lab)] == [full]
-    assert f"A newer run, {cut.path.name}, is quick or unfinished" in build_report(lab).read_text()
+    assert (
+        f"A newer run, {cut.path.name}, is quick, short or unfinished"
+        in build_report(lab).read_text()
+    )
     assert f"{full} on" not in build_report(lab, [quick]).read_text()
     changed = fill(new_run(lab), drifting, provenance={"kernel": "newer"}).path.name
     assert [study.run.id for study in latest_studies(lab)] == [changed]

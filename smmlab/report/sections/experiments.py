@@ -48,7 +48,7 @@ def _study(study: Study, found: Sequence[Panel]) -> Iterator[Block]:
     details = (study.plan.description, study.platform, wording.run_name(study))
     yield Heading(study.title, " \N{MIDDLE DOT} ".join(filter(None, details)))
     said = [say(panel) for panel in found[:_MOST_TOLD] for say in (result_sentence, wall_sentence)]
-    yield Bullets([*filter(None, said), *word_size_caveats(study)])
+    yield Bullets([*filter(None, said), *word_size_caveats(study), *wording.cautions(study)])
     scales = {relative: _scale(study, relative) for relative in (False, True)}
     yield Charts(
         [

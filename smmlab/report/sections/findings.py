@@ -10,7 +10,8 @@ from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
 from smmlab.report import wording
 from smmlab.report.blocks import Block, Bullets, Entry, Fold, Paragraph
-from smmlab.report.cost import cost_sentences, cost_table
+from smmlab.report.cost import cost_sentences, cost_tables
+from smmlab.report.entries import unlike_warnings
 from smmlab.report.grid import panels
 from smmlab.report.sentences import result_sentence
 from smmlab.results.audits import Audit
@@ -27,15 +28,19 @@ def blocks(results: Selection) -> Iterator[Block]:
     studies, audits = results.studies, latest(results.inspections(Audit))
     if alarms := list(_alarms(studies, audits)):
         yield _some(alarms, counted(len(alarms), "warning"), warning=True)
+    if any(study.emulated for study in studies):
+        yield Paragraph(wording.EMULATION_CAVEAT, warning=True)
     lineups = cost_lineups(studies)
     for lineup in lineups:
         own = [each for each in audits if each.found.host in {s.host for s in lineup.studies}]
         yield Bullets(list(cost_sentences(lineup, [each.found for each in own])))
-        yield cost_table(lineup, own)
+        yield from unlike_warnings(lineup)
+        tables = list(cost_tables(lineup, own))
+        yield from tables[:2]
+        if tables[2:]:
+            yield Fold("The other hosts", tables[2:])
         if stale := list(_audits_of_other_firmware(lineup.studies, own)):
             yield Bullets(stale, warning=True)
-    if any(study.emulated for study in studies):
-        yield Paragraph(wording.EMULATION_CAVEAT, warning=True)
     if cautions := [_about(study, text) for study in studies for text in wording.cautions(study)]:
         yield _some(
             cautions, f"{counted(len(cautions), 'caution')} about valid samples", warning=True
@@ -70,7 +75,7 @@ def _troubles(study: Study) -> Iterator[str]:
         yield f"A newer run, {newest.run.id}, gave no valid samples: {newest.why_empty}.{also}"
     if study.newer_lesser:
         yield (
-            f"A newer run, {study.newer_lesser[0].run.id}, is quick or unfinished. "
+            f"A newer run, {study.newer_lesser[0].run.id}, is quick, short or unfinished. "
             "'smmlab report --runs RUN' shows it."
         )
     if not study.valid_count:

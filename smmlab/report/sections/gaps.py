@@ -18,10 +18,10 @@ def blocks(results: Selection) -> Iterator[Block]:
     if not results.studies:
         return
     yield Paragraph(
-        "A sample is valid only if its tool's checks hold, such as that the server's own counters "
-        "agree with the load generator, and the host "
-        "reported neither throttling nor battery power. "
-        "Invalid, not available and missing samples enter no figure."
+        "A measured sample is valid only if its tool's checks hold, such as that the server's own "
+        "counters agree with the load generator, and the host reported neither throttling nor "
+        "battery power. An imported one is valid if its file says so. Invalid, not available and "
+        "missing samples enter no figure."
     )
     yield from (About(study.host, list(_study(study))) for study in results.studies)
 

@@ -1,6 +1,7 @@
 """Each experiment's hosts side by side, with what else differs between them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from smmlab.analysis.comparison import facts_of
 from smmlab.analysis.differences import KEY_FACTS, NOT_RECORDED, known_changes
@@ -9,7 +10,13 @@ from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
 from smmlab.report import wording
 from smmlab.report.blocks import Block, Charts, Entry, Fold, Heading, Paragraph, Table
-from smmlab.report.entries import contender_entry, host_entry, ratio_entry, value_entry
+from smmlab.report.entries import (
+    contender_entry,
+    host_entry,
+    ratio_entry,
+    unlike_warnings,
+    value_entry,
+)
 from smmlab.report.palette import look_of, mode_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.results.labels import baseline_label, cell_label, level_label
@@ -31,6 +38,7 @@ def blocks(results: Selection) -> Iterator[Block]:
         )
     for lineup in several:
         yield Heading(lineup.plan.experiment, lineup.plan.description)
+        yield from unlike_warnings(lineup)
         yield Charts([plot for part in _parts(lineup.studies) for plot in _plots(lineup, part)])
         yield from _differences(lineup)
         yield Fold("Every cell, host by host", list(_tables(lineup)))
@@ -59,7 +67,10 @@ def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
                 name=f"platforms {plan.experiment}" + " ratio" * relative,
                 title=", ".join(filter(None, (plan.experiment, cell_label(place)))),
                 source=wording.source(studies),
-                axis=Axis.of_names("Host", [study.host_label for study in studies]),
+                axis=replace(
+                    Axis.of_names("Host", [study.host_label for study in studies]),
+                    hosts=[study.host for study in studies],
+                ),
                 scale=Scale.fitting(f"Ratio to {baseline[0]}", "", [*ends, 1])
                 if relative
                 else Scale.fitting(metric.label, metric.unit, ends),
@@ -73,7 +84,7 @@ def _tables(lineup: Lineup) -> Iterator[Block]:
     at = ["At"] if any(places) else []
     headings = [
         *map(Entry, (wording.heading(lineup.compared), *at)),
-        *map(host_entry, lineup.studies),
+        *(host_entry(lineup, study) for study in lineup.studies),
     ]
 
     def start(cell: Cell, place: Cell) -> list[Entry]:
