@@ -103,6 +103,7 @@ def cost_lineups(studies: Sequence[Study]) -> list[Lineup]:
         return bool(added), own, bool(sure), usual, sure, len(added), len(lineup.contenders)
 
     while left:
-        chosen.append(max(candidates, key=worth))
+        best = max(candidates, key=worth)
+        chosen.append(Lineup([study for study in best.studies if study.host in left]))
         left -= {study.host for study in chosen[-1].studies}
     return chosen

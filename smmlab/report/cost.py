@@ -44,7 +44,8 @@ def _table(lineup: Lineup, studies: Sequence[Study], stored: Sequence[Stored[Aud
         for mode in lineup.contenders
     ]
     metric, where = lineup.studies[0].metric, cell_label(lineup.nearest)
-    audited = "; ".join(f"run {run} on {audit.title}" for run, audit in stored)
+    runs = {run: [audit.title for other, audit in stored if other == run] for run, _ in stored}
+    audited = "; ".join(f"run {run} on {wording.listed(hosts)}" for run, hosts in runs.items())
     return Table(
         f"{metric.label}{f' at {where}' * bool(where)}, as a ratio to "
         f"{baseline_label(lineup.plan)} with its 95% interval; and where the key can be read from",

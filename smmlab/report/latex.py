@@ -48,7 +48,7 @@ def latex_table(table: Table) -> str:
         r"% Needs \usepackage{graphicx}",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        *([rf"\caption{{{_breakable(caption)}}}"] if caption else []),
+        *([rf"\caption{{{_breakable(caption)}}}\smallskip"] if caption else []),
         rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
         r"\hline",
         _row(table.columns, table.numeric, narrow=True),

@@ -60,7 +60,7 @@ def test_a_colleagues_bundle_stands_after_the_labs_own_finding(lab, tmp_path):
     text = words(build_report(lab))
     own = text.index("1 KiB, TLS 1.2: 50% slower than nginx on vm1 (emulated).")
     assert own < text.index("theirs/x (emulated)", text.index("Emulated figures"))
-    assert "against nginx, too few repetitions to judge on vm1 (emulated), theirs/x" in text
+    assert "against nginx, too few repetitions to judge on theirs/x (emulated) and theirs/y" in text
 
 
 def test_emulated_and_real_rows_are_not_pooled(lab):

@@ -9,7 +9,7 @@ from smmlab.analysis.scans import current
 from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
 from smmlab.report import wording
-from smmlab.report.blocks import Block, Bullets, Entry, Fold, Paragraph
+from smmlab.report.blocks import Block, Bullets, Entry, Fold, Heading, Paragraph
 from smmlab.report.cost import cost_sentences, cost_tables
 from smmlab.report.entries import unlike_warnings
 from smmlab.report.grid import panels
@@ -33,6 +33,8 @@ def blocks(results: Selection) -> Iterator[Block]:
     lineups = cost_lineups(studies)
     for lineup in lineups:
         own = [each for each in audits if each.found.host in {s.host for s in lineup.studies}]
+        if lineup is not lineups[0]:
+            yield Heading(f"Other hosts, by {lineup.plan.experiment}")
         yield Bullets(list(cost_sentences(lineup, [each.found for each in own])))
         yield from unlike_warnings(lineup)
         tables = list(cost_tables(lineup, own))
