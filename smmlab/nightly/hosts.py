@@ -45,7 +45,7 @@ class HostStages:
 
     def _health(self, hosts: list[str]) -> list[str]:
         outcome = self._play("health", "health", {}, ",".join(hosts))
-        remarks = dict(cast(list[list[str]], outcome.answers.get("health", [])))  # type: ignore[arg-type]
+        remarks = dict(cast(list[list[str]], outcome.answers.get("health", [])))
         return self._noted("health", outcome, hosts, remarks)
 
     def _measure(self, hosts: list[str]) -> list[str]:

@@ -6,11 +6,12 @@ import math
 import textwrap
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.style
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
 from smmlab.report import wording
@@ -73,9 +74,9 @@ def _figure(plot: Plot) -> Figure:
         entries.append((axes.axhline(1, color=look.colour, lw=1, linestyle="--"), label))
     for number, series in enumerate(plot.series):
         places = [place + _shift(plot, number) for place in plot.axis.places]
-        _draw_series(axes, plot, number, places)
+        sample = _draw_series(axes, plot, number, places)
         if any(series.points):
-            entries.append((axes.lines[-1], series.label))
+            entries.append((sample, series.label))
     if plot.legend and 0 < len(entries) <= _MOST_IN_LEGEND:
         labels = [_wrapped(label, 60, 1) for _, label in entries]
         axes.legend(
@@ -108,36 +109,35 @@ def _shift(plot: Plot, number: int) -> float:
     return (number - (len(plot.series) - 1) / 2) * apart
 
 
-def _draw_series(axes: Axes, plot: Plot, number: int, places: Sequence[float]) -> None:
-    """The line of medians is drawn last. Each part's id lets the page hide it with its mode."""
+def _draw_series(axes: Axes, plot: Plot, number: int, places: Sequence[float]) -> Line2D:
+    """Returns its sample for the legend. Each part's id lets the page's filter hide it."""
     series: Series = plot.series[number]
-    colour, marker = series.look
-    drawn: list[Artist] = []
-    for place, dots in zip(places, series.dots, strict=False):
-        # Steps of the golden ratio scatter evenly, and the same way each time.
-        spread = [place - 0.34 + 0.24 * (at * 0.618 % 1) for at in range(len(dots))]
-        drawn += axes.plot(spread, dots, ".", color=colour, ms=7, mew=0, alpha=0.55)
-    for place, each in zip(places, series.points, strict=True):
+    (colour, marker), steps = series.look, dict(series.steps)
+    style: dict[str, Any] = {
+        "color": colour,
+        "marker": marker,
+        "markersize": 7 if series.published else 2.5 if plot.dense else 4.5,
+        "markerfacecolor": "white" if series.published else colour,
+        "lw": 1.4 * (plot.axis.continuous and not series.published),
+    }
+    for at, (place, each) in enumerate(zip(places, series.points, strict=True)):
+        name = f"series-{number}-tick-{at}"
+        if dots := series.dots[at] if series.dots else ():
+            # Steps of the golden ratio scatter evenly, and the same way each time.
+            spread = [place - 0.34 + 0.24 * (n * 0.618 % 1) for n in range(len(dots))]
+            axes.plot(spread, dots, ".", color=colour, ms=7, mew=0, alpha=0.55, gid=f"{name}-dots")
         if each and each.count > 1:
-            line = ":" if each.is_range else "-"
-            drawn += axes.plot(
-                [place, place], [each.low, each.high], line, color=colour, lw=1, marker="_"
-            )
-    for at, sure in series.steps:
-        if first := series.points[at]:
-            ring = {"facecolors": "none", "edgecolors": colour, "linestyle": "-" if sure else ":"}
-            drawn.append(axes.scatter(places[at], first.median, s=150, **ring))  # type: ignore[arg-type]
-    drawn += axes.plot(
-        places,
-        [each.median if each else math.nan for each in series.points],
-        color=colour,
-        marker=marker,
-        markersize=7 if series.published else 2.5 if plot.dense else 4.5,
-        markerfacecolor="white" if series.published else colour,
-        lw=1.4 * (plot.axis.continuous and not series.published),
-    )
-    for part, artist in enumerate(drawn):
-        artist.set_gid(f"series-{number}-{part}")
+            line, ends = ":" if each.is_range else "-", [each.low, each.high]
+            axes.plot([place] * 2, ends, line, color=colour, lw=1, marker="_", gid=f"{name}-bar")
+        if each and not plot.axis.continuous:
+            axes.plot([place], [each.median], gid=name, **style)
+        if each and at in steps:
+            ring: dict[str, Any] = {"edgecolors": colour, "linestyle": "-" if steps[at] else ":"}
+            axes.scatter(place, each.median, s=150, facecolors="none", gid=f"{name}-step", **ring)
+    if plot.axis.continuous:
+        medians = [each.median if each else math.nan for each in series.points]
+        axes.plot(places, medians, gid=f"series-{number}", **style)
+    return Line2D([], [], **style)
 
 
 def _set_axis(axes: Axes, axis: Axis) -> None:

@@ -62,7 +62,7 @@ def _plot(lines: Sequence[History]) -> Plot:
     times = sorted({point.time for each in lines for point in each.points})[-_NIGHTS_SHOWN:]
     places = {time: at for at, time in enumerate(times)}
     compared = plan.factor(plan.baseline.factor)
-    drawn, values = [], []
+    drawn, values = list[Series](), list[float]()
     for each in lines:
         by_time = {p.time: p.value for p in each.points if p.time in places}
         values += by_time.values()
