@@ -31,7 +31,9 @@ Model = TypeVar("Model", bound=BaseModel)
 class Document:
     """Scalars stay text until a field reads them, so YAML never guesses that 1.2 is a float."""
 
-    def __init__(self, path: Path, example: str = "tool: h2load") -> None:
+    def __init__(
+        self, path: Path, example: str = "tool: h2load", *, may_be_empty: bool = False
+    ) -> None:
         self.path = path
         self._lines: dict[Place, int] = {}
         self._unquoted: set[Place] = set()
@@ -41,6 +43,8 @@ class Document:
             if len(content) > MAX_FILE_BYTES:
                 raise self.error((), f"the file is over the limit of {MAX_FILE_BYTES >> 10} KiB")
             root = yaml.compose(content, yaml.SafeLoader)
+            if may_be_empty and (root is None or root.value == ""):
+                root = yaml.compose("{}", yaml.SafeLoader)
             if not isinstance(root, yaml.MappingNode):
                 raise self.error((), f"expected `key: value` lines, such as `{example}`")
             self.content = self._mapping(root.value, ())

@@ -1,22 +1,17 @@
 """One night, from converging the lab to the heartbeat."""
 
 import time
-from collections.abc import Callable
-from datetime import UTC, datetime
 
-from smmlab.analysis.history.alarms import Review, review
+from smmlab.analysis.history.alarms import review
 from smmlab.experiment.loading import load_experiment
-from smmlab.files import write_atomically
-from smmlab.nightly import notify
+from smmlab.nightly.ending import end_night, write_outputs
 from smmlab.nightly.health import require_room
 from smmlab.nightly.hosts import HostStages
 from smmlab.nightly.logbook import Logbook
 from smmlab.nightly.news import News
 from smmlab.nightly.settings import Settings
-from smmlab.report.alarm_json import review_json
 from smmlab.report.alarm_wording import coverage
 from smmlab.report.build import build_report
-from smmlab.results.nights import night_folder
 from smmlab.results.raw import tidy_raw_output
 
 # Of the budget, for what follows the hosts' stages.
@@ -37,7 +32,7 @@ def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: 
                 load_experiment(name, lab)
             stages.run(limit)
     except KeyboardInterrupt:
-        _write_outputs(logbook, None)
+        write_outputs(logbook, None)
         raise
     with logbook.stage("report"):
         if logbook.night.runs:
@@ -47,53 +42,3 @@ def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: 
         found = review(lab)
         logbook.note("check", "passed", " ".join(coverage(found)))
     return end_night(logbook, settings, found, measured=stages.measured)
-
-
-def end_night(
-    logbook: Logbook, settings: Settings, found: Review | None, *, measured: bool
-) -> News:
-    """The heartbeat is withheld where its absence may be the only news of trouble."""
-    _write_outputs(logbook, found)
-    news, delivered = News(logbook.night, found), True
-    if news.night.failures or news.unannounced:
-        text = news.text(news.unannounced)
-        senders = notify.channels(logbook.lab, settings, news.title, text, _facts(news))
-        sent = [_tried(logbook, name, send) for name, send in senders.items()]
-        delivered = all(sent)
-        if any(sent):
-            marks = (mark for alarm in news.unannounced for mark in alarm.marks)
-            logbook.amend(notified=tuple(marks))
-    if (address := settings.heartbeat) and measured and delivered:
-        _tried(logbook, "heartbeat", lambda: notify.ping(address))
-    elif address:
-        why = "a notification failed" if measured else "no host gave a valid sample"
-        logbook.note("heartbeat", "skipped", f"withheld, as {why}")
-    _write_outputs(logbook, found)
-    return News(logbook.night, found)
-
-
-def _facts(news: News) -> dict[str, object]:
-    return {
-        "night": news.night.id,
-        "failures": [each.model_dump(exclude={"status"}) for each in news.night.failures],
-        "regressions": review_json(news.review)["regressions"] if news.review else [],
-    }
-
-
-def _tried(logbook: Logbook, name: str, send: Callable[[], None]) -> bool:
-    with logbook.stage(name):
-        send()
-        logbook.note(name, "passed")
-    return logbook.night.verdicts[-1].status == "passed"
-
-
-def _write_outputs(logbook: Logbook, found: Review | None) -> None:
-    """Also where a CI job can always find them."""
-    if any(each.stage == "summary" for each in logbook.night.failures):
-        return
-    logbook.amend(finished=datetime.now(UTC))
-    news = News(logbook.night, found)
-    with logbook.stage("summary"):
-        for folder in (night_folder(logbook.lab, news.night), logbook.lab.results / "nightly"):
-            write_atomically(folder / "junit.xml", news.junit())
-            write_atomically(folder / "summary.md", news.markdown())

@@ -32,6 +32,10 @@ def _days(value: object) -> int | None:
     return int(found[1])
 
 
+def _split(value: object) -> object:
+    return re.split(r" *, *", value) if isinstance(value, str) else value
+
+
 def _depth(value: object) -> object:
     word = str(value).lower()
     return (
@@ -88,16 +92,14 @@ class Mail(BaseModel):
 
 
 class Settings(BaseModel):
-    experiments: Annotated[
-        Typed, BeforeValidator(lambda v: v.split(", ") if isinstance(v, str) else v)
-    ] = ["handshake"]
+    experiments: Annotated[Typed, BeforeValidator(_split)] = ["handshake"]
     quick: bool = False
     scan: Annotated[Literal["quick", "standard", "full", "off"], BeforeValidator(_depth)] = (
         "standard"
     )
     audit: bool = True
     budget: Annotated[Seconds, Field(gt=0)] = 6 * 3600
-    wait: Seconds = 3600
+    wait: Annotated[Seconds, BeforeValidator(lambda v: "0s" if v == "0" else v)] = 3600
     ref: str | None = None
     repository: str | None = None
     at: Annotated[str, BeforeValidator(_time_of_day)] = "02:30"
@@ -113,7 +115,7 @@ def load_settings(lab: Lab) -> tuple[Settings, list[str]]:
     path = lab.root / FILE_NAME
     if not path.exists():
         return Settings(), []
-    document = Document(path, example="experiments: [handshake]")
+    document = Document(path, example="experiments: [handshake]", may_be_empty=True)
     content, variables = dict(document.content), list[str]()
     for name in content.keys() & {"webhook", "heartbeat"}:
         content[name] = _secret(document, (name,), content[name], variables)

@@ -21,6 +21,7 @@ _WILD = 3.5  # times the noise
 _ONE_NIGHT = 4e-3
 _WITHIN_A_GAIN = 1e-3  # for a night that keeps part of a recent gain
 _TWO_NIGHTS = 2e-4
+_EACH_OF_TWO = 4e-2  # so that one bad night cannot confirm itself
 _MORE_NIGHTS = 1e-5
 _STILL_DIFFERS = 1e-2
 _RECENT = 30
@@ -139,7 +140,10 @@ class Steps:
                 size, nights = abs(old.mean - new.mean), (old.nights, new.nights)
                 newest = new.start == len(self._values) - 2
                 chance = _TWO_NIGHTS if newest else _MORE_NIGHTS
-                if noise.explains(size, nights, chance * min(1, noise.freedom / _SETTLED) ** 2):
+                chance *= min(1, noise.freedom / _SETTLED) ** 2
+                least = float(np.abs(self._tamed[-2:] - old.mean).min())
+                lone = newest and noise.explains(least, (old.nights, 1), _EACH_OF_TWO)
+                if lone or noise.explains(size, nights, chance):
                     weak.append((size / math.sqrt(1 / old.nights + 1 / new.nights), new.start))
             if not weak:
                 return

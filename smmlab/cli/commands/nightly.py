@@ -116,10 +116,10 @@ def _from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) 
             return status
         raise LabError(f"smmlab at {ref} stopped with status {status} before its night was done")
     except LabError as error:
-        from smmlab.nightly.cycle import end_night
-
         logbook = Logbook(lab, None)
         logbook.note("start", "failed", str(error))
+        from smmlab.nightly.ending import end_night
+
         end_night(logbook, settings, None, measured=False)
         raise
 
