@@ -1,4 +1,7 @@
 ---
+- name: Lease the hosts
+  ansible.builtin.import_playbook: lease.yml
+
 - name: Audit
   hosts: x200:t60:vm
   tasks:
@@ -6,6 +9,11 @@
       ansible.builtin.import_role:
         name: controller
         tasks_from: packages
+
+    - name: Tidy
+      ansible.builtin.import_role:
+        name: power
+        tasks_from: tidy
 
     - name: Look for the keys
       block:

@@ -1,4 +1,7 @@
 ---
+- name: Lease the hosts
+  ansible.builtin.import_playbook: lease.yml
+
 - name: Prepare the controller
   hosts: x200:t60:vm
   roles:
@@ -51,5 +54,12 @@
 
 - name: Deploy the servers
   hosts: x200:t60:vm
-  roles:
-    - server
+  tasks:
+    - name: Tidy
+      ansible.builtin.import_role:
+        name: power
+        tasks_from: tidy
+
+    - name: Deploy
+      ansible.builtin.import_role:
+        name: server

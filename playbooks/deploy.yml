@@ -1,4 +1,7 @@
 ---
+- name: Lease the hosts
+  ansible.builtin.import_playbook: lease.yml
+
 - name: Prepare the laptops
   hosts: x200:t60
   roles:

@@ -1,4 +1,7 @@
 ---
+- name: Lease the hosts
+  ansible.builtin.import_playbook: lease.yml
+
 - name: Flash
   hosts: x200:t60:vm
   tasks:

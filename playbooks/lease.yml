@@ -1,4 +1,5 @@
 ---
-- name: Lease the hosts
-  hosts: x200:t60:vm
-  tasks: []
+- name: Lease
+  hosts: "{{ lease_hosts | default('x200:t60:vm') }}"
+  roles:
+    - lease

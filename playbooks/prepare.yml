@@ -1,4 +1,9 @@
 ---
+- name: Lease the hosts
+  ansible.builtin.import_playbook: lease.yml
+  vars:
+    lease_hosts: x200:t60
+
 - name: Prepare the laptops that are up
   hosts: x200:t60
   tasks:

@@ -1,4 +1,7 @@
 ---
+- name: Lease the hosts
+  ansible.builtin.import_playbook: lease.yml
+
 - name: Check the servers
   hosts: x200:t60:vm
   tasks:
@@ -6,6 +9,7 @@
       ansible.builtin.import_role:
         name: server
         tasks_from: serve
+      when: bench_resume | default([]) is falsy  # resuming does so itself, after booting the host
 
 - name: Measure and report
   ansible.builtin.import_playbook: measure.yml

@@ -23,3 +23,7 @@ class HostLostError(LabError):
 
 class BootError(HostLostError):
     """A host was turned on and did not come up."""
+
+
+class LeaseError(Exception):
+    """A host is another command's. It is no LabError, so that no step carries on after one."""

@@ -1,9 +1,19 @@
 """Fills the cache with sources, the build root and the guest image."""
 
-from smmlab.bridge.action import LabAction, Result
+from pydantic import TypeAdapter
+
+from smmlab.bridge.action import LabAction, Names, Result
 from smmlab.build.prefetch import prefetch
+from smmlab.deploy.install import NO_SERVERS
 
 
 class ActionModule(LabAction):
     def step(self, guest: bool) -> Result:
+        if not guest and all(map(self._builds_nothing, self.variables["ansible_play_hosts"])):
+            return {}
         return {"changed": prefetch(guest=guest, say=self.say)}
+
+    def _builds_nothing(self, host: str) -> bool:
+        variables = self.variables["hostvars"][host]
+        modes = TypeAdapter(Names).validate_python(variables.get("server_modes", []))
+        return variables.get("firmware_source") == "stock" and modes == NO_SERVERS

@@ -1,20 +1,26 @@
 """Prepares a laptop's system, rebooting it if its kernel needs an argument."""
 
-from smmlab.bridge.action import Result
+from smmlab.bridge.action import Names, Result
 from smmlab.bridge.powered import PoweredAction
+from smmlab.deploy.install import NO_SERVERS
 from smmlab.errors import HostLostError
+from smmlab.hosts.software import has_systemd, require_systemd
 from smmlab.laptop.prepare import prepare, why_pass_over
 
 
 class ActionModule(PoweredAction):
     _supports_check_mode = True
 
-    def step(self, only_if_ready: bool) -> Result:
+    def step(self, only_if_ready: bool, server_modes: Names) -> Result:
         facts, dry_run = self.switch.look(), bool(self._task.check_mode)
         if (only_if_ready or dry_run) and (reason := why_pass_over(self.switch, facts)):
             return {"msg": f"passed over, as {reason}"}
         if facts is None:
             raise HostLostError(f"{self.host.name} does not answer. `smmlab up` starts it")
+        if server_modes != NO_SERVERS:
+            require_systemd(self.host.name, self.host.shell)
+        elif not has_systemd(self.host.shell):
+            return {"msg": "left as it is, as it has neither servers nor systemd"}
         steps = prepare(self.switch, facts, dry_run=dry_run)
         summary = f"{'to do' if dry_run else 'done'}: {'; '.join(steps)}" if steps else ""
         return {"changed": bool(steps), "msg": summary}

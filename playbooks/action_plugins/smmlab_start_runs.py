@@ -1,15 +1,22 @@
-"""Plans one run for each part of each experiment, or one like an earlier run."""
+"""Plans a run for each part of each experiment, or one like an earlier; or resumes some."""
 
 from smmlab.bridge.action import LabAction, Names, Result
 from smmlab.errors import UsageError
 from smmlab.experiment.earlier import earlier_run
 from smmlab.experiment.loading import load_experiment
+from smmlab.measure.resuming import resumable_run
 from smmlab.measure.starting import start_run
 from smmlab.results.store import run_folder
 
+_NOT_READY = "it could not be made ready to measure"
+
 
 class ActionModule(LabAction):
-    def step(self, bench_experiments: Names, bench_quick: bool, bench_like: str) -> Result:
+    def step(
+        self, bench_experiments: Names, bench_quick: bool, bench_like: str, bench_resume: Names
+    ) -> Result:
+        if bench_resume:
+            return _planned([*{resumable_run(self.lab, run).id: None for run in bench_resume}])
         hosts = [str(host) for host in self.variables["ansible_play_hosts_all"]]
         stated = {str(self.variables["hostvars"][host].get("bench_experiments")) for host in hosts}
         if len(stated) > 1:
@@ -22,6 +29,12 @@ class ActionModule(LabAction):
             plans = [plan for each in experiments for plan in each.plans(quick=bench_quick)]
             runs = [start_run(self.lab, plan, hosts) for plan in plans]
         for host in set(hosts) - set(self.variables["ansible_play_hosts"]):
+            busy = self.tenure.refusal(host)
+            reason = "another command had its lease" if busy else _NOT_READY
             for run in runs:
-                run_folder(self.lab, run).add_failure(host, "it could not be made ready to measure")
-        return {"changed": True, "msg": ", ".join(runs), "runs": runs, "answer": {"runs": runs}}
+                run_folder(self.lab, run).add_failure(host, reason)
+        return _planned(runs)
+
+
+def _planned(runs: list[str]) -> Result:
+    return {"changed": True, "msg": ", ".join(runs), "runs": runs, "answer": {"runs": runs}}

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -56,8 +57,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._record(f"{host}: {verdict}: {json.dumps(details, default=str)}")
 
     def _record(self, line: str) -> None:
-        with Path(os.environ[LOG_VARIABLE]).open("a") as log:
+        # A full disk must not keep the command line from learning why a step failed.
+        with suppress(OSError), Path(os.environ[LOG_VARIABLE]).open("a") as log:
             print(f"{datetime.now(UTC):%H:%M:%S} {line}", file=log)
         record = Path(os.environ[OUTCOME_VARIABLE])
-        record.with_suffix(".new").write_text(self._outcome.model_dump_json())
-        record.with_suffix(".new").replace(record)
+        with suppress(OSError):
+            record.with_suffix(".new").write_text(self._outcome.model_dump_json())
+            record.with_suffix(".new").replace(record)

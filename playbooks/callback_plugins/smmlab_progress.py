@@ -6,6 +6,7 @@ from typing import Any
 from ansible.plugins.callback import CallbackBase
 
 _WORTH_TIMING = 2
+_UNSEEN = ("validate_argument_spec", "include_role", "include_tasks", "smmlab_refuse_busy")
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -22,7 +23,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._heading = play.get_name()
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        if task.action.endswith(("validate_argument_spec", "include_role", "include_tasks")):
+        if task.action.endswith(_UNSEEN):
             return
         if self._heading:  # held back until now, as a play may have no hosts
             self._display.display(self._heading, color="bright blue")

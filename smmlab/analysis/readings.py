@@ -10,7 +10,6 @@ from smmlab.results.store import RunFolder
 
 Loss = Literal["invalid", "not available", "set aside"]
 ByRepetition = dict[int, float]
-_BUILD_FACTS = ("firmware", "kernel", "server_build", "openssl", "nginx")
 _OTHER_BUILD = "taken on another platform, firmware, kernel or build than the rest"
 
 
@@ -82,7 +81,7 @@ def _of_one_build(oldest_first: list[Readings]) -> Readings:
 
 
 def _build_of(setup: Setup) -> tuple[str, ...]:
-    return setup.platform, *(str(setup.provenance.get(name)) for name in _BUILD_FACTS)
+    return tuple(setup.build.values())
 
 
 def _repetitions(metrics: dict[str, ByRepetition]) -> set[int]:

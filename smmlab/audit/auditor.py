@@ -11,11 +11,11 @@ from smmlab.audit.looking import finding, look
 from smmlab.audit.probe import PROGRAM, Probe
 from smmlab.audit.scene import Scene
 from smmlab.audit.vantages import OutOfReachError, Vantage, all_vantages
-from smmlab.deploy.bench import machines_to_itself
 from smmlab.deploy.install import select_modes
 from smmlab.deploy.layout import Deployment, read_deployment
 from smmlab.deploy.provenance import is_emulated
 from smmlab.deploy.services import serve, unit_states
+from smmlab.deploy.turns import machines_to_itself
 from smmlab.errors import HostLostError, LabError
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
@@ -44,8 +44,12 @@ def audit_host(host: Host) -> Audit:
     started, notes = datetime.now(UTC), _Notes(emulated=host.is_vm)
     try:
         deployment = read_deployment(host)  # a host that is off need not wait for its turn
-        with machines_to_itself(host, host.name):
-            _audit(_scene(host, deployment, notes), notes)
+        if deployment.modes:
+            with machines_to_itself(host):
+                _audit(_scene(host, deployment, notes), notes)
+        else:
+            notes.emulated = is_emulated(host, read_facts(host.shell))
+            notes.not_searched(all_modes(), all_vantages(), "it has no servers")
     except LabError as error:
         notes.not_searched(all_modes(), all_vantages(), error)
     findings = [notes.cells[mode, vantage] for mode in all_modes() for vantage in all_vantages()]

@@ -1,23 +1,33 @@
 """The base of the action plugins, which turn a task into one call of plain Python."""
 
 import json
+import multiprocessing
+import os
 import re
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from functools import cached_property
+from contextlib import ExitStack, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from pydantic import BaseModel, BeforeValidator, ValidationError, validate_call
 
 from smmlab.bridge.connection import ssh_target
+from smmlab.bridge.hold import TENURE_VARIABLE
+from smmlab.bridge.orphans import end_with
 from smmlab.bridge.terminal import Terminal
 from smmlab.bridge.vms import follow_inventory
-from smmlab.errors import LabError, UsageError
+from smmlab.errors import HostLostError, LabError, LeaseError, UsageError
+from smmlab.flash.writing import is_writing
 from smmlab.hosts.host import CONTROLLER, Host
 from smmlab.hosts.shell import Session
+from smmlab.lease.lease import Lease
+from smmlab.lease.processes import Process
+from smmlab.lease.taking import spot_of
+from smmlab.lease.tenure import Tenure
 from smmlab.places import Lab
 
 Result = dict[str, object]
@@ -43,29 +53,56 @@ class LabAction(ActionBase):  # type: ignore[misc]
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         try:
-            with ExitStack() as self._sessions:
+            with self.tenure.working(), ExitStack() as self._sessions:
+                end_with(self.playbook, self.tenure.owner, partial(is_writing, self.lab))
                 arguments = json.loads(json.dumps(self._task.args))
                 return {"changed": False, **validate_call(self.step)(**arguments)}
         except ValidationError as error:
             return _failure(UsageError(_explain(error)))
         except LabError as error:
             return _failure(error)
-        except OSError as error:
+        except (LeaseError, OSError) as error:
             return _failure(LabError(str(error)))
 
     @cached_property
     def lab(self) -> Lab:
-        return Lab(Path(self.variables["inventory_dir"]))
+        # Ansible's implicit localhost has no inventory_dir.
+        source = Path(self.variables["ansible_inventory_sources"][0])
+        folder = source if source.is_dir() else source.parent
+        return Lab(Path(self.variables.get("inventory_dir") or folder))
+
+    @cached_property
+    def tenure(self) -> Tenure:
+        """The command line's, or else one that lasts as long as this playbook."""
+        own = Path(constants.DEFAULT_LOCAL_TMP, "smmlab-tenure")
+        return Tenure(Path(os.environ.get(TENURE_VARIABLE, own)))
+
+    @cached_property
+    def playbook(self) -> Process:
+        parent = multiprocessing.parent_process()
+        return Process.of((parent and parent.pid) or os.getppid())
 
     @cached_property
     def host(self) -> Host:
-        name = str(self.variables["inventory_hostname"])
+        """Its shell runs commands only while the lease is ours, if this playbook takes leases."""
+        host = self.host_named(str(self.variables["inventory_hostname"]))
+        if seconds := self.tenure.lease_seconds(host.name):
+            lease = Lease(self.tenure, spot_of(host, seconds))
+            lease.check()
+            host.shell.before_each = partial(self._heed, partial(lease.confirm, self.say))
+            with suppress(HostLostError):  # a VM's power and chip are not reached by that shell
+                if host.is_vm:
+                    lease.confirm(self.say)
+        return host
+
+    def host_named(self, name: str) -> Host:
+        variables = self.variables["hostvars"][name]
         follow_inventory(self.lab, name, self.variables)
         return Host(
             lab=self.lab,
             name=name,
-            is_vm="vm" in self.variables["group_names"],
-            address=ssh_target(name, self.variables["hostvars"][name]).address,
+            is_vm="vm" in variables["group_names"],
+            address=ssh_target(name, variables).address,
             shell=self.shell_on(name, root=True),
             say=lambda text: self.say(f"{name}: {text}"),
             person=Terminal(),
@@ -78,14 +115,30 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
     def shell_on(self, name: str, *, root: bool) -> Session:
         """A shell on any host of the inventory. The controller's runs as the user."""
+        session = self._sessions.enter_context(self._session(name, root=root))
+        session.before_each = session.meanwhile = partial(self._heed, self._check_lease)
+        return session
+
+    def _session(self, name: str, *, root: bool) -> Session:
         if name == CONTROLLER:
-            return self._sessions.enter_context(Session(name))
+            return Session(name)
         if name not in self.variables["groups"]["all"]:
             raise UsageError(f"{name} is not a host in {self.lab.inventory}")
         variables = self.variables["hostvars"][name]
         local = variables.get("ansible_connection") == "local"
-        session = Session(name) if local else ssh_target(name, variables).session(root=root)
-        return self._sessions.enter_context(session)
+        return Session(name) if local else ssh_target(name, variables).session(root=root)
+
+    def _check_lease(self) -> None:
+        if reason := self.tenure.refusal(self.variables["inventory_hostname"]):
+            raise LeaseError(reason)
+
+    def _heed(self, check: Callable[[], None]) -> None:
+        """A chip that is being written is finished, whoever has the lease by now."""
+        try:
+            check()
+        except LeaseError:
+            if not is_writing(self.lab):
+                raise
 
     def say(self, text: str) -> None:
         Display().display("\n".join(f"      {line}" for line in text.splitlines()))

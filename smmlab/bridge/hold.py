@@ -64,7 +64,9 @@ def _lab_lock(lab: Lab, until: float) -> Iterator[int]:
         while not _try_lock(lock.fileno()):
             busy = f"{lab.root} is in use by {path.read_text(errors='replace') or 'a command'}"
             if time.monotonic() >= until:
-                raise UsageError(f"{busy}. --wait DURATION waits {'longer' * announced or 'for it'}")
+                raise UsageError(
+                    f"{busy}. --wait DURATION waits {'longer' * announced or 'for it'}"
+                )
             if not announced:
                 print(f"Waiting, as {busy}", file=sys.stderr, flush=True)
                 announced = True

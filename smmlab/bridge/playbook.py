@@ -43,6 +43,7 @@ class Outcome(BaseModel):
     log: Path = Path()
     exit_status: int = 0
     timed_out: bool = False
+    killed_by: int = 0  # a signal that was not ours
 
 
 @contextmanager
@@ -90,6 +91,7 @@ def run_playbook(
         hold.tenure.wait_for_workers(_ENDING_SECONDS)
         outcome = Outcome.model_validate_json(record.read_bytes()) if record.exists() else Outcome()
     outcome.log = log
+    outcome.killed_by = max(0, -(status or 0))
     outcome.timed_out = status is None
     outcome.exit_status = 1 if status is None else _exit_status(status, outcome)
     return outcome
@@ -189,6 +191,8 @@ def _wait_for_the_chip(lab: Lab) -> None:
 def _exit_status(status: int, outcome: Outcome) -> int:
     if status in (0, INTERRUPTED):
         return status
+    if status < 0:
+        return 1
     if outcome.failures:
         return min(failure.exit_status for failure in outcome.failures)
     return 1 if outcome.step else UsageError.exit_status

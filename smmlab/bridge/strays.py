@@ -1,26 +1,16 @@
 """The base of the action plugins that, run for the controller, act on VMs that are not listed."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from pathlib import Path
 
 from smmlab.bridge.powered import PoweredAction
 from smmlab.bridge.vms import follow_inventory
 from smmlab.hosts.host import CONTROLLER
-from smmlab.places import Lab
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 from smmlab.vm.strays import stray_names, stray_switch
 
 
 class SweepingAction(PoweredAction):
-    @cached_property
-    def lab(self) -> Lab:
-        # Ansible's implicit localhost has no inventory_dir.
-        source = Path(self.variables["ansible_inventory_sources"][0])
-        folder = source if source.is_dir() else source.parent
-        return Lab(Path(self.variables.get("inventory_dir") or folder))
-
     @property
     def on_controller(self) -> bool:
         in_lab = {"x200", "t60", "vm"} & set(self.variables["group_names"])

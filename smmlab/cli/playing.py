@@ -1,18 +1,23 @@
 """What the commands that run a playbook share: their options, and how they end."""
 
 import codecs
+import shlex
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import click
 
 from smmlab.bridge.playbook import INTERRUPTED, Outcome, run_playbook
+from smmlab.cli.duration import Duration
 from smmlab.errors import UsageError
+from smmlab.measure.resuming import samples_left
 from smmlab.packages import CONTROLLER_JOBS, can_install_unattended, install_missing
 from smmlab.places import Lab
+from smmlab.results.store import run_folder
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -23,6 +28,12 @@ def host_options(command: Command) -> Command:
     return limit(verbose(command))
 
 
+wait_option = click.option(
+    "--wait",
+    type=Duration(),
+    default=0,
+    help="Wait this long, such as 90s or 2h, for a lab or a host that is in use.",
+)
 yes_option = click.option(
     "--yes",
     is_flag=True,
@@ -54,7 +65,11 @@ def install_if_sudo_must_ask(lab: Lab) -> None:
 
 def play(lab: Lab, name: str, variables: Mapping[str, object], **options: Any) -> Outcome:
     require_lab(lab)
-    outcome = run_playbook(lab, name, variables, **options)
+    try:
+        outcome = run_playbook(lab, name, variables, **options)
+    except KeyboardInterrupt:  # while it waited for the lab
+        click.echo("\nInterrupted.", err=True)
+        sys.exit(INTERRUPTED)
     if (limit := options.get("limit")) and outcome.exit_status == 2 and not outcome.step:
         click.echo(f"Does --limit {limit} match a host of {lab.inventory}?", err=True)
     return outcome
@@ -65,8 +80,20 @@ def require_hosts(lab: Lab, outcome: Outcome) -> None:
         raise UsageError(f"no host was chosen from the groups vm, x200 and t60 of {lab.inventory}")
 
 
-def finish(outcome: Outcome) -> None:
-    """Say which step failed, why, and where the log is; then exit with the playbook's status."""
+def resume_command(lab: Lab, outcome: Outcome) -> str | None:
+    """What finishes the runs of that playbook, if any is unfinished."""
+    runs = [run for runs in outcome.answers.get("runs", []) for run in cast(list[str], runs)]
+    unfinished = [run for run in runs if samples_left(run_folder(lab, run))]
+    words = ["smmlab", *["-C", str(lab.root)] * (lab.root != Path.cwd()), "run"]
+    words += [word for run in unfinished for word in ("--resume", run)]
+    return shlex.join(words) if unfinished else None
+
+
+def finish(outcome: Outcome, lab: Lab | None = None) -> None:
+    """Say which step failed, why, and where the log is; then exit with the playbook's status.
+
+    With `lab`, it also says how to finish any run.
+    """
     if outcome.exit_status == 0:
         return
     lines = [
@@ -75,11 +102,17 @@ def finish(outcome: Outcome) -> None:
     ]
     if outcome.exit_status == INTERRUPTED:
         lines.append(f'Interrupted at "{outcome.step or "the start"}".')
+    elif outcome.timed_out:
+        lines.append(f'Its time ran out at "{outcome.step or "the start"}".')
+    elif outcome.killed_by:
+        lines.append(f'Ansible was ended by signal {outcome.killed_by} at "{outcome.step}".')
     elif not outcome.failures:
         lines.append(f'Ansible stopped at "{outcome.step or "the start"}"; its reason is above.')
     if outcome.log.exists():
         lines.append(f"The log is {outcome.log}")
     for runs in outcome.answers.get("runs", []):
         lines.append(f"The samples taken so far are kept in {', '.join(cast(list[str], runs))}.")
+    if lab and (command := resume_command(lab, outcome)):
+        lines.append(f"To take the rest: {command}")
     click.secho("\n" + "\n".join(lines), fg="red", err=True)
     sys.exit(outcome.exit_status)

@@ -1,26 +1,30 @@
-"""Handing a deployed host to the runner."""
+"""Handing a deployed host to the runner, and again if the host is lost and comes back."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from smmlab.deploy import layout
 from smmlab.deploy.controls import HostControls
 from smmlab.deploy.provenance import is_emulated, platform_name, provenance
-from smmlab.errors import LabError
-from smmlab.files import locked
+from smmlab.deploy.services import serve
+from smmlab.deploy.turns import machines_to_itself
+from smmlab.errors import HostLostError, LabError, LeaseError, UsageError
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
+from smmlab.lease.turns import Turn
 from smmlab.measure.controls import PROXY_PORT
 from smmlab.measure.quiet import quieted
+from smmlab.measure.resuming import is_finished
 from smmlab.measure.runner import HostOutcome, measure_host
 from smmlab.measure.testbed import LoadHost, Testbed
-from smmlab.places import cache_dir
+from smmlab.power.reviving import Reviver
 from smmlab.power.switch import Switch
 from smmlab.results.store import run_folder
 from smmlab.vm.network import LOOPBACK, forwarded_ports, require_within_reach
-from smmlab.vm.site import machine_of
+
+_RECONNECTIONS = 2  # in a row, with no sample between them
 
 
 @dataclass(frozen=True)
@@ -35,44 +39,96 @@ class Senders:
     laptop: Session | None
 
 
-def measure_runs(switch: Switch, runs: Sequence[str], board: str, senders: Senders) -> str:
-    """Returns a summary, or raises once all runs are done if any had a problem."""
-    host = switch.host
-    if host.is_vm:
-        require_within_reach(host.lab, host.name, senders.usual.name)
-    plans = [run_folder(host.lab, run).read_run().plan for run in runs]
-    outside = any(p.whole(cell).get("load") == "outside" for p in plans for cell in p.cells)
-    with machines_to_itself(host, (senders.outside if outside else senders.usual).name):
-        deployment = layout.read_deployment(host)
-        controls = HostControls(switch, {senders.outside.name: senders.outside})
-        controls.restore()
-        testbed = _testbed(host, board, deployment, controls, senders)
-        outcomes = [_measure(host, run, testbed, controls, senders) for run in runs]
+class Bench:
+    def __init__(self, switch: Switch, board: str, senders: Senders) -> None:
+        self._switch, self._host = switch, switch.host
+        self._board, self._senders = board, senders
+        self._reviver = Reviver(switch)
+        self._outcomes: dict[str, HostOutcome] = {}
+        self._losses_in_a_row = 0
+
+    @property
+    def power_cycled(self) -> bool:
+        return self._reviver.cycled
+
+    def measure(self, runs: Sequence[str], *, resuming: bool) -> str:
+        """Returns a summary, or raises once all runs are done if any had a problem."""
+        host = self._host
+        if not (runs := self._unfinished(runs)):
+            return "nothing is left to measure"
+        if host.is_vm:
+            require_within_reach(host.lab, host.name, self._senders.usual.name)
+        try:
+            if resuming and not self._switch.look():
+                self._revive(self._reviver.wake)
+            self._persist(runs, cold=resuming)
+        except UsageError:
+            raise
+        except (LabError, LeaseError) as error:
+            with suppress(LabError):  # the disk may be full
+                for run in self._unfinished(runs):
+                    run_folder(host.lab, run).replace_failures(host.name, str(error))
+            raise
+        return _summary(self._outcomes.values(), power_cycled=self.power_cycled)
+
+    def _unfinished(self, runs: Sequence[str]) -> list[str]:
+        lab, name = self._host.lab, self._host.name
+        return [run for run in runs if not is_finished(run_folder(lab, run), name)]
+
+    def _persist(self, runs: Sequence[str], *, cold: bool) -> None:
+        while True:
+            try:
+                return self._sitting([run for run in runs if run not in self._outcomes], cold=cold)
+            except HostLostError as error:
+                self._host.say(str(error))
+                self._losses_in_a_row, cold = self._losses_in_a_row + 1, True
+                if not self._switch.answers_again():
+                    self._revive(partial(self._reviver.cycle, error))
+                elif self._losses_in_a_row > _RECONNECTIONS:
+                    raise
+                self._host.say("carrying on")
+
+    def _revive(self, how: Callable[[], None]) -> None:
+        """A VM's boot would disturb what its machine is measuring."""
+        with machines_to_itself(self._host) if self._host.is_vm else nullcontext():
+            how()
+
+    def _sitting(self, runs: Sequence[str], *, cold: bool) -> None:
+        """`cold`: nothing has yet checked the servers, and the host may have rebooted."""
+        host, senders = self._host, self._senders
+        plans = [run_folder(host.lab, run).read_run().plan for run in runs]
+        outside = any(p.whole(cell).get("load") == "outside" for p in plans for cell in p.cells)
+        with machines_to_itself(host, senders.outside if outside else senders.usual) as turn:
+            deployment = layout.read_deployment(host)
+            # A laptop's reboot ends our turn on it.
+            after_reboot = None if host.is_vm else turn.take
+            controls = HostControls(
+                self._switch, {senders.outside.name: senders.outside}, after_reboot
+            )
+            controls.restore()
+            if cold:
+                serve(host)
+            testbed = _testbed(host, self._board, deployment, controls, senders)
+            testbed = replace(testbed, vouch=partial(self._vouch, turn))
+            for run in runs:
+                self._outcomes[run] = _measure(host, run, testbed, controls, senders)
+
+    def _vouch(self, turn: Turn) -> None:
+        self._host.shell.before_each()  # confirms the lease
+        if not turn.is_held:
+            raise HostLostError("the connection that kept other measurements away was lost")
+        self._losses_in_a_row = 0
+
+
+def _summary(outcomes: Collection[HostOutcome], *, power_cycled: bool) -> str:
     summary = (
         f"{sum(outcome.valid for outcome in outcomes)} valid samples, "
         f"{sum(outcome.invalid for outcome in outcomes)} invalid, "
         f"{sum(outcome.not_available for outcome in outcomes)} not available"
-    )
+    ) + ", after one power cycle" * power_cycled
     if problems := [problem for outcome in outcomes for problem in outcome.problems]:
         raise LabError("\n".join([summary, *problems]))
     return summary
-
-
-@contextmanager
-def machines_to_itself(host: Host, load_host: str) -> Iterator[None]:
-    """Hosts that share a machine or a load generator take turns, across labs too."""
-    under = machine_of(host.lab, host.name) if host.is_vm else host.name
-    with turn_on({under, under if load_host == host.name else load_host}, host.say):
-        yield
-
-
-@contextmanager
-def turn_on(machines: set[str], say: Callable[[str], None]) -> Iterator[None]:
-    with ExitStack() as turns:
-        for machine in sorted(machines):
-            waiting = partial(say, f"waiting for another measurement on {machine}")
-            turns.enter_context(locked(cache_dir() / "locks" / f"measure-{machine}", waiting))
-        yield
 
 
 def _measure(

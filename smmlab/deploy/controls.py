@@ -1,16 +1,18 @@
 """Changing a deployed host for an experiment, and changing it back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from smmlab.deploy import mtu, proxy, tuning
+from smmlab.deploy import layout, mtu, proxy, tuning
+from smmlab.deploy.crashes import hold_inquest
 from smmlab.deploy.provenance import kernel_provenance
-from smmlab.deploy.services import serve
-from smmlab.errors import LabError, NotAvailableError
+from smmlab.deploy.services import restart, serve
+from smmlab.errors import HostLostError, LabError, NotAvailableError
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.software import ensure_packages
-from smmlab.measure.controls import Hop, Tuning
+from smmlab.measure.controls import Hop, Inquest, Tuning
 from smmlab.measure.quiet import quiet
 from smmlab.measure.testbed import HostPaths
 from smmlab.modes import Mode
@@ -18,11 +20,20 @@ from smmlab.power.once import is_booted_with, reboot_with
 from smmlab.power.switch import Switch
 from smmlab.vm.packages import install_in_vm
 
+_RESTARTS = 3
+
 
 class HostControls:
     """It remembers what it has set. An entry of None is a change that did not finish."""
 
-    def __init__(self, switch: Switch, load_shells: Mapping[str, Shell]) -> None:
+    def __init__(
+        self,
+        switch: Switch,
+        load_shells: Mapping[str, Shell],
+        after_reboot: Callable[[], None] | None = None,
+    ) -> None:
+        self._after_reboot = after_reboot
+        self._crashes: Counter[str] = Counter()
         self._switch = switch
         self._host = switch.host
         self._load_shells = load_shells
@@ -38,6 +49,8 @@ class HostControls:
     def tune(self, mode: Mode, wanted: Tuning) -> bool:
         if (wanted.cores or 0) > self.facts.cpu_count:
             raise NotAvailableError(f"{self._host.name} has only {self.facts.cpu_count} cores")
+        if self._crashes[mode.name] > _RESTARTS:
+            raise LabError(f"not tried, as {mode.name} has crashed over {_RESTARTS} times")
         with self._setting(mode.unit, wanted, usual=Tuning()) as needed:
             if needed:
                 tuning.restart_tuned(self._host, mode, wanted)
@@ -48,6 +61,23 @@ class HostControls:
             if needed:
                 proxy.start_proxy(self._host, hop)
         return needed
+
+    def examine(self, mode: Mode) -> Inquest:
+        if self._crashes[mode.name] > _RESTARTS:
+            return Inquest()
+        inquest = hold_inquest(self._host, mode)
+        if inquest.crashed:
+            self._crashes[mode.name] += 1
+            self._set[mode.unit] = None  # its cores are set anew, and `restore` serves it
+        if inquest.crashed and self._crashes[mode.name] <= _RESTARTS:
+            self._host.say(f"{' and '.join(inquest.crashed)} crashed; starting it again")
+            try:
+                restart(self._host, layout.units_of(mode))
+            except HostLostError:
+                raise
+            except LabError as error:
+                self._host.say(str(error))
+        return inquest
 
     def set_mtu(self, wanted: int, load_host: str) -> None:
         """Loopback's too, which a proxy uses, so that no cell inherits another's."""
@@ -100,6 +130,8 @@ class HostControls:
             if (facts := self._switch.look()) and facts.boot_id != before:
                 self.facts = facts
                 self._set.clear()
+                if self._after_reboot:
+                    self._after_reboot()
                 serve(self._host)
                 if then_quiet:
                     quiet(self._host.shell, HostPaths())

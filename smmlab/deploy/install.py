@@ -5,11 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from smmlab.build.server import build_server, programs
 from smmlab.deploy import layout
+from smmlab.deploy.layout import units_of
 from smmlab.errors import UsageError
 from smmlab.hosts.host import Host
+from smmlab.hosts.software import has_systemd
 from smmlab.hosts.sync import HostFile, differing, sync_files
 from smmlab.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 
+NO_SERVERS = ["none"]
 _USERS = "/etc/sysusers.d/smmlab.conf"
 
 
@@ -24,6 +27,8 @@ def install_server(
 ) -> bool:
     """`rendered` maps paths on the host to their text. Returns whether anything changed."""
     modes, unavailable = select_modes(mode_names, has_enclave=has_enclave)
+    if list(mode_names) == NO_SERVERS:
+        return _install_nothing(host, unavailable)
     build = build_server(release).path
     files = [HostFile(f"{BIN_DIR}/{p.name}", p.read_bytes(), 0o755) for p in programs(build)]
     files += [HostFile(path, text.encode()) for path, text in rendered.items()]
@@ -49,9 +54,12 @@ def install_server(
 
 def select_modes(names: Sequence[str], *, has_enclave: bool) -> tuple[list[Mode], dict[str, str]]:
     """The modes to deploy, and why each other one is not."""
+    if list(names) == NO_SERVERS:
+        return [], dict.fromkeys(all_modes(), "this host has server_modes=none")
     if unknown := [name for name in names if name not in all_modes()]:
         raise UsageError(
-            f"server_modes names {unknown[0]!r}; the modes are {', '.join(all_modes())}"
+            f"server_modes names {unknown[0]!r}; the modes are {', '.join(all_modes())}, "
+            "or none by itself"
         )
     unavailable = {}
     for name, mode in all_modes().items():
@@ -60,6 +68,19 @@ def select_modes(names: Sequence[str], *, has_enclave: bool) -> tuple[list[Mode]
         elif mode.key_holder == "firmware" and not has_enclave:
             unavailable[name] = "the stock firmware has no enclave"
     return [mode for name, mode in all_modes().items() if name not in unavailable], unavailable
+
+
+def _install_nothing(host: Host, unavailable: dict[str, str]) -> bool:
+    deployment = layout.Deployment(
+        build="", digest="", workers=0, mode_names=[], unavailable=unavailable
+    )
+    record = HostFile(layout.RECORD, deployment.model_dump_json(indent=2).encode())
+    if not differing(host.shell, [record]):
+        return False
+    if has_systemd(host.shell) and host.shell.run(["test", "-e", _USERS]).status == 0:
+        units = [unit for mode in all_modes().values() for unit in units_of(mode)]
+        host.shell.run(["systemctl", "disable", "--now", *units]).check()
+    return bool(sync_files(host.shell, [record]))
 
 
 def _environment(mode: Mode, workers: int) -> HostFile:
@@ -78,14 +99,12 @@ def _activate(host: Host, modes: Sequence[Mode]) -> None:
     for key_file in filter(None, map(layout.key_file, modes)):
         host.shell.run([layout.CTL, "keygen", key_file]).check()
     # A key in firmware is new at each boot, so that server waits for the lab's new certificate.
-    at_boot = [unit for mode in modes if mode.key_holder != "firmware" for unit in _units(mode)]
-    dropped = [unit for mode in all_modes().values() if mode not in modes for unit in _units(mode)]
+    at_boot = [unit for mode in modes if mode.key_holder != "firmware" for unit in units_of(mode)]
+    dropped = [
+        unit for mode in all_modes().values() if mode not in modes for unit in units_of(mode)
+    ]
     if at_boot:
         host.shell.run(["systemctl", "enable", "--no-reload", *at_boot]).check()
     host.shell.run(["systemctl", "daemon-reload"]).check()
     if dropped:
         host.shell.run(["systemctl", "disable", "--now", *dropped]).check()
-
-
-def _units(mode: Mode) -> list[str]:
-    return [unit for unit in (layout.daemon_unit(mode), mode.unit) if unit]

@@ -15,7 +15,7 @@ PROXY_UNIT = "smmlab-proxy.service"
 
 
 class Deployment(BaseModel):
-    build: str
+    build: str  # empty on a host with no servers
     digest: str  # of every deployed file, so that a service can tell that it is out of date
     workers: int
     mode_names: list[str]
@@ -46,6 +46,10 @@ def key_file(mode: Mode) -> str | None:
 
 def daemon_unit(mode: Mode) -> str | None:
     return f"smmlab-keyd@{mode.name}.service" if mode.key_holder == "daemon" else None
+
+
+def units_of(mode: Mode) -> list[str]:
+    return [unit for unit in (daemon_unit(mode), mode.unit) if unit]
 
 
 def key_argument(mode: Mode) -> str:

@@ -32,7 +32,15 @@ def platform_name(host: Host, board: str, facts: Facts, *, emulated: bool) -> st
 
 
 def provenance(host: Host, facts: Facts, deployment: layout.Deployment) -> dict[str, object]:
-    query = host.shell.run(["dpkg-query", "--show", *_PACKAGES]).check()
+    query = host.shell.run(["dpkg-query", "--show", *_PACKAGES])
+    servers = {}
+    if deployment.build:
+        query.check()
+        servers = {
+            "server_build": deployment.build,
+            "server_workers": deployment.workers,
+            "nginx_configuration": host.shell.run(["cat", layout.NGINX_CONFIG]).check().stdout,
+        }
     versions = dict(line.split("\t") for line in query.stdout.splitlines())
     return {
         "firmware": facts.firmware_version,
@@ -43,9 +51,7 @@ def provenance(host: Host, facts: Facts, deployment: layout.Deployment) -> dict[
         "release": facts.release,
         "cpu": facts.cpu,
         **versions,
-        "server_build": deployment.build,
-        "server_workers": deployment.workers,
-        "nginx_configuration": host.shell.run(["cat", layout.NGINX_CONFIG]).check().stdout,
+        **servers,
         **(_emulator(host) if host.is_vm else {"accelerator": None}),
     }
 

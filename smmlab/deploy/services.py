@@ -31,6 +31,8 @@ def serve(host: Host) -> list[str]:
     """Returns the units that had to be started or restarted."""
     deployment = layout.read_deployment(host)
     host.shell.run(["sh", "-c", _UNDO_EXPERIMENT]).check()
+    if not deployment.modes:
+        return []
     daemons = filter(None, map(layout.daemon_unit, deployment.modes))
     restarted = _restart_stale(host, dict.fromkeys(daemons, deployment.digest))
     authority = Authority(host.lab)
@@ -44,6 +46,8 @@ def serve(host: Host) -> list[str]:
 
 
 def unit_states(host: Host, units: Sequence[str]) -> dict[str, str]:
+    if not units:
+        return {}
     states = host.shell.run(["systemctl", "is-active", *units]).stdout.split()
     if len(states) != len(units):
         raise LabError(f"systemd on {host.name} did not report on {', '.join(units)}")

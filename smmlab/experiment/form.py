@@ -23,7 +23,7 @@ def _fraction(value: object) -> float:
     return float(found[1]) / 100 if found[1] else float(found[2])
 
 
-def _seconds(value: object) -> float:
+def read_seconds(value: object) -> float:
     found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([a-z]+)", str(value))
     if found is None or found[2] not in _SECONDS:
         raise ValueError("write it with its unit, such as 90s, 20min or 2h")
@@ -45,7 +45,7 @@ class Design(BaseModel):
     precision: Annotated[float, BeforeValidator(_fraction), Field(gt=0)] | None = Field(
         None, description="let a pilot choose the repetitions for intervals this narrow: 5%"
     )
-    budget: Annotated[float, BeforeValidator(_seconds), Field(gt=0)] | None = Field(
+    budget: Annotated[float, BeforeValidator(read_seconds), Field(gt=0)] | None = Field(
         None, description="the time that a host may spend on that precision: 20min; 1h by default"
     )
     settings: dict[str, object] = Field({}, description="the tool's settings")

@@ -7,8 +7,8 @@ import selectors
 import shlex
 import subprocess
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import IO, Protocol, Self, cast
 
@@ -17,8 +17,20 @@ from smmlab.errors import HostLostError, LabError
 _TIMED_OUT = 124
 _KILLED = 137
 _GRACE_SECONDS = 30
+_GUARD_SECONDS = 1
+_LOCAL = ("sh",)
 # Debian leaves the sbin folders out of an ordinary user's path, and flashrom lives there.
 _PREAMBLE = 'export LC_ALL=C PATH="$PATH:/usr/local/sbin:/usr/sbin:/sbin"\n'
+# Nothing is sent while a command runs, so a read returns only if the connection has ended. Then
+# the command goes too, with the process group that `timeout` has made for it.
+_ATTEND = """\
+attend() {
+  { read -r _; trap '' TERM PIPE; kill "$1"; sleep 1; kill -s KILL -- "-$1"; } <&3 >/dev/null &
+  wait "$1"; ended=$?
+  kill $!; wait $!
+  return $ended
+} 3<&0 2>/dev/null
+"""
 
 
 @dataclass(frozen=True)
@@ -47,11 +59,17 @@ class Shell(Protocol):
 
 
 class Session:
-    """A Shell over `launcher`: `sh` for this machine, or an ssh command that ends in a shell."""
+    """A Shell over `launcher`: `sh` for this machine, or an ssh command that ends in a shell.
 
-    def __init__(self, name: str, launcher: Sequence[str] = ("sh",)) -> None:
+    `before_each` and `meanwhile` may raise, to keep a command from starting or to end it.
+    """
+
+    def __init__(self, name: str, launcher: Sequence[str] = _LOCAL) -> None:
         self.name = name
-        self._launcher = tuple(launcher)
+        self.launcher = tuple(launcher)
+        self.grace_seconds: float = _GRACE_SECONDS
+        self.before_each: Callable[[], None] = lambda: None
+        self.meanwhile: Callable[[], None] = lambda: None
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -63,17 +81,24 @@ class Session:
         self.close()
 
     def run(self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60) -> Completed:
+        self.before_each()
         marker = secrets.token_hex(16)
         script = _script(argv, stdin, timeout, marker)
         if self._process is None:
             pipe = subprocess.PIPE
             self._process = subprocess.Popen(
-                self._launcher, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0
+                self.launcher,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                bufsize=0,
+                # What kills our process group must leave a local shell to end its command.
+                start_new_session=self.launcher == _LOCAL,
             )
-            script = _PREAMBLE + script
+            script = _PREAMBLE + _ATTEND + script
         started = time.monotonic()
         try:
-            out, err = self._exchange(self._process, script, marker, timeout + _GRACE_SECONDS)
+            out, err = self._exchange(self._process, script, marker, timeout + self.grace_seconds)
         except BaseException:
             self.close()
             raise
@@ -105,8 +130,10 @@ class Session:
             selector.register(out, selectors.EVENT_READ)
             selector.register(err, selectors.EVENT_READ)
             while selector.get_map():
-                events = selector.select(deadline - time.monotonic())
+                events = selector.select(min(_GUARD_SECONDS, deadline - time.monotonic()))
                 if not events:
+                    self.meanwhile()
+                if not events and time.monotonic() >= deadline:
                     raise HostLostError(f"{self.name} did not answer within {seconds:.0f} s")
                 for key, _ in events:
                     if key.fd == feed:
@@ -133,8 +160,19 @@ def _send(descriptor: int, data: memoryview) -> memoryview:
 
 def _script(argv: Sequence[str], stdin: bytes, timeout: float, marker: str) -> str:
     command = shlex.join(["timeout", "-k", "5", f"{timeout:.3f}", *argv])
+    feed = ""
     if stdin:
-        command = f"base64 -d <<'_END_' | {command}\n{base64.encodebytes(stdin).decode()}_END_"
+        command = f"base64 -d <<'_END_' | {command}"
+        feed = f"{base64.encodebytes(stdin).decode()}_END_\n"
     else:
         command += " </dev/null"
-    return f"{command}\nprintf '\\n%d {marker}\\n' $?; echo {marker} >&2\n"
+    # In braces, so that the shell has read all of it before `attend` reads on.
+    report = f"printf '\\n%d {marker}\\n' $?; echo {marker} >&2"
+    return f"{{ {command} &\n{feed}attend $!; {report}; }}\n"
+
+
+def run_to_the_end(shell: Shell, argv: Sequence[str], timeout: float) -> Completed:
+    """For what must not be cut short by a lost connection, such as dpkg."""
+    detached = ["setsid", "--fork", "--wait", "timeout", f"{timeout:.0f}", *argv]
+    ran = shell.run(detached, timeout=timeout + _GRACE_SECONDS)
+    return replace(ran, argv=tuple(argv), timed_out=ran.status == _TIMED_OUT)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from smmlab.errors import LabError
+from smmlab.errors import LabError, UsageError
 from smmlab.hosts.facts import Facts
-from smmlab.hosts.shell import Shell
+from smmlab.hosts.shell import Shell, run_to_the_end
 from smmlab.packages import LIST_INSTALLED, absent_from, install_commands
 
 _RELEASES = {"bookworm": "12", "trixie": "13"}
@@ -25,11 +25,23 @@ def require_supported(name: str, facts: Facts) -> None:
         )
 
 
+def has_systemd(shell: Shell) -> bool:
+    return shell.run(["test", "-d", "/run/systemd/system"]).status == 0
+
+
+def require_systemd(name: str, shell: Shell) -> None:
+    if not has_systemd(shell):
+        raise UsageError(
+            f"{name} does not run systemd, which the servers need. With server_modes=none "
+            "it can still run a tool of your own"
+        )
+
+
 def ensure_packages(shell: Shell, wanted: Sequence[str], say: Callable[[str], None]) -> list[str]:
     """Install those that are absent, upgrading none that is there. Returns their names."""
     missing = absent_from(shell.run(LIST_INSTALLED).check().stdout, wanted)
     if missing:
         say(f"installing: {' '.join(missing)}")
         for command in install_commands(missing):
-            shell.run(command, timeout=1800).check()
+            run_to_the_end(shell, command, 1800).check()
     return missing

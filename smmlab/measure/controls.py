@@ -30,6 +30,12 @@ class Hop:
     resumption: bool
 
 
+@dataclass(frozen=True)
+class Inquest:
+    crashed: Sequence[str] = ()  # units
+    journal: str = ""
+
+
 class Controls(Protocol):
     """Each raises NotAvailableError for what this host cannot do, and costs little if it is so."""
 
@@ -41,6 +47,9 @@ class Controls(Protocol):
 
     def run_proxy(self, hop: Hop) -> bool:
         """Serves each mode's pages under /MODE. Returns whether the proxy was restarted."""
+
+    def examine(self, mode: Mode) -> Inquest:
+        """After a failed sample. A server that has crashed is started again, a few times."""
 
     def set_mtu(self, wanted: int, load_host: str) -> None: ...
 

@@ -31,10 +31,15 @@ def repetitions_of(plan: Plan, seed: int) -> Iterator[list[Boot]]:
         running = order[-1]
 
 
+def block_of(plan: Plan, cell: Cell) -> CellKey:
+    """What the cells that are compared with each other have in common."""
+    return cell_key({**cell, plan.baseline.factor: ""})
+
+
 def _shuffled(plan: Plan, cells: Sequence[Cell], chance: random.Random) -> list[Cell]:
     """Cells that are compared run back to back, so that drift cancels."""
     blocks: dict[CellKey, list[Cell]] = defaultdict(list)
     for cell in cells:
-        blocks[cell_key({**cell, plan.baseline.factor: ""})].append(cell)
+        blocks[block_of(plan, cell)].append(cell)
     order = chance.sample(list(blocks.values()), len(blocks))
     return [cell for block in order for cell in chance.sample(block, len(block))]

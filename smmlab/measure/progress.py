@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from smmlab.results.labels import duration_label
 from smmlab.results.records import Status
@@ -13,11 +13,14 @@ _QUIET_SECONDS = 10
 class Meter:
     """Its clock starts with the first sample, so that the first warm-up is not taken for pace."""
 
-    def __init__(self, cells: int, repetitions: int, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, cells: int, repetitions: int, say: Callable[[str], None], earlier: Sequence[Status]
+    ) -> None:
         self.repetitions = repetitions
         self._cells = cells
         self._say = say
-        self._done: Counter[Status] = Counter()
+        self._done = Counter(earlier)
+        self._earlier = len(earlier)
         self._started: float | None = None
         self._last_said = time.monotonic()
 
@@ -40,5 +43,6 @@ class Meter:
         if done < total:
             repetition, cell = divmod(done - 1, self._cells)
             parts.append(f"cell {cell + 1} of {self._cells} in repetition {repetition + 1}")
-            parts.append(f"about {duration_label(self.seconds / done * (total - done))} left")
+            pace = self.seconds / (done - self._earlier)
+            parts.append(f"about {duration_label(pace * (total - done))} left")
         self._say(", ".join(parts))

@@ -9,6 +9,8 @@ from smmlab.errors import LabError
 from smmlab.hosts.shell import Shell
 from smmlab.measure.testbed import HostPaths
 
+UNDO_FILES = "smmlab-quiet/*.undo"  # under /run
+
 
 @contextmanager
 def quieted(shell: Shell, paths: HostPaths) -> Iterator[dict[str, str]]:
@@ -32,6 +34,11 @@ def quiet(shell: Shell, paths: HostPaths) -> dict[str, str]:
         name, _, value = line.partition(" ")
         done[name].add(value)
     return {name: " ".join(sorted(values)) for name, values in done.items()}
+
+
+def unquiet(shell: Shell, paths: HostPaths) -> None:
+    """By itself, for what a run that was killed has left."""
+    _run(shell, "stop", paths)
 
 
 def _run(shell: Shell, action: str, paths: HostPaths) -> str:

@@ -5,24 +5,28 @@ import json
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from smmlab.errors import HostLostError, LabError, NotAvailableError, UsageError
 from smmlab.measure import pilot
-from smmlab.measure.order import repetitions_of
+from smmlab.measure.controls import Inquest
+from smmlab.measure.order import block_of, repetitions_of
 from smmlab.measure.own_tool import tool_of
 from smmlab.measure.progress import Meter
+from smmlab.measure.resuming import require_unchanged, seconds_spent, taken_by
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.measure.watch import Observation, Patience, Watch
+from smmlab.modes import all_modes
 from smmlab.places import Lab
 from smmlab.results.labels import cell_label, counted, level_label, pilot_label
-from smmlab.results.records import Cell, Run, Sample, Setup, Status
+from smmlab.results.records import Cell, Run, Sample, Setup, Status, cell_key
 from smmlab.results.store import RunFolder, run_folder
 
+CUT = "an interruption came between it and what it is compared with"
 _USUAL_PATIENCE = Patience()
 Result = TypeVar("Result")
 
@@ -44,17 +48,18 @@ def measure_host(
     say: Callable[[str], None],
     patience: Patience = _USUAL_PATIENCE,
 ) -> HostOutcome:
-    """A LabError that stops the host is recorded in the run before it is raised."""
+    """Takes the samples that it lacks. What stops the host is recorded before it is raised."""
     folder = run_folder(lab, run_id)
     run = folder.read_run()
     if testbed.host not in run.hosts:
         raise UsageError(f"{testbed.host} is not a host of run {run_id}")
-    if any(setup.host == testbed.host for setup in run.setups.values()):
-        raise UsageError(f"run {run_id} has already measured {testbed.host}. Start a new run")
     try:
         samples = _HostRun(folder, run, testbed, Watch(testbed, patience, say), say).measure()
+    except UsageError:
+        raise
     except LabError as error:
-        folder.add_failure(testbed.host, str(error))
+        with suppress(LabError):  # the disk may be full
+            folder.replace_failures(testbed.host, str(error))
         raise
     return _outcome(samples, run.plan.baseline.factor)
 
@@ -65,30 +70,49 @@ class _HostRun:
     ) -> None:
         self._folder, self._seed, self._plan = folder, run.seed, run.plan
         self._bed, self._watch, self._say = bed, watch, say
-        self._began = time.monotonic()
+        self._taken = taken_by(folder, run, bed.host)
+        earlier = list(self._taken.values())
+        self._begun_blocks = {
+            (each.repetition, block_of(run.plan, each.factors))
+            for each in earlier
+            if each.status == "valid"
+        }
+        self._earlier_seconds = seconds_spent(earlier)
+        self._began = time.monotonic() - self._earlier_seconds
+        self._piloting = bed.host not in run.pilots
         self._tool = tool_of(run.plan)
         self._instrument = self._tool.attach(bed, run.plan.settings)
         possible = [run.plan.whole(cell) for cell in run.plan.cells if not self._obstacle(cell)]
         self._provenance = {**bed.provenance, **self._instrument.prepare(possible)}
-        self._setup = self._add_setup({})
+        if earlier:
+            require_unchanged(run, run.setups[earlier[0].setup], self._setup_with({}))
+            say(f"{run.id} has {counted(len(earlier), 'sample')} already")
+        if any(failure.host == bed.host for failure in run.failures):
+            folder.replace_failures(bed.host, None)
+        self._setup = folder.add_setup(self._setup_with({}))
         self._setups = {"": self._setup}  # by kernel arguments
-        self._meter = Meter(len(possible), run.plan.repetitions, say)
+        done = [each.status for each in earlier if not self._obstacle(each.factors)]
+        self._meter = Meter(len(possible), run.repetitions_on(bed.host), say, done)
         self._warm = False
         self._failed_boots: dict[str, LabError] = {}
 
     def measure(self) -> list[Sample]:
         """Returns the last attempt at each sample."""
-        samples: list[Sample] = []
-        piloting = True
+        reached = max((repetition for repetition, _ in self._taken), default=0)
         for repetition, boots in enumerate(repetitions_of(self._plan, self._seed), 1):
             for arguments, cells in boots:
-                trouble = self._get_ready(arguments, cells)
-                self._meter.start()
-                samples += [self._sample(repetition, cell, trouble) for cell in cells]
-            piloting = piloting and not self._ends_pilot(repetition, samples)
+                if left := [c for c in cells if (repetition, cell_key(c)) not in self._taken]:
+                    trouble = self._get_ready(arguments, cells)
+                    self._meter.start()
+                for cell in left:
+                    self._taken[repetition, cell_key(cell)] = self._sample(
+                        repetition, cell, trouble
+                    )
+            if self._piloting and repetition >= reached:
+                self._piloting = not self._ends_pilot(repetition, list(self._taken.values()))
             if repetition >= self._meter.repetitions:
                 break
-        return samples
+        return list(self._taken.values())
 
     def _obstacle(self, cell: Cell) -> LabError | None:
         """What is known to be in a cell's way, without trying it."""
@@ -113,7 +137,7 @@ class _HostRun:
             self._setup, self._warm = self._setups[""], False  # it may have rebooted
             return self._failed_boots.setdefault(arguments, error)
         if changed is not None:
-            self._setups[arguments] = self._add_setup(changed)
+            self._setups[arguments] = self._folder.add_setup(self._setup_with(changed))
         self._setup = self._setups.get(arguments, self._setup)
         if changed is not None or not self._warm:
             self._say(f"warming up {counted(len(possible), 'cell')} of {self._plan.experiment}")
@@ -129,6 +153,9 @@ class _HostRun:
             began = datetime.now(UTC)
             with nullcontext(Observation()) if barred else self._watch.observing() as seen:
                 status, measurement = _judged(barred or self._try(self._instrument.measure, cell))
+            if status == "invalid" and not barred:
+                measurement = self._with_inquest(cell, measurement)
+            cut = (repetition, block_of(self._plan, cell)) in self._begun_blocks
             spoiled = seen.faults if status != "unavailable" else []
             sample = Sample(
                 time=began,
@@ -139,12 +166,13 @@ class _HostRun:
                 factors=dict(cell),
                 status="invalid" if spoiled else status,
                 reason="; ".join([*measurement.faults, *spoiled]) or None,
-                flags=list(measurement.flags),
+                flags=[*measurement.flags, *[CUT] * (cut and status == "valid")],
                 metrics=dict(measurement.metrics),
                 evidence=dict(measurement.evidence),
                 conditions=seen.host,
                 load_conditions=seen.load_host,
             )
+            self._bed.vouch()
             self._folder.add_sample(sample, measurement.raw_output)
             # A retry must not hide a fault of the server's own.
             if measurement.faults or not spoiled or not self._watch.recover(seen, attempt):
@@ -152,6 +180,20 @@ class _HostRun:
         if not obstacle:
             self._meter.advance(sample.status)
         return sample
+
+    def _with_inquest(self, cell: Cell, failed: Measurement) -> Measurement:
+        """Its server's journal joins the raw output, and a crash comes first among its faults."""
+        mode = all_modes().get(str(self._tool.mode_of(self._plan.whole(cell))))
+        if mode is None:
+            return failed
+        inquest = self._try(lambda _: self._bed.controls.examine(mode), cell)
+        if not isinstance(inquest, Inquest):
+            return failed
+        return replace(
+            failed,
+            faults=[*(f"{unit} crashed" for unit in inquest.crashed), *failed.faults],
+            raw_output="\n".join(filter(None, [failed.raw_output, inquest.journal])),
+        )
 
     def _try(self, action: Callable[[Cell], Result], cell: Cell) -> Result | LabError:
         try:
@@ -166,7 +208,7 @@ class _HostRun:
         if wanted is None:
             return True
         left = wanted.budget_seconds - (time.monotonic() - self._began)
-        pace = self._meter.seconds / repetition
+        pace = (self._earlier_seconds + self._meter.seconds) / repetition
         if repetition < self._plan.repetitions and pace <= left:
             return False
         decision = pilot.decide(self._plan, wanted, samples, left, pace)
@@ -175,15 +217,14 @@ class _HostRun:
         self._say(pilot_label(decision, wanted))
         return True
 
-    def _add_setup(self, changed: Mapping[str, object]) -> str:
-        setup = Setup(
+    def _setup_with(self, changed: Mapping[str, object]) -> Setup:
+        return Setup(
             host=self._bed.host,
             load_host=self._bed.load.name,
             platform=self._bed.platform,
             emulated=self._bed.emulated,
             provenance=json.loads(json.dumps({**self._provenance, **changed}, default=str)),
         )
-        return self._folder.add_setup(setup)
 
 
 def _judged(result: Measurement | LabError) -> tuple[Status, Measurement]:

@@ -1,6 +1,6 @@
 """Everything that the runner is told about one host."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from smmlab.hosts.shell import Shell
@@ -50,3 +50,5 @@ class Testbed:
     keys: Mapping[str, str] = field(default_factory=dict)  # what --key takes in each mode
     paths: HostPaths = HostPaths()
     load_is_another_laptop: bool = False
+    # Called before each sample is stored. It raises unless the machines were ours throughout.
+    vouch: Callable[[], None] = lambda: None

@@ -10,7 +10,7 @@ from smmlab.vm import qemu
 from smmlab.vm.site import read_placement
 
 # With its dot, the kernel takes it for an absent module's and passes over it.
-_MARK = "smmlab.once="
+MARK = "smmlab.once="
 _GRUB_MENU = "/boot/grub/grub.cfg"
 _GRUB_FILES = (
     HostFile(
@@ -36,9 +36,7 @@ fi
 def is_booted_with(facts: Facts, arguments: str) -> bool:
     words = facts.kernel_arguments.split()
     wanted = _marked(arguments).split()
-    return [word for word in words if word.startswith(_MARK)] == wanted[:1] and {*wanted} <= {
-        *words
-    }
+    return [word for word in words if word.startswith(MARK)] == wanted[:1] and {*wanted} <= {*words}
 
 
 def reboot_with(switch: Switch, arguments: str) -> Facts:
@@ -66,7 +64,7 @@ def reboot_with(switch: Switch, arguments: str) -> Facts:
 
 def _marked(arguments: str) -> str:
     digest = hashlib.sha256(arguments.encode()).hexdigest()[:8]
-    return f"{_MARK}{digest} {arguments}" if arguments else ""
+    return f"{MARK}{digest} {arguments}" if arguments else ""
 
 
 def _power_cycle(switch: Switch, words: str) -> Facts:

@@ -23,6 +23,8 @@ _LOGIN_REFUSALS = (
 # A system goes on writing to its disk after its sshd has stopped.
 _AFTER_SSH_SECONDS = 20
 _PERSON_SECONDS = 1800
+_GLITCH_SECONDS = 30
+_OFF_SECONDS = 3  # for its capacitors
 
 
 class Switch:
@@ -67,13 +69,25 @@ class Switch:
         if answered:
             self._ask_system("poweroff")
             self._wait_until_down()
-        self.driver.turn_off()
-        self.host.shell.close()
-        if not self._within(self.settings.power_shutdown_timeout, lambda: not self.driver.is_on()):
-            raise LabError(f"{self.host.name} is still on after its power was cut")
+        self._cut_power()
         if self.look():
             raise LabError(f"{self.host.name} still answers, though it was told to turn off")
         return answered or bool(powered)
+
+    def answers_again(self) -> bool:
+        """Whether it comes back by itself after a lost connection."""
+        patience = min(_GLITCH_SECONDS, self.settings.power_boot_timeout)
+        self._within(patience, lambda: self.driver.is_on() is False or bool(self.look()))
+        return bool(self.look())
+
+    def power_cycle(self) -> Facts:
+        """For a host that cannot be asked to shut down."""
+        self._refuse_if_held("power-cycled")
+        self.host.say("it does not answer, so its power is cycled")
+        self._cut_power()
+        if not self.host.is_vm:
+            time.sleep(min(_OFF_SECONDS, self.settings.power_shutdown_timeout))
+        return self._come_up(self.driver.turn_on)
 
     def hold(self, reason: str) -> None:
         """Until `release`, no command of this lab changes the host's power."""
@@ -98,6 +112,12 @@ class Switch:
     def _refuse_if_held(self, action: str) -> None:
         if self._heeds_hold and self._hold_file.exists():
             raise LabError(f"{self.host.name} must not be {action}: {self._hold_file.read_text()}")
+
+    def _cut_power(self) -> None:
+        self.driver.turn_off()
+        self.host.shell.close()
+        if not self._within(self.settings.power_shutdown_timeout, lambda: not self.driver.is_on()):
+            raise LabError(f"{self.host.name} is still on after its power was cut")
 
     def _facts(self) -> Facts:
         try:

@@ -90,6 +90,12 @@ class Setup(Record):
     emulated: bool
     provenance: dict[str, JsonValue]
 
+    @property
+    def build(self) -> dict[str, str]:
+        """Samples that differ in any of these are never pooled."""
+        names = ("firmware", "kernel", "server_build", "openssl", "nginx")
+        return {"platform": self.platform} | {n: str(self.provenance.get(n)) for n in names}
+
 
 class Failure(Record):
     time: AwareDatetime

@@ -43,14 +43,18 @@ class RunFolder:
     def read_run(self) -> Run:
         return read_record(self._run_file, Run)
 
-    def read_samples(self) -> Iterator[Sample]:
+    def read_samples(self, host: str | None = None) -> Iterator[Sample]:
         """In the order taken. A line that a crash cut short is passed over: it shows as missing."""
         if not self._samples_file.exists():
             return
+        name = json.dumps(host, ensure_ascii=False).encode() if host else b""
         with self._samples_file.open("rb") as stream:
             for number, line in enumerate(stream, 1):
+                if name not in line:
+                    continue
                 try:
-                    yield Sample.model_validate_json(line)
+                    if host in (None, (sample := Sample.model_validate_json(line)).host):
+                        yield sample
                 except ValidationError as error:
                     if error.errors()[0]["type"] != "json_invalid":
                         place = f"{self._samples_file}, line {number}"
@@ -75,6 +79,11 @@ class RunFolder:
                 "failures": [*run.failures, failure],
             }
         )
+
+    def replace_failures(self, host: str, reason: str | None) -> None:
+        """With None, the host is being measured again, and nothing has stopped it."""
+        now = [Failure(time=datetime.now(UTC), host=host, reason=reason)] if reason else []
+        self._amend(lambda run: {"failures": [*(f for f in run.failures if f.host != host), *now]})
 
     def add_pilot(self, host: str, pilot: Pilot) -> None:
         self._amend(lambda run: {"pilots": {**run.pilots, host: pilot}})

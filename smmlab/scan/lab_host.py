@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from smmlab.deploy.authority import authority_certificate
-from smmlab.deploy.bench import machines_to_itself
 from smmlab.deploy.layout import Deployment, read_deployment
 from smmlab.deploy.provenance import is_emulated
 from smmlab.deploy.services import unit_states
 from smmlab.deploy.status import endpoint
+from smmlab.deploy.turns import machines_to_itself
 from smmlab.errors import HostLostError, LabError
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import CONTROLLER, Host
+from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
 from smmlab.modes import WEB_ROOT, Mode
 from smmlab.results.inspections import store_inspection
@@ -30,8 +31,10 @@ def scan_host(host: Host, run: str, depth: Depth) -> str:
     """Returns a summary, or raises once all is stored if a server or a real client failed."""
     try:
         deployment = read_deployment(host)
+        if not deployment.modes:
+            return "it has no servers"
         scanner = Scanner(host.lab.name, depth, read_authorities(authority_certificate(host.lab)))
-        with machines_to_itself(host, CONTROLLER):
+        with machines_to_itself(host, Session(CONTROLLER)):
             scanned = _scan_modes(host, deployment, scanner)
     except LabError as error:
         names = {"target": host.name, "name": host.name, "host": host.name}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from smmlab.build.apt import PINNED_RELEASE, PrivateApt, source_lines
 from smmlab.hosts.host import Host
+from smmlab.hosts.shell import run_to_the_end
 from smmlab.packages import LIST_INSTALLED, absent_from, install_commands
 
 _INBOX = "/var/cache/smmlab-packages"
@@ -29,6 +30,6 @@ def install_in_vm(host: Host, wanted: Sequence[str]) -> None:
             paths.append(f"{_INBOX}/{index}.deb")
             store = ["install", "-D", "-m", "0644", "/dev/stdin", paths[-1]]
             host.shell.run(store, stdin=package.read_bytes(), timeout=1800).check()
-    done = host.shell.run(install_commands(paths)[-1], timeout=1800)
+    done = run_to_the_end(host.shell, install_commands(paths)[-1], 1800)
     host.shell.run(["rm", "-rf", _INBOX])
     done.check()

@@ -41,6 +41,7 @@ def on():
     put("sys/bus/pci/devices/0000:00:02.0/class", "0x030000\n")
     put("sys/bus/pci/devices/0000:00:02.0/vendor", SPEC["graphics"] + "\n")
     put("proc/sys/kernel/random/boot_id", f"{uuid.uuid4()}\n")
+    put("proc/uptime", "1.00 1.00\n")
     put("proc/cmdline", SPEC["kernel_arguments"] + "\n")
     put("proc/cpuinfo", f"processor: 0\nmodel name: Simulated\nflags: {SPEC['cpu_flags']}\n")
     answers = ours and b"mute enclave" not in chip

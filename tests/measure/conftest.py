@@ -12,6 +12,7 @@ import yaml
 
 from smmlab.experiment.loading import load_experiment
 from smmlab.hosts.shell import Session
+from smmlab.measure.controls import Inquest
 from smmlab.measure.runner import measure_host
 from smmlab.measure.starting import start_run
 from smmlab.measure.testbed import HostPaths, LoadHost, Testbed
@@ -62,6 +63,9 @@ class NotedControls:
     def tune(self, mode, wanted):
         self.tunings.append(wanted)
         return False
+
+    def examine(self, mode):
+        return Inquest()
 
 
 class Rig:

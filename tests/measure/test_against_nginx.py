@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from smmlab.errors import HostLostError, LabError, UsageError
+from smmlab.errors import HostLostError, LabError
 from smmlab.hosts.shell import Session
 from smmlab.report.build import build_report
 
@@ -155,6 +155,5 @@ def test_a_host_is_measured_once_in_a_run(rig):
     rig.start_nginx()
     rig.start_run()
     rig.measure()
-    with pytest.raises(UsageError, match="already measured"):
-        rig.measure()
+    assert rig.measure().valid == 1
     assert len(rig.samples()) == 1

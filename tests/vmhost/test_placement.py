@@ -1,16 +1,13 @@
 """What can be shown without booting a VM."""
 
-import fcntl
 import json
 import random
 import socket
 import subprocess
 import tracemalloc
-from dataclasses import replace
 
 import pytest
 
-from smmlab.deploy import bench
 from smmlab.errors import LabError, UsageError
 from smmlab.files import sha256_of
 from smmlab.flash.station import prepare_station
@@ -105,20 +102,6 @@ def test_two_labs_have_a_folder_each(tmp_path):
     for lab in labs:
         place_on_dead_box(lab, "vm1")
     assert len({read_placement(lab, "vm1").folder(lab, "vm1") for lab in labs}) == 2
-
-
-def test_a_guest_takes_turns_with_its_machine(tmp_path, shell, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    place_on_dead_box(Lab(tmp_path), "vm1")
-    guest = Host(Lab(tmp_path), "vm1", True, "vm1", shell, print, None)
-    with bench.machines_to_itself(guest, "vm1"):
-        (lock,) = (tmp_path / "smmlab" / "locks").iterdir()
-    with (
-        bench.machines_to_itself(replace(guest, name="box", is_vm=False), "box"),
-        lock.open() as guests_turn,
-        pytest.raises(BlockingIOError),
-    ):
-        fcntl.flock(guests_turn, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def test_a_chip_is_flashed_only_where_it_is(tmp_path, shell):

@@ -13,6 +13,10 @@ argument_specs:
       bench_like:
         type: str
         description: An earlier run, whose plan and seed are used in place of those experiments.
+      bench_resume:
+        type: list
+        elements: str
+        description: Runs to finish, in place of starting any.
       bench_load_host:
         type: str
         description: Where the load generator runs.

@@ -4,11 +4,13 @@
     bench_experiments: "{{ bench_experiments }}"
     bench_quick: "{{ bench_quick }}"
     bench_like: "{{ bench_like }}"
+    bench_resume: "{{ bench_resume }}"
   register: bench_planned
   run_once: true
 
 - name: Take the samples
   smmlab_measure:
     runs: "{{ bench_planned.runs }}"
+    resuming: "{{ bench_resume is truthy }}"
     bench_load_host: "{{ bench_load_host }}"
     firmware_board: "{{ firmware_board | default(group_names | smmlab_usual_board) }}"

@@ -6,7 +6,7 @@ argument_specs:
       server_modes:
         type: list
         elements: str
-        description: The modes to deploy; all of them if empty.
+        description: The modes to deploy; all of them if empty, or `none`.
       server_workers:
         type: int
         description: Worker processes in each server, nginx too.

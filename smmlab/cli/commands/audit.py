@@ -5,7 +5,14 @@ from contextlib import redirect_stdout
 
 import click
 
-from smmlab.cli.playing import finish, host_options, install_if_sudo_must_ask, play, require_hosts
+from smmlab.cli.playing import (
+    finish,
+    host_options,
+    install_if_sudo_must_ask,
+    play,
+    require_hosts,
+    wait_option,
+)
 from smmlab.modes import all_modes
 from smmlab.places import Lab
 from smmlab.results.audits import Audit
@@ -13,9 +20,10 @@ from smmlab.results.audits import Audit
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+@wait_option
 @host_options
 @click.pass_obj
-def command(lab: Lab, as_json: bool, limit: str | None, verbose: int) -> None:
+def command(lab: Lab, as_json: bool, wait: float, limit: str | None, verbose: int) -> None:
     """Look for each mode's key in the memory of the lab's hosts, and read their locks.
 
     It exits 1 if a key is found where it must not be, or missed where it must be.
@@ -24,7 +32,7 @@ def command(lab: Lab, as_json: bool, limit: str | None, verbose: int) -> None:
     """
     with redirect_stdout(sys.stderr):
         install_if_sudo_must_ask(lab)
-    outcome = play(lab, "audit", {}, limit=limit, verbose=verbose, quiet=as_json)
+    outcome = play(lab, "audit", {}, limit=limit, verbose=verbose, quiet=as_json, wait=wait)
     require_hosts(lab, outcome)
     audits = sorted(map(Audit.model_validate, outcome.answers.get("audit", [])), key=_host)
     if as_json:

@@ -1,17 +1,18 @@
 import click
 
-from smmlab.cli.playing import finish, host_options, play
+from smmlab.cli.playing import finish, host_options, play, wait_option
 from smmlab.places import Lab
 
 
 @click.command()
+@wait_option
 @host_options
 @click.pass_obj
-def command(lab: Lab, limit: str | None, verbose: int) -> None:
+def command(lab: Lab, wait: float, limit: str | None, verbose: int) -> None:
     """Shut down the VMs that `up` started. Disks, keys and results stay.
 
     Without --limit, that includes those which have since left the inventory.
 
     Example: smmlab down
     """
-    finish(play(lab, "down", {}, limit=limit, verbose=verbose))
+    finish(play(lab, "down", {}, limit=limit, verbose=verbose, wait=wait))

@@ -14,10 +14,11 @@ from smmlab.places import Lab
 )
 @playing.yes_option
 @playing.check_option
+@playing.wait_option
 @playing.host_options
 @click.pass_obj
 def command(
-    lab: Lab, rom: Path | None, yes: bool, check: bool, limit: str | None, verbose: int
+    lab: Lab, rom: Path | None, yes: bool, check: bool, wait: float, limit: str | None, verbose: int
 ) -> None:
     """Back up each host's chip, write its firmware, and confirm that it boots.
 
@@ -25,6 +26,8 @@ def command(
     """
     playing.install_if_sudo_must_ask(lab)
     variables = {"flash_yes": yes, "flash_rom": str(rom or "")}
-    outcome = playing.play(lab, "flash", variables, limit=limit, verbose=verbose, check=check)
+    outcome = playing.play(
+        lab, "flash", variables, limit=limit, verbose=verbose, check=check, wait=wait
+    )
     playing.require_hosts(lab, outcome)
     playing.finish(outcome)

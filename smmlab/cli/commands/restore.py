@@ -13,6 +13,7 @@ from smmlab.places import Lab
 @click.option("--rescue", is_flag=True, help="Use the rescue programmer, even if the host answers.")
 @playing.yes_option
 @playing.check_option
+@playing.wait_option
 @playing.host_options
 @click.pass_obj
 def command(
@@ -22,6 +23,7 @@ def command(
     rescue: bool,
     yes: bool,
     check: bool,
+    wait: float,
     limit: str | None,
     verbose: int,
 ) -> None:
@@ -35,7 +37,9 @@ def command(
         return
     playing.install_if_sudo_must_ask(lab)
     variables = {"flash_yes": yes, "flash_backup": backup, "flash_by_rescue": rescue}
-    outcome = playing.play(lab, "restore", variables, limit=limit, verbose=verbose, check=check)
+    outcome = playing.play(
+        lab, "restore", variables, limit=limit, verbose=verbose, check=check, wait=wait
+    )
     playing.require_hosts(lab, outcome)
     playing.finish(outcome)
 

@@ -5,12 +5,15 @@ import click
 
 from smmlab.analysis.differences import changes_between
 from smmlab.bridge.playbook import Outcome
-from smmlab.cli.playing import finish, host_options, play, require_hosts
+from smmlab.cli.playing import finish, host_options, play, require_hosts, wait_option
 from smmlab.cli.summary import show_results
+from smmlab.errors import LabError
 from smmlab.experiment.describing import describe_plan
 from smmlab.experiment.earlier import earlier_run
 from smmlab.experiment.loading import load_experiment
+from smmlab.measure.resuming import resumable_run, samples_left
 from smmlab.places import Lab
+from smmlab.results.labels import counted
 from smmlab.results.records import Run
 from smmlab.results.store import run_folder
 
@@ -19,7 +22,11 @@ from smmlab.results.store import run_folder
 @click.argument("experiments", metavar="EXPERIMENT...", nargs=-1)
 @click.option("--quick", is_flag=True, help="Run the short form, as `up` does.")
 @click.option("--like", metavar="RUN", help="Repeat that run's plan, and list what has changed.")
+@click.option(
+    "--resume", metavar="RUN", multiple=True, help="Finish that run. It may be given several times."
+)
 @click.option("--dry-run", is_flag=True, help="Print the plan and touch no host.")
+@wait_option
 @host_options
 @click.pass_obj
 def command(
@@ -27,7 +34,9 @@ def command(
     experiments: list[str],
     quick: bool,
     like: str | None,
+    resume: list[str],
     dry_run: bool,
+    wait: float,
     limit: str | None,
     verbose: int,
 ) -> None:
@@ -35,6 +44,13 @@ def command(
 
     Example: smmlab run handshake
     """
+    if resume and (experiments or quick or like):
+        raise click.UsageError(
+            "--resume takes the whole plan from that run. For several runs, repeat --resume"
+        )
+    if resume:
+        _resume(lab, resume, dry_run=dry_run, limit=limit, verbose=verbose, wait=wait)
+        return
     if like and (experiments or quick):
         raise click.UsageError("--like takes the whole plan from that run, so give it alone")
     if not (like or experiments):
@@ -53,12 +69,38 @@ def command(
     ]
     variables = {"bench_experiments": names, "bench_quick": quick, "bench_like": like or ""}
     limit = limit or (",".join(earlier.hosts) if earlier and not earlier.foreign else None)
-    outcome = play(lab, "run", variables, limit=limit, verbose=verbose)
+    outcome = play(lab, "run", variables, limit=limit, verbose=verbose, wait=wait)
     require_hosts(lab, outcome)
     show_results(lab, outcome)
     if earlier:
         _show_changes(lab, earlier, outcome)
-    finish(outcome)
+    finish(outcome, lab)
+
+
+def _resume(
+    lab: Lab, names: list[str], *, dry_run: bool, limit: str | None, verbose: int, wait: float
+) -> None:
+    runs = [resumable_run(lab, name).id for name in names]
+    left = {run: samples_left(run_folder(lab, run)) for run in runs}
+    for name, counts in left.items():
+        parts = [
+            f"{counted(count, 'sample') if count else 'the decision of its pilot'} on {host}"
+            for host, count in counts.items()
+        ]
+        click.echo(f"{name} lacks {', '.join(parts)}." if parts else f"{name} has nothing left.")
+    hosts = dict.fromkeys(host for counts in left.values() for host in counts)
+    if dry_run or not hosts:
+        return
+    variables = {"bench_resume": [name for name in left if left[name]]}
+    outcome = play(
+        lab, "run", variables, limit=limit or ",".join(hosts), verbose=verbose, wait=wait
+    )
+    require_hosts(lab, outcome)
+    show_results(lab, outcome)
+    finish(outcome, lab)
+    absent = {host for run in runs for host in samples_left(run_folder(lab, run))}
+    if absent and not limit:
+        raise LabError(f"{lab.inventory} no longer lists {', '.join(sorted(absent))}")
 
 
 def _show_changes(lab: Lab, earlier: Run, outcome: Outcome) -> None:

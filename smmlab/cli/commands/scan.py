@@ -9,11 +9,19 @@ import click
 from rich.console import Console
 
 from smmlab.bridge.playbook import INTERRUPTED
-from smmlab.cli.playing import finish, host_options, install_if_sudo_must_ask, play, require_hosts
+from smmlab.cli.playing import (
+    finish,
+    host_options,
+    install_if_sudo_must_ask,
+    play,
+    require_hosts,
+    wait_option,
+)
 from smmlab.cli.summary import scans_of
-from smmlab.deploy.bench import turn_on
 from smmlab.errors import LabError
 from smmlab.hosts.host import CONTROLLER
+from smmlab.hosts.shell import Session
+from smmlab.lease.turns import turn_on
 from smmlab.packages import install_missing
 from smmlab.places import Lab, cache_dir
 from smmlab.report.scan_terminal import scan_details, scan_summary
@@ -38,6 +46,7 @@ _say = partial(click.echo, err=True)
 @click.option("--quick", is_flag=True, help="Do the short scan, as `up` does.")
 @click.option("--full", is_flag=True, help="Add the order of suites and every simulated client.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+@wait_option
 @host_options
 @click.pass_obj
 def command(
@@ -49,6 +58,7 @@ def command(
     quick: bool,
     full: bool,
     as_json: bool,
+    wait: float,
     limit: str | None,
     verbose: int,
 ) -> None:
@@ -64,7 +74,7 @@ def command(
         raise click.UsageError("--limit chooses among the lab's hosts, so not with --target")
     depth: Depth = "quick" if quick else "full" if full else "standard"
     if target is None:
-        scans = _scan_lab(lab, depth, limit, verbose, as_json=as_json)
+        scans = _scan_lab(lab, depth, limit, verbose, wait, as_json=as_json)
     else:
         scans = [_scan_target(lab, target, name, ca, depth, as_json=as_json)]
     if min_grade:
@@ -72,10 +82,12 @@ def command(
 
 
 def _scan_lab(
-    lab: Lab, depth: Depth, limit: str | None, verbose: int, *, as_json: bool
+    lab: Lab, depth: Depth, limit: str | None, verbose: int, wait: float, *, as_json: bool
 ) -> list[Scan]:
     install_if_sudo_must_ask(lab)
-    outcome = play(lab, "scan", {"scan_depth": depth}, limit=limit, verbose=verbose, quiet=as_json)
+    outcome = play(
+        lab, "scan", {"scan_depth": depth}, limit=limit, verbose=verbose, quiet=as_json, wait=wait
+    )
     require_hosts(lab, outcome)
     scans = scans_of(lab, outcome)
     if as_json:
@@ -95,7 +107,7 @@ def _scan_target(
     scanner = Scanner(lab.name, depth, read_authorities(ca) if ca else [])
     install_missing(["scan"], cache_dir() / "packages.log", _say)
     try:
-        with turn_on({CONTROLLER}, _say):
+        with turn_on([Session(CONTROLLER)], _say):
             _say(f"Scanning {address}")
             ((scan, raw),) = scanner.scan([server])
     except KeyboardInterrupt:

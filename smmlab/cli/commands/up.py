@@ -6,6 +6,7 @@ from smmlab.cli.playing import (
     install_if_sudo_must_ask,
     play,
     require_hosts,
+    wait_option,
     yes_option,
 )
 from smmlab.cli.summary import show_results
@@ -15,18 +16,21 @@ from smmlab.places import Lab
 @click.command()
 @click.option("--no-run", is_flag=True, help="Stop once the servers are deployed.")
 @yes_option
+@wait_option
 @host_options
 @click.pass_obj
-def command(lab: Lab, no_run: bool, yes: bool, limit: str | None, verbose: int) -> None:
+def command(
+    lab: Lab, no_run: bool, yes: bool, wait: float, limit: str | None, verbose: int
+) -> None:
     """Build, flash, boot, deploy, measure and scan briefly, and report.
 
     Example: smmlab up --no-run --limit vm1
     """
     install_if_sudo_must_ask(lab)
     playbook = "converge" if no_run else "site"
-    outcome = play(lab, playbook, {"flash_yes": yes}, limit=limit, verbose=verbose)
+    outcome = play(lab, playbook, {"flash_yes": yes}, limit=limit, verbose=verbose, wait=wait)
     require_hosts(lab, outcome)
     show_results(lab, outcome)
-    finish(outcome)
+    finish(outcome, lab)
     if no_run:
         click.echo("\nThe lab is up." + ("" if outcome.changed else " Nothing changed."))

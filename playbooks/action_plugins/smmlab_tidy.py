@@ -1,0 +1,11 @@
+"""Undoes what a measurement that was killed has left on a host."""
+
+from smmlab.bridge.action import Result
+from smmlab.bridge.powered import PoweredAction
+from smmlab.deploy.leftovers import undo_leftovers
+
+
+class ActionModule(PoweredAction):
+    def step(self) -> Result:
+        undone = undo_leftovers(self.switch)
+        return {"changed": undone, "msg": "undid what an interrupted run had set" * undone}

@@ -1,0 +1,12 @@
+---
+- name: Lease the hosts
+  smmlab_lease:
+    lease_wait: "{{ lease_wait }}"
+    lease_seconds: "{{ lease_seconds }}"
+  register: lease_taken
+  run_once: true
+  when: not ansible_check_mode
+
+- name: Leave out those that are busy
+  smmlab_refuse_busy:
+  when: inventory_hostname in lease_taken.busy | default([])

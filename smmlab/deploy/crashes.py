@@ -1,0 +1,17 @@
+"""Finding out, after a sample has failed, whether its server crashed, and what that said."""
+
+from smmlab.deploy import layout
+from smmlab.deploy.services import unit_states
+from smmlab.hosts.host import Host
+from smmlab.measure.controls import Inquest
+from smmlab.modes import Mode
+
+_JOURNAL_LINES = 200
+
+
+def hold_inquest(host: Host, mode: Mode) -> Inquest:
+    units = layout.units_of(mode)
+    crashed = [unit for unit, state in unit_states(host, units).items() if state == "failed"]
+    journal = ["journalctl", "--boot", f"--lines={_JOURNAL_LINES}", "--no-pager", "--quiet"]
+    journal += [f"--unit={unit}" for unit in units]
+    return Inquest(crashed, f"$ {' '.join(journal)}\n{host.shell.run(journal).stdout}")

@@ -1,0 +1,35 @@
+"""What a measurement that was killed can leave on a host, and undoing it."""
+
+from smmlab.deploy import layout
+from smmlab.deploy.controls import HostControls
+from smmlab.deploy.services import serve
+from smmlab.deploy.turns import machines_to_itself
+from smmlab.errors import HostLostError
+from smmlab.measure.quiet import UNDO_FILES, unquiet
+from smmlab.measure.testbed import HostPaths
+from smmlab.power.once import MARK
+from smmlab.power.switch import Switch
+
+_LOOK = f"""
+for left in {layout.TUNING_DIR} /run/{UNDO_FILES}; do [ ! -e "$left" ] || exit 0; done
+exec grep --quiet --fixed-strings {MARK} /proc/cmdline
+"""
+
+
+def undo_leftovers(switch: Switch) -> bool:
+    """Returns whether there were any. A silent host is left to the steps that need it."""
+    host = switch.host
+    try:
+        if host.is_vm and not switch.driver.is_on():
+            return False
+        if host.shell.run(["sh", "-c", _LOOK]).status != 0:
+            return False
+    except HostLostError:
+        return False
+    # A laptop that sends another host's load is quiet for a reason.
+    with machines_to_itself(host):
+        unquiet(host.shell, HostPaths())
+        HostControls(switch, {}).restore()
+        if host.shell.run(["test", "-d", layout.TUNING_DIR]).status == 0:
+            serve(host)
+    return True

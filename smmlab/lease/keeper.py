@@ -1,0 +1,65 @@
+"""The process that renews one command's leases, and gives them back when it ends or is killed."""
+
+import json
+import math
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from smmlab.errors import LabError, LeaseError
+from smmlab.lease.lease import RENEWALS_A_TERM, Lease, Spot
+from smmlab.lease.tenure import Tenure
+
+_POLL_SECONDS = 0.1
+# A connection that a reboot has cut must be given up well within a term.
+_GRACE_SECONDS = 3
+
+
+def keep_all(tenure: Tenure) -> None:
+    signals: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
+    owner, done = tenure.owner, threading.Event()
+    threads: dict[Path, threading.Thread] = {}
+
+    def adopt() -> None:
+        for entry in {*tenure.leases.glob("*.json")} - threads.keys():
+            with suppress(FileNotFoundError):
+                lease = Lease(tenure, Spot(**json.loads(entry.read_text())))
+                lease.credentials()  # while the folder is sure to be there
+                threads[entry] = threading.Thread(target=_keep, args=(lease, done))
+                threads[entry].start()
+
+    while owner and not (signals or tenure.is_over or owner.wait(_POLL_SECONDS)):
+        adopt()
+    adopt()
+    tenure.wait_for_workers(math.inf)  # one may be writing a chip
+    adopt()
+    done.set()
+    for thread in threads.values():
+        thread.join()
+    if owner and owner.has_ended:
+        shutil.rmtree(tenure.folder, ignore_errors=True)
+
+
+def _keep(lease: Lease, done: threading.Event) -> None:
+    with lease.session() as shell, suppress(LeaseError):
+        shell.grace_seconds = _GRACE_SECONDS
+        while not done.wait(lease.spot.seconds / RENEWALS_A_TERM):
+            _twice(lambda: lease.renew(shell))
+        _twice(lambda: lease.release(shell))
+
+
+def _twice(action: Callable[[], None]) -> None:
+    """The first failure may be only that of a connection from before a reboot."""
+    for _ in range(2):
+        with suppress(LabError, OSError):
+            return action()
+    return None
+
+
+if __name__ == "__main__":
+    keep_all(Tenure(Path(sys.argv[1])))

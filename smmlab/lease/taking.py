@@ -1,0 +1,51 @@
+"""Taking the leases of all of a command's hosts."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+
+from smmlab.errors import HostLostError, LabError, LeaseError
+from smmlab.hosts.host import Host
+from smmlab.hosts.shell import Session
+from smmlab.lease.lease import Lease, Spot
+from smmlab.vm.site import read_placement
+
+_LEASES = "/var/lib/smmlab/leases"
+_CONNECTIONS_AT_ONCE = 8  # sshd drops those beyond ten that have not yet logged in
+
+
+def spot_of(host: Host, seconds: float) -> Spot:
+    """A VM's lease is on the machine that runs it, and so holds while the VM is off."""
+    if not host.is_vm:
+        return Spot(host.name, host.name, [*host.shell.launcher], f"{_LEASES}/machine", seconds)
+    placed = read_placement(host.lab, host.name)
+    shell = placed.session(host.name)
+    file = f"{_LEASES}/vm-{placed.remote_folder.rpartition('/')[2]}"
+    if placed.ssh is None:
+        file = str(host.lab.state / "leases" / host.name / "vm")
+    return Spot(host.name, shell.name, [*shell.launcher], file, seconds)
+
+
+def take_all(leases: Sequence[Lease], wait: float, say: Callable[[str], None]) -> None:
+    """In an order that all controllers share, so that two never wait for each other.
+
+    A busy host is noted in the tenure. A silent one is leased when it first answers.
+    """
+    until = time.monotonic() + wait
+    with ExitStack() as sessions, ThreadPoolExecutor(_CONNECTIONS_AT_ONCE) as pool:
+        shells = [sessions.enter_context(lease.session()) for lease in leases]
+        ranks = list(pool.map(_rank, leases, shells))
+        for _, index in sorted((rank, n) for n, rank in enumerate(ranks) if rank is not None):
+            with suppress(HostLostError, LeaseError), leases[index].tolerating_damage(say):
+                leases[index].take(shells[index], until, say)
+            shells[index].close()
+
+
+def _rank(lease: Lease, shell: Session) -> str | None:
+    try:
+        return lease.rank(shell)
+    except HostLostError:
+        return None
+    except LabError:
+        return ""  # taking it will say what is wrong

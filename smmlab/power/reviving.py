@@ -1,0 +1,40 @@
+"""Bringing back a host that has stopped answering."""
+
+from smmlab.errors import BootError, HostLostError, LabError
+from smmlab.power.switch import Switch
+
+
+class Reviver:
+    """It cycles a host's power once at most: one that hangs again needs a person."""
+
+    def __init__(self, switch: Switch) -> None:
+        self._switch = switch
+        self.cycled = False
+
+    def wake(self) -> None:
+        """For a host that an earlier command may have left off or hung."""
+        if self._switch.look():
+            return
+        try:
+            self._require_a_hand()
+            self._switch.boot()
+        except BootError as error:
+            self.cycle(error)
+
+    def cycle(self, cause: HostLostError) -> None:
+        host = self._switch.host
+        if self.cycled:
+            raise LabError(
+                f"{cause}\n{host.name} is set aside, as it was power-cycled once already"
+            )
+        self.cycled = True
+        try:
+            self._require_a_hand()
+            self._switch.power_cycle()
+        except LabError as error:
+            raise LabError(f"{cause}\n{host.name} is set aside: {error}") from None
+
+    def _require_a_hand(self) -> None:
+        if self._switch.driver.needs_person and not self._switch.host.person.present:
+            name = self._switch.host.name
+            raise LabError(f"{name} does not answer, and only a person can work its power")
