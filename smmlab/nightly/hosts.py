@@ -53,6 +53,7 @@ class HostStages:
             "bench_experiments": self.settings.experiments,
             "bench_quick": self.settings.quick,
             "bench_like": "",
+            "bench_resume": [],
         }
         outcome = self._play("measure", "run", variables, ",".join(hosts))
         runs = [

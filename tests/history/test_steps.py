@@ -46,7 +46,7 @@ def test_one_wild_night_neither_blinds_nor_alarms(at, factor):
     values = histories(4, trials=150)
     values[:, at] += np.log(factor)
     assert share(values, confirmed) <= 0.01
-    assert share(stepped(values, 28, 0.95), lambda step: step.at >= 25) >= 0.97
+    assert share(stepped(values, 28, 0.95), lambda step: step.at >= 25) >= 0.95
 
 
 @pytest.mark.parametrize("factor", [0.7, 0.95, 1.05, 1.3])

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import click
 
+from smmlab.cli.duration import Duration
 from smmlab.errors import LabError, UsageError
-from smmlab.experiment.form import parse_seconds
 from smmlab.nightly import checkout
 from smmlab.nightly.logbook import Logbook
 from smmlab.nightly.settings import FILE_NAME, Settings, load_settings
@@ -20,7 +20,7 @@ _INTERRUPTED = 130
 
 
 @click.command()
-@click.option("--budget", metavar="DURATION", help="End within this time, such as 4h.")
+@click.option("--budget", type=Duration(), help="End within this time, such as 4h.")
 @click.option("--ref", metavar="REF", help="Build and run that commit of smmlab's repository.")
 @click.option("--install", is_flag=True, help="Set up a systemd timer that runs this command.")
 @click.option("--uninstall", is_flag=True, help="Remove that timer.")
@@ -30,7 +30,7 @@ _INTERRUPTED = 130
 @click.pass_obj
 def command(
     lab: Lab,
-    budget: str | None,
+    budget: float | None,
     ref: str | None,
     install: bool,
     uninstall: bool,
@@ -52,8 +52,12 @@ def command(
     if not lab.inventory.is_file():
         raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
     settings, secret_variables = load_settings(lab)
-    settings = settings.model_copy(update=_overrides(budget, ref))
-    stated = {"budget": budget, "ref": ref, "limit": limit}
+    if budget == 0:
+        raise click.UsageError("--budget must be more than 0")
+    settings = settings.model_copy(
+        update={"budget": budget or settings.budget, "ref": ref or settings.ref}
+    )
+    stated = {"budget": budget and f"{budget:.3f}s", "ref": ref, "limit": limit}
     arguments = [f"--{name}={value}" for name, value in stated.items() if value]
     if install:
         if secret_variables:
@@ -68,14 +72,6 @@ def command(
     else:
         _be_unattended(secret_variables)
         sys.exit(_run(lab, settings, limit, verbose))
-
-
-def _overrides(budget: str | None, ref: str | None) -> dict[str, object]:
-    try:
-        seconds = {"budget": parse_seconds(budget)} if budget else {}
-    except ValueError as error:
-        raise UsageError(f"--budget {budget}: {error}") from None
-    return {**seconds, **({"ref": ref} if ref else {})}
 
 
 def _be_unattended(secret_variables: Sequence[str]) -> None:
