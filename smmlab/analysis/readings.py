@@ -81,12 +81,7 @@ def _of_one_build(oldest_first: list[Readings]) -> Readings:
 
 
 def _build_of(setup: Setup) -> tuple[str, ...]:
-<<<<<<< HEAD
-    facts = (setup.platform, setup.emulated, *map(setup.provenance.get, _BUILD_FACTS))
-    return tuple(map(str, facts))
-=======
-    return tuple(setup.build.values())
->>>>>>> faults
+    return str(setup.emulated), *setup.build.values()
 
 
 def _repetitions(metrics: dict[str, ByRepetition]) -> set[int]:
