@@ -5,6 +5,11 @@ BUILD ?= build
 ifndef BEARSSL_DIR
 BEARSSL_DIR := $(shell cd .. && python3 -m smmlab.build.sources bearssl)
 endif
+ifndef FIAT_DIR
+FIAT_DIR := $(shell cd .. && python3 -m smmlab.build.sources fiat)
+endif
+# The sanitizers make frames several times larger.
+ENCLAVE_STACK_WIPE ?= 16384
 include enclave.mk
 
 CFLAGS := -std=c11 -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -25,10 +30,12 @@ FUZZ := $(BUILD)/fuzz
 test: $(TESTS)
 	@set -e; for program in $^; do $$program; done
 
-# Only our own code is traced for coverage: BearSSL takes one path, and would be many times slower.
+# The arithmetic is not traced for coverage: it takes one path, and would be many times slower.
+UNTRACED := $(patsubst %,src/%.c,comb curve field_64 modular)
+
 fuzz:
-	$(MAKE) CC=clang BUILD=$(FUZZ) BEARSSL_DIR=$(BEARSSL_DIR) COVERAGE=-fsanitize=fuzzer-no-link \
-		$(FUZZ)/tests/fuzz_mailslot
+	$(MAKE) CC=clang BUILD=$(FUZZ) BEARSSL_DIR=$(BEARSSL_DIR) FIAT_DIR=$(FIAT_DIR) \
+		COVERAGE=-fsanitize=fuzzer-no-link $(FUZZ)/tests/fuzz_mailslot
 	mkdir -p $(FUZZ)/corpus
 	$(FUZZ)/tests/fuzz_mailslot -max_total_time=$(FUZZ_SECONDS) -runs=$(FUZZ_RUNS) \
 		-seed=$(FUZZ_SEED) -max_len=8192 -timeout=60 -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus
@@ -47,7 +54,8 @@ $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcrypto
 
 $(BUILD)/tests/test_faults: LDFLAGS += \
-	-Wl,--wrap=br_ccopy,--wrap=br_i31_montymul,--wrap=br_i31_decode,--wrap=enclave_p256_sign
+	-Wl,--wrap=enclave_field_multiply,--wrap=br_i31_montymul,--wrap=br_i31_decode \
+	-Wl,--wrap=br_i31_moddiv,--wrap=enclave_p256_sign
 
 $(BUILD)/tests/fuzz_%: $(BUILD)/tests/fuzz_%.o $(OBJECTS)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ -lcrypto
@@ -58,4 +66,5 @@ $(BUILD)/bearssl/%.o: $(BEARSSL_DIR)/%.c enclave.mk Makefile
 
 $(BUILD)/%.o: %.c $(ENCLAVE_HASHED_FILES) $(wildcard tests/*.h) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(ENCLAVE_CPPFLAGS) $(CFLAGS) $(if $(filter src/%,$<),$(COVERAGE)) $(WARNINGS) -c -o $@ $<
+	$(CC) $(ENCLAVE_CPPFLAGS) $(CFLAGS) $(WARNINGS) \
+		$(if $(filter-out $(UNTRACED),$(filter src/%,$<)),$(COVERAGE)) -c -o $@ $<

@@ -1,8 +1,8 @@
 # Builds one board's ROM: SeaBIOS, the enclave, then coreboot. Writes only under BUILD and OUT.
 # Give every folder as an absolute path, and a fresh BUILD each time. A laptop also needs
-# MICROCODE_DIR, and SIZE_MIB where its chip comes in several sizes.
+# MICROCODE_DIR, and SIZE_MIB where its chip comes in several sizes. WORD_BITS=64 signs in long mode.
 
-$(foreach name,BOARD BUILD OUT COREBOOT_DIR SEABIOS_DIR BEARSSL_DIR BUILD_ID, \
+$(foreach name,BOARD BUILD OUT COREBOOT_DIR SEABIOS_DIR BEARSSL_DIR FIAT_DIR BUILD_ID, \
 	$(if $(filter 1,$(words $($(name)))),,$(error $(name) must be set, and hold no space)))
 ifeq ($(wildcard boards/$(BOARD)/defconfig),)
 $(error there is no board '$(BOARD)'; the boards are: $(notdir $(wildcard boards/*)))
@@ -51,10 +51,16 @@ ENCLAVE_CFLAGS := -std=c11 -O2 -g -m32 -march=i686 -mgeneral-regs-only -ffreesta
 	-ffunction-sections -fdata-sections -fno-jump-tables -fcallgraph-info=su \
 	-Wall -Wextra -Werror \
 	-ffile-prefix-map=$(ENCLAVE_DIR)=enclave -ffile-prefix-map=$(BEARSSL_DIR)=bearssl \
-	-ffile-prefix-map=$(CURDIR)=. \
+	-ffile-prefix-map=$(FIAT_DIR)=fiat -ffile-prefix-map=$(CURDIR)=. \
 	-nostdinc -Ifreestanding -isystem $(shell $(CC) -print-file-name=include) -D_LIBC_LIMITS_H_
 ENCLAVE_OBJECTS := $(patsubst $(ENCLAVE_DIR)/%.c,$(BUILD)/enclave/%.o,$(ENCLAVE_SOURCES)) \
 	$(patsubst $(BEARSSL_DIR)/%.c,$(BUILD)/enclave/bearssl/%.o,$(ENCLAVE_VENDOR_SOURCES))
+WORD_BITS ?= 32
+ifeq ($(WORD_BITS),64)
+include long-mode/long-mode.mk
+else ifneq ($(WORD_BITS),32)
+$(error WORD_BITS must be 32 or 64)
+endif
 
 .PHONY: all additions
 .DEFAULT_GOAL := all
@@ -96,7 +102,8 @@ $(COREBOOT)/Makefile:
 	cp -R glue/*.[ch] glue/Makefile.inc $(ENCLAVE_DIR)/include $(ENCLAVE_DIR)/src/status.c $(GLUE)
 	cp glue/Kconfig $(COREBOOT)/site-local
 	chmod -R u+w $(COREBOOT)
-	printf 'build_id=%s\nenclave_hash=%s\n' $(BUILD_ID) $(ENCLAVE_SOURCE_HASH) > $(GLUE)/identity
+	printf 'build_id=%s\nenclave_hash=%s\nword_bits=%s\n' $(BUILD_ID) $(ENCLAVE_SOURCE_HASH) \
+		$(WORD_BITS) > $(GLUE)/identity
 	for file in $(PATCHED); do \
 		sed -i -f patches/$$file.sed $(COREBOOT)/$$file || exit 1; \
 		! cmp -s $(COREBOOT_DIR)/$$file $(COREBOOT)/$$file || \
@@ -110,10 +117,10 @@ $(COREBOOT)/.config: $(COREBOOT)/Makefile
 	$(MAKE) $(COREBOOT_FLAGS) olddefconfig
 	sh check-config.sh $@.wanted $@
 
-$(GLUE)/enclave.a: $(ENCLAVE_OBJECTS) $(COREBOOT)/Makefile $(STACK_CONFIG)
+$(GLUE)/enclave.a: $(ENCLAVE_OBJECTS) $(ASSEMBLED_OBJECTS) $(COREBOOT)/Makefile $(STACK_CONFIG)
 	python3 check-stack.py --config $(STACK_CONFIG) --wiped $(ENCLAVE_STACK_WIPE) \
-		--calls indirect-calls.toml $(ENCLAVE_OBJECTS)
-	$(AR) rcsD $@ $(ENCLAVE_OBJECTS)
+		--calls indirect-calls.toml $(STACK_CHECK_OPTIONS) $(ENCLAVE_OBJECTS)
+	$(AR) rcsD $@ $(ENCLAVE_OBJECTS) $(ASSEMBLED_OBJECTS)
 
 $(BUILD)/enclave/bearssl/%.o: $(BEARSSL_DIR)/%.c
 	@mkdir -p $(@D)

@@ -15,6 +15,8 @@ from pathlib import Path
 OUTER_FRAMES = 1024
 # coreboot defines these. They call nothing and save a few registers.
 LIBRARY_FRAMES = dict.fromkeys(["memcmp", "memcpy", "memmove", "memset"], 64)
+# What the switch to long mode pushes, with its alignment.
+GATE_FRAME = 96
 WIPER = "enclave_wipe_stack"
 INDIRECT = "__indirect_call"
 
@@ -127,6 +129,12 @@ def deepest_chains(graph: Graph) -> dict[str, Chain]:
     return chains
 
 
+def gate_function(name: str, objects: list[Path]) -> Function:
+    """Stands for all the code behind it, which may call through no pointer."""
+    graph = {title: found for obj in objects for title, found in read_functions(obj).items()}
+    return Function(name, "", GATE_FRAME + max(deepest_chains(graph).values()).size)
+
+
 def deepest_wiped(graph: Graph, chains: dict[str, Chain]) -> Chain:
     """The caller's frame counts, as a tail call starts the wipe above it."""
     wiped = [
@@ -147,10 +155,12 @@ def configured_stack(config: Path) -> int:
     return int(sizes[-1], 16)
 
 
-def check(graph: Graph, stack: int, wipe: int) -> str:
+def check(graph: Graph, stack: int, wipe: int, below: int) -> str:
     chains = deepest_chains(graph)
     deepest, wiped = max(chains.values()), deepest_wiped(graph, chains)
     needed = OUTER_FRAMES + deepest.size
+    if below:  # it starts a wipe's depth under the gate's frame, which is itself among the wiped
+        needed += below + wiped.size
     if needed > stack:
         raise StackError(
             f"the SMI handler can need {needed} bytes of stack, and has {stack}: {deepest}"
@@ -168,11 +178,16 @@ def main() -> None:
     parser.add_argument("--config", type=Path, required=True, help="coreboot's configuration")
     parser.add_argument("--wiped", type=int, required=True, help=f"bytes that {WIPER} clears")
     parser.add_argument("--calls", type=Path, required=True, help="where indirect calls go")
+    parser.add_argument("--gate", help="a function in assembly that calls other object code")
+    parser.add_argument("--behind-gate", type=Path, action="append", default=[], metavar="OBJECT")
+    parser.add_argument("--below", type=int, default=0, help="bytes that the gate takes below")
     parser.add_argument("objects", type=Path, nargs="+")
     given = parser.parse_args()
     try:
         graph = read_graph(given.objects, given.calls)
-        print(check(graph, configured_stack(given.config), given.wiped))
+        if given.gate:
+            graph[given.gate] = gate_function(given.gate, given.behind_gate)
+        print(check(graph, configured_stack(given.config), given.wiped, given.below))
     except (StackError, OSError) as error:
         sys.exit(f"error: {error}")
 

@@ -1,4 +1,4 @@
-# make [BUILD=dir] [BEARSSL_DIR=dir] [SANITIZE=1]; make test; make lint; make clean
+# make [BUILD=dir] [BEARSSL_DIR=dir] [FIAT_DIR=dir] [SANITIZE=1]; make test; make lint; make clean
 # make fuzz, or fuzz-NAME [FUZZ_SECONDS=n] [FUZZ_RUNS=n] [FUZZ_SEED=n]
 BUILD ?= build
 CFLAGS ?= $(if $(SANITIZE),-Og,-O2) -g
@@ -22,6 +22,10 @@ endif
 ifeq ($(BEARSSL_DIR),)
 $(error cannot fetch BearSSL: set BEARSSL_DIR to the unpacked Debian source package bearssl)
 endif
+ifndef FIAT_DIR
+FIAT_DIR := $(shell cd .. && python3 -m smmlab.build.sources fiat)
+endif
+export BEARSSL_DIR FIAT_DIR
 include $(ENCLAVE_DIR)/enclave.mk
 endif
 

@@ -17,6 +17,7 @@ class Board(BaseModel):
     coreboot_option: str  # set in the configuration of any coreboot for this board
     sizes_mib: list[int]  # the usual one first
     emulated: bool = False
+    word_bits: int = 32  # of its signer, unless the user chooses
     has_descriptor: bool = False
     has_top_swap: bool = False
     needs_intel_graphics: bool = False

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "key.h"
+#include "p256.h"
 
 static const uint8_t source_hash[MAILSLOT_HASH_SIZE] = {ENCLAVE_SOURCE_HASH_BYTES};
 
@@ -19,7 +20,7 @@ static enum mailslot_status run_info(const struct mailslot_request *request,
 {
     (void)request;
     memcpy(response->info.source_hash, source_hash, sizeof(source_hash));
-    response->info.word_bits = 8 * sizeof(void *);
+    response->info.word_bits = enclave_p256_word_bits();
     response->info.max_digests = MAILSLOT_MAX_DIGESTS;
     enclave_key_describe(&response->info);
     return MAILSLOT_OK;

@@ -22,6 +22,7 @@ static struct sums sum_image(void)
 {
     struct sums sums = {0, 0};
 
+#pragma GCC unroll 16
     for (size_t i = 0; i < image.count; i++) {
         sums.plain += image.words[i];
         sums.weighted += sums.plain;

@@ -98,14 +98,11 @@ SECRET_FRAME static enum mailslot_status sign_all(uint32_t count,
 
     /* With the serial no nonce comes twice. A right and a faulty signature that shared one would
      * give the key away. */
-    uint32_t made = 0;
-    while (made < count &&
-           enclave_p256_sign(key.scalar, digests[made], serial + made, signatures[made]))
-        made++;
+    const bool sound = enclave_p256_sign(key.scalar, count, digests, serial, signatures);
 
     /* Last, so that a bit which flips during the work is seen before anything leaves. */
-    if (made < count || !enclave_vault_key_intact(&key) || !enclave_image_intact()) {
-        enclave_wipe(signatures, made * sizeof(signatures[0]));
+    if (!sound || !enclave_vault_key_intact(&key) || !enclave_image_intact()) {
+        enclave_wipe(signatures, count * sizeof(signatures[0]));
         return enclave_vault_wipe(MAILSLOT_TAMPERED);
     }
     enclave_vault_set_signatures(serial + count);

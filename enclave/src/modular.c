@@ -4,11 +4,31 @@
 
 #include "compare.h"
 
-struct modulus enclave_modulus(const uint8_t prime[NUMBER_SIZE])
-{
-    struct modulus modulus = {.bytes = prime};
+const struct prime enclave_p256_field = {
+    .bytes = {0xff, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00,
+              0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0xff, 0xff,
+              0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff},
+    .r_squared = {0x00, 0x00, 0xbf, 0xff, 0xff, 0xfe, 0xbf, 0xff, 0xff, 0xff, 0xbf,
+                  0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfe, 0x80, 0x00, 0x00, 0x00,
+                  0x00, 0x00, 0x00, 0x00, 0xc0, 0x00, 0x00, 0x01, 0x40, 0x00},
+};
 
-    br_i31_decode(modulus.prime.words, prime, NUMBER_SIZE);
+const struct prime enclave_p256_order = {
+    .bytes = {0xff, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x00, 0xff, 0xff, 0xff,
+              0xff, 0xff, 0xff, 0xff, 0xff, 0xbc, 0xe6, 0xfa, 0xad, 0xa7, 0x17,
+              0x9e, 0x84, 0xf3, 0xb9, 0xca, 0xc2, 0xfc, 0x63, 0x25, 0x51},
+    .r_squared = {0xa0, 0xed, 0x47, 0x07, 0x21, 0x28, 0xf4, 0x2c, 0xfb, 0x16, 0x58,
+                  0x64, 0x1d, 0xaa, 0xd4, 0x74, 0x30, 0xc9, 0x25, 0x80, 0xc1, 0xa4,
+                  0xa9, 0xe1, 0x34, 0x7c, 0xd4, 0x6a, 0xb2, 0x1e, 0x6c, 0xf2},
+};
+
+struct modulus enclave_modulus(const struct prime *prime)
+{
+    struct modulus modulus;
+
+    br_i31_decode(modulus.prime.words, prime->bytes, NUMBER_SIZE);
+    br_i31_decode(modulus.r_squared.words, prime->r_squared, NUMBER_SIZE);
+    modulus.r_squared.words[0] = modulus.prime.words[0];
     modulus.montgomery_factor = br_i31_ninv31(modulus.prime.words[1]);
     return modulus;
 }
@@ -49,23 +69,21 @@ struct number enclave_mod_multiply(struct number left, struct number right,
 {
     struct number product;
 
-    br_i31_to_monty(left.words, modulus->prime.words);
     br_i31_montymul(product.words, left.words, right.words, modulus->prime.words,
                     modulus->montgomery_factor);
-    return product;
+    br_i31_montymul(left.words, product.words, modulus->r_squared.words, modulus->prime.words,
+                    modulus->montgomery_factor);
+    return left;
 }
 
-/* By Fermat's little theorem. */
 struct number enclave_mod_invert(struct number value, const struct modulus *modulus)
 {
-    uint8_t exponent[NUMBER_SIZE];
-    struct number scratch[2];
+    struct number quotient = {{modulus->prime.words[0], 1}};
+    uint32_t scratch[3 * sizeof(value.words) / sizeof(value.words[0])];
 
-    memcpy(exponent, modulus->bytes, sizeof(exponent));
-    exponent[NUMBER_SIZE - 1] -= 2;
-    br_i31_modpow(value.words, exponent, sizeof(exponent), modulus->prime.words,
-                  modulus->montgomery_factor, scratch[0].words, scratch[1].words);
-    return value;
+    br_i31_moddiv(quotient.words, value.words, modulus->prime.words, modulus->montgomery_factor,
+                  scratch);
+    return quotient;
 }
 
 bool enclave_mod_equal(struct number left, struct number right)

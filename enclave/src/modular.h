@@ -12,14 +12,24 @@ struct number {
     uint32_t words[10];
 };
 
+/* Big-endian. The prime's top bit must be set. */
+struct prime {
+    uint8_t bytes[NUMBER_SIZE];
+    uint8_t r_squared[NUMBER_SIZE]; /* modulo the prime, for BearSSL's R of 2^279 */
+};
+
+extern const struct prime enclave_p256_field;
+extern const struct prime enclave_p256_order;
+
 struct modulus {
-    const uint8_t *bytes;
     struct number prime;
+    struct number r_squared;
     uint32_t montgomery_factor;
 };
 
-/* Bytes are big-endian. The prime's top bit must be set, and its bytes must outlive the result. */
-struct modulus enclave_modulus(const uint8_t prime[NUMBER_SIZE]);
+struct modulus enclave_modulus(const struct prime *prime);
+
+/* Bytes are big-endian. */
 struct number enclave_mod_read(const uint8_t bytes[NUMBER_SIZE], const struct modulus *modulus);
 void enclave_mod_write(uint8_t bytes[NUMBER_SIZE], struct number value);
 
@@ -27,7 +37,7 @@ struct number enclave_mod_add(struct number left, struct number right,
                               const struct modulus *modulus);
 struct number enclave_mod_multiply(struct number left, struct number right,
                                    const struct modulus *modulus);
-/* The prime's last byte must be 2 or more. */
+/* The inverse of zero is arbitrary. */
 struct number enclave_mod_invert(struct number value, const struct modulus *modulus);
 
 /* The answer is made public. */

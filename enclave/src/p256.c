@@ -2,94 +2,144 @@
 
 #include <string.h>
 
-#include <bearssl.h>
-
+#include "comb.h"
 #include "declassify.h"
 #include "modular.h"
+#include "nonce.h"
 #include "p256_check.h"
 
-/* One candidate in 2^32 is out of range. */
-#define NONCE_CANDIDATES 8
+/* The signatures that share their two inversions. More would save little, and cost stack that
+ * every request must wipe. */
+#define GROUP 8
 
-/* Constant in time: subtracts the order, and looks only at the last borrow. */
-static bool scalar_in_range(const uint8_t scalar[ENCLAVE_SCALAR_SIZE])
+/* Montgomery's trick: the inverse of a product, and the products so far, give each inverse. */
+struct pending {
+    uint8_t nonce[ENCLAVE_SCALAR_SIZE];
+    struct number digest; /* read once, so that a nonce is never that of another digest */
+    struct jacobian point;
+    element z_so_far;
+    struct number nonces_so_far;
+};
+
+struct inverses {
+    element z;
+    struct number nonce;
+};
+
+uint32_t enclave_p256_word_bits(void)
 {
-    uint32_t borrow = 0;
-    uint32_t bits = 0;
-
-    for (size_t i = ENCLAVE_SCALAR_SIZE; i-- > 0;) {
-        borrow = ((uint32_t)scalar[i] - enclave_p256_order[i] - borrow) >> 31;
-        bits |= scalar[i];
-    }
-    return enclave_public_verdict(borrow & ((0 - bits) >> 31));
-}
-
-static void multiply_generator(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
-                               uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE])
-{
-    br_ec_p256_m31.mulgen(point, scalar, ENCLAVE_SCALAR_SIZE, BR_EC_secp256r1);
+    return 8 * sizeof(limb);
 }
 
 bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                              uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE])
 {
-    if (!scalar_in_range(scalar))
+    struct jacobian product;
+    element z_inverse;
+
+    if (!enclave_scalar_in_range(scalar))
         return false;
-    multiply_generator(scalar, point);
+    enclave_comb_multiply(&product, scalar);
+    enclave_curve_invert_z(z_inverse, product.z);
+    enclave_curve_write(point, &product, z_inverse);
     enclave_declassify(point, MAILSLOT_PUBLIC_KEY_SIZE);
     return true;
 }
 
-/* RFC 6979, 3.2 and 3.6. */
-static bool derive_nonce(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], struct number digest,
-                         uint64_t serial, uint8_t nonce[ENCLAVE_SCALAR_SIZE])
+static bool begin(struct pending *work, const struct pending *earlier,
+                  const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
+                  const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                  const struct modulus *n)
 {
-    struct {
-        uint8_t scalar[ENCLAVE_SCALAR_SIZE];
-        uint8_t digest[NUMBER_SIZE];
-        uint8_t serial[sizeof(serial)];
-    } seed;
-    br_hmac_drbg_context generator;
+    uint8_t reduced[NUMBER_SIZE];
 
-    memcpy(seed.scalar, scalar, sizeof(seed.scalar));
-    enclave_mod_write(seed.digest, digest);
-    for (size_t i = 0; i < sizeof(serial); i++)
-        seed.serial[i] = (uint8_t)(serial >> (8 * i));
-    br_hmac_drbg_init(&generator, &br_sha256_vtable, &seed,
-                      sizeof(seed) - (serial ? 0 : sizeof(serial)));
-    for (int i = 0; i < NONCE_CANDIDATES; i++) {
-        br_hmac_drbg_generate(&generator, nonce, ENCLAVE_SCALAR_SIZE);
-        if (scalar_in_range(nonce))
-            return true;
+    work->digest = enclave_mod_read(digest, n);
+    enclave_mod_write(reduced, work->digest);
+    if (!enclave_nonce_derive(scalar, reduced, serial, work->nonce))
+        return false;
+    /* The nonce is read here, for the point, and by the check: a change between two will show. */
+    work->nonces_so_far = enclave_mod_read(work->nonce, n);
+    enclave_comb_multiply(&work->point, work->nonce);
+    memcpy(work->z_so_far, work->point.z, sizeof(element));
+    if (earlier) {
+        work->nonces_so_far = enclave_mod_multiply(work->nonces_so_far, earlier->nonces_so_far, n);
+        enclave_field_multiply(work->z_so_far, work->z_so_far, earlier->z_so_far);
     }
-    return false;
+    return true;
 }
 
-bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
-                       const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,
-                       uint8_t signature[MAILSLOT_SIGNATURE_SIZE])
+/* Takes the last one's own inverses out of those of the products. */
+static struct inverses take_last(struct inverses *shared, const struct pending *last,
+                                 const struct pending *earlier, const struct modulus *n)
 {
-    const struct modulus n = enclave_modulus(enclave_p256_order);
-    const struct number z = enclave_mod_read(digest, &n);
-    uint8_t nonce[ENCLAVE_SCALAR_SIZE];
+    struct inverses own = *shared;
+
+    if (earlier) {
+        enclave_field_multiply(own.z, own.z, earlier->z_so_far);
+        own.nonce = enclave_mod_multiply(own.nonce, earlier->nonces_so_far, n);
+        enclave_field_multiply(shared->z, shared->z, last->point.z);
+        shared->nonce = enclave_mod_multiply(shared->nonce, enclave_mod_read(last->nonce, n), n);
+    }
+    return own;
+}
+
+static bool finish(const struct pending *work, const struct inverses *inverses,
+                   const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
+                   const uint8_t digest[MAILSLOT_DIGEST_SIZE],
+                   uint8_t signature[MAILSLOT_SIGNATURE_SIZE], const struct modulus *n)
+{
     uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE];
     uint8_t unchecked[MAILSLOT_SIGNATURE_SIZE];
 
-    if (!derive_nonce(scalar, z, serial, nonce))
-        return false;
-    /* The nonce is read here, for the point, and by the check: a change between two will show. */
-    struct number inverse = enclave_mod_invert(enclave_mod_read(nonce, &n), &n);
-    multiply_generator(nonce, point);
+    enclave_curve_write(point, &work->point, inverses->z);
 
-    struct number r = enclave_mod_read(point + 1, &n);
-    struct number rd = enclave_mod_multiply(r, enclave_mod_read(scalar, &n), &n);
-    struct number s = enclave_mod_multiply(inverse, enclave_mod_add(z, rd, &n), &n);
+    struct number r = enclave_mod_read(point + 1, n);
+    struct number rd = enclave_mod_multiply(r, enclave_mod_read(scalar, n), n);
+    struct number sum = enclave_mod_add(work->digest, rd, n);
     enclave_mod_write(unchecked, r);
-    enclave_mod_write(unchecked + NUMBER_SIZE, s);
-    if (!enclave_p256_check(scalar, digest, nonce, point, unchecked))
+    enclave_mod_write(unchecked + NUMBER_SIZE, enclave_mod_multiply(inverses->nonce, sum, n));
+    if (!enclave_p256_check(scalar, digest, work->nonce, point, unchecked))
         return false;
 
     memcpy(signature, unchecked, sizeof(unchecked));
     enclave_declassify(signature, MAILSLOT_SIGNATURE_SIZE);
+    return true;
+}
+
+static bool sign_group(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
+{
+    const struct modulus n = enclave_modulus(&enclave_p256_order);
+    struct pending work[GROUP];
+    struct inverses shared;
+
+    if (count == 0)
+        return true;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!begin(&work[i], i ? &work[i - 1] : NULL, scalar, digests[i], serial + i, &n))
+            return false;
+    }
+    enclave_curve_invert_z(shared.z, work[count - 1].z_so_far);
+    shared.nonce = enclave_mod_invert(work[count - 1].nonces_so_far, &n);
+    for (uint32_t i = count; i-- > 0;) {
+        const struct inverses own = take_last(&shared, &work[i], i ? &work[i - 1] : NULL, &n);
+
+        if (!finish(&work[i], &own, scalar, digests[i], signatures[i], &n))
+            return false;
+    }
+    return true;
+}
+
+bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
+{
+    for (uint32_t done = 0; done < count; done += GROUP) {
+        uint32_t group = count - done < GROUP ? count - done : GROUP;
+
+        if (!sign_group(scalar, group, digests + done, serial + done, signatures + done))
+            return false;
+    }
     return true;
 }

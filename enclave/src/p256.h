@@ -10,11 +10,15 @@
 bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                              uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE]);
 
-/* The scalar must be in range. The nonce follows RFC 6979, with a serial other than zero as its
- * additional data. Returns false, and writes nothing, if it finds a fault in its own arithmetic. */
-bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
-                       const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,
-                       uint8_t signature[MAILSLOT_SIGNATURE_SIZE]);
+/* The scalar must be in range. Nonces follow RFC 6979, with serial, serial + 1 and so on as their
+ * additional data. Returns false on a fault in its own arithmetic, and writes no faulty signature.
+ */
+bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE]);
+
+/* Of the code that signs, which in firmware may differ from its caller's. */
+uint32_t enclave_p256_word_bits(void);
 
 bool enclave_p256_self_test(void);
 

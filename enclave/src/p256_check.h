@@ -3,8 +3,6 @@
 
 #include "p256.h"
 
-extern const uint8_t enclave_p256_order[ENCLAVE_SCALAR_SIZE];
-
 /* Whether a new signature fits what it was made from. `point` is the nonce times the generator. */
 bool enclave_p256_check(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                         const uint8_t digest[MAILSLOT_DIGEST_SIZE],

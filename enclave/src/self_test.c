@@ -32,6 +32,6 @@ bool enclave_p256_self_test(void)
 
     return enclave_p256_public_key(test_scalar, point) &&
            memcmp(point, known_point, sizeof(point)) == 0 &&
-           enclave_p256_sign(test_scalar, test_digest, 0, signature) &&
+           enclave_p256_sign(test_scalar, 1, &test_digest, 0, &signature) &&
            memcmp(signature, known_signature, sizeof(signature)) == 0;
 }

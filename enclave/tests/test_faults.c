@@ -1,7 +1,7 @@
 /* Bits that flip in the middle of signing. The linker puts these wrappers around the real steps. */
 #include <string.h>
 
-#include "../src/p256.h"
+#include "../src/field.h"
 #include "../src/vault.h"
 #include "support.h"
 
@@ -9,8 +9,9 @@
 #define NUMBER_BYTES 36 /* after the length, in BearSSL's form */
 
 enum step {
-    POINT_COPY,
+    COORDINATE,
     MULTIPLICATION,
+    DIVISION,
     READING,
     KEY_COPY,
     STEPS
@@ -31,12 +32,19 @@ static void maybe_flip(enum step step, void *result, size_t size)
     result __wrap_##name(__VA_ARGS__);                                                             \
     result __wrap_##name(__VA_ARGS__)
 
-WRAP(void, br_ccopy, uint32_t wanted, void *to, const void *from, size_t size)
+WRAP(void, enclave_field_multiply, element product, const element left, const element right)
 {
-    __real_br_ccopy(wanted, to, from, size);
-    /* It copies numbers too, which are shorter. */
-    if (size > sizeof(uint32_t) + NUMBER_BYTES)
-        maybe_flip(POINT_COPY, to, size);
+    __real_enclave_field_multiply(product, left, right);
+    maybe_flip(COORDINATE, product, sizeof(element));
+}
+
+WRAP(uint32_t, br_i31_moddiv, uint32_t *above, const uint32_t *below, const uint32_t *modulus,
+     uint32_t factor, uint32_t *scratch)
+{
+    uint32_t divided = __real_br_i31_moddiv(above, below, modulus, factor, scratch);
+
+    maybe_flip(DIVISION, above + 1, NUMBER_BYTES);
+    return divided;
 }
 
 WRAP(void, br_i31_montymul, uint32_t *product, const uint32_t *left, const uint32_t *right,
@@ -52,11 +60,11 @@ WRAP(void, br_i31_decode, uint32_t *number, const void *bytes, size_t size)
     maybe_flip(READING, number + 1, NUMBER_BYTES);
 }
 
-WRAP(bool, enclave_p256_sign, uint8_t *scalar, const uint8_t *digest, uint64_t serial,
-     uint8_t *signature)
+WRAP(bool, enclave_p256_sign, uint8_t *scalar, uint32_t count, const void *digests, uint64_t serial,
+     void *signatures)
 {
     maybe_flip(KEY_COPY, scalar, ENCLAVE_SCALAR_SIZE);
-    return __real_enclave_p256_sign(scalar, digest, serial, signature);
+    return __real_enclave_p256_sign(scalar, count, digests, serial, signatures);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -99,12 +107,13 @@ static uint32_t faults_caught(enum step step)
 
 static void no_faulty_point_gives_a_signature(void)
 {
-    CHECK(faults_caught(POINT_COPY) > TRIALS / 4);
+    CHECK(faults_caught(COORDINATE) > TRIALS / 4);
 }
 
 static void no_faulty_number_gives_a_signature(void)
 {
     CHECK(faults_caught(MULTIPLICATION) > TRIALS / 4);
+    CHECK(faults_caught(DIVISION) > TRIALS / 4);
     CHECK(faults_caught(READING) > TRIALS / 4);
 }
 
@@ -117,11 +126,11 @@ static void a_faulty_signer_gets_no_key(void)
 {
     const uint8_t scalar[ENCLAVE_SCALAR_SIZE] = {1};
 
-    calls[POINT_COPY] = 0;
-    faulty_call[POINT_COPY] = 100;
+    calls[COORDINATE] = 0;
+    faulty_call[COORDINATE] = 100;
     CHECK(enclave_load_key(scalar) == MAILSLOT_SELF_TEST_FAILED);
     CHECK(ask(MAILSLOT_SIGN, 1).status == MAILSLOT_SELF_TEST_FAILED);
-    faulty_call[POINT_COPY] = 0;
+    faulty_call[COORDINATE] = 0;
 }
 
 int main(void)

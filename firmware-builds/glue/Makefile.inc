@@ -5,7 +5,7 @@ CPPFLAGS_common += -Isrc/drivers/smmlab/include
 ramstage-y += ramstage.c status.c
 smm-y += smm.c enclave.a
 
-# The build puts `identity` beside this file, with the lines build_id=HEX and enclave_hash=HEX.
+# The build puts `identity` beside this file, with the lines build_id=, enclave_hash= and word_bits=.
 cbfs-files-y += smmlab
 smmlab-file := identity
 smmlab-type := raw

@@ -21,6 +21,7 @@ class ActionModule(LabAction):
         firmware_size: str,
         firmware_lbmk: str,
         firmware_flavour: str,
+        firmware_word_bits: str,
     ) -> Result:
         self._check_host(firmware_board, firmware_source)
         size = chip_size(find_board(firmware_board), firmware_size)
@@ -34,6 +35,7 @@ class ActionModule(LabAction):
             source=firmware_source,
             lbmk=firmware_lbmk,
             flavour=firmware_flavour,
+            word_bits=firmware_word_bits,
         )
         built = {"rom": str(firmware.rom), "build_id": firmware.build_id}
         return {

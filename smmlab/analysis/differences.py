@@ -11,7 +11,7 @@ ABSENT = "(absent)"
 NOT_RECORDED = "(not recorded)"
 # What people most often forget when they credit a CPU, so these come first and are never left out.
 KEY_FACTS = ("firmware", "kernel", "microcode", "mitigations", "openssl", "accelerator")
-_OF_THE_MANIFEST = ("source", "flavour", "enclave_hash")
+_OF_THE_MANIFEST = ("source", "flavour", "word_bits", "enclave_hash")
 _LONGEST = 120
 
 

@@ -6,22 +6,23 @@ from smmlab.boards import Board
 from smmlab.build.cache import Entry, cached, content_key, source_files
 from smmlab.build.microcode import PACKAGE, fetch_microcode, microcode_pins
 from smmlab.build.root import make, root_name, run_in_root, toolchain
-from smmlab.build.sources import fetch_source, source_pins
+from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 from smmlab.files import sha256_of, write_json
 from smmlab.places import ASSETS
 
-SOURCES = ("coreboot", "seabios", "bearssl")
+SOURCES = ("coreboot", "seabios", *ENCLAVE_SOURCES)
 _RECIPES = ASSETS / "firmware-builds"
 _OWN = {"firmware-builds": _RECIPES, "enclave": ASSETS / "enclave"}
 _GLUE_TARGET = "src/drivers/smmlab"
 
 
-def build_coreboot(board: Board, size_mib: int, flavour: str = "") -> Entry:
+def build_coreboot(board: Board, size_mib: int, flavour: str = "", word_bits: int = 0) -> Entry:
     """The entry holds coreboot.rom, config, smm.elf and origin.json."""
     pins: dict[str, object] = {name: source_pins()[name] for name in SOURCES}
     if board.microcode:
         pins["microcode"] = {"package": PACKAGE, "files": microcode_pins(board)}
-    recipe = _recipe(board, flavour)
+    word_bits = word_bits or board.word_bits
+    recipe = _recipe(board, flavour, word_bits)
     build_id = content_key(board.name, size_mib, recipe, _OWN["enclave"], pins, root_name())
 
     def build(folder: Path, log: Path) -> None:
@@ -30,7 +31,7 @@ def build_coreboot(board: Board, size_mib: int, flavour: str = "") -> Entry:
             fetched["microcode"] = fetch_microcode(board).path
         variables = [f"{name.upper()}_DIR=/src/{name}" for name in fetched]
         variables += [f"BOARD={board.name}", f"SIZE_MIB={size_mib}", f"BUILD_ID={build_id}"]
-        variables.append(f"FLAVOUR={flavour}")
+        variables += [f"FLAVOUR={flavour}", f"WORD_BITS={word_bits}"]
         command = make("/src/firmware-builds", *variables, "BUILD=/build", "OUT=/out")
         run_in_root(command, sources={**_OWN, **fetched}, out=folder, log=log)
         origin = {"sources": pins, "patches": _patches(flavour), "toolchain": toolchain()}
@@ -39,10 +40,11 @@ def build_coreboot(board: Board, size_mib: int, flavour: str = "") -> Entry:
     return cached("firmware", f"{board.name}-{build_id}", build)
 
 
-def _recipe(board: Board, flavour: str) -> dict[str, Path]:
+def _recipe(board: Board, flavour: str, word_bits: int) -> dict[str, Path]:
     """Without what only other builds read: a new build id costs a laptop a flash."""
-    others = ("boards/", "flavours/", "libreboot/", "microcode.toml", *["laptop/"] * board.emulated)
+    others = ("boards/", "flavours/", "libreboot/", "laptop/", "long-mode/", "microcode.toml")
     own = [f"boards/{board.name}/"]
+    own += ["laptop/"] * (not board.emulated) + ["long-mode/"] * (word_bits == 64)
     if flavour:
         own += ["flavours/flavour.mk", f"flavours/{flavour}/"]
     files = {str(path.relative_to(_RECIPES)): path for path in source_files(_RECIPES)}

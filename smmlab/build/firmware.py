@@ -37,17 +37,19 @@ def install_firmware(
     source: str = "coreboot",
     lbmk: str | None = None,
     flavour: str = "",
+    word_bits: int | str | None = None,
 ) -> Firmware:
     target = find_board(board)
     size = chip_size(target, size_mib)
+    bits = signer_word_bits(target, word_bits)
     check_source(target, source)
     check_flavour(target, source, flavour)
     if source == "libreboot":
-        entry = build_libreboot(target, size, locate_lbmk(lbmk, lab.root))
+        entry = build_libreboot(target, size, locate_lbmk(lbmk, lab.root), bits)
     else:
-        entry = build_coreboot(target, size, flavour)
+        entry = build_coreboot(target, size, flavour, bits)
     manifest = _manifest(entry, target, size, source)
-    folder = lab.firmware / _variant(target, size, source, flavour)
+    folder = lab.firmware / _variant(target, size, source, flavour, bits)
     # Hosts that share a board install it at the same time.
     with locked(cache_dir() / "locks" / "firmware"):
         changes = [write_atomically(folder / n, (entry.path / n).read_bytes()) for n in _PRODUCTS]
@@ -66,6 +68,14 @@ def chip_size(board: Board, wanted: int | str | None) -> int:
     raise UsageError(f"the firmware size is {wanted!r}, but a {board.title}'s chip is {sizes} MiB")
 
 
+def signer_word_bits(board: Board, wanted: int | str | None) -> int:
+    if wanted is None or wanted == "":
+        return board.word_bits
+    if str(wanted).strip() not in ("32", "64"):
+        raise UsageError(f"the signer's word size is {wanted!r}, but it must be 32 or 64")
+    return int(wanted)
+
+
 def check_source(board: Board, source: str) -> None:
     if source not in BUILT_SOURCES:
         raise UsageError(f"firmware is built from {' or '.join(BUILT_SOURCES)}, not {source!r}")
@@ -81,10 +91,11 @@ def locate_lbmk(where: str | None, base: Path) -> str | None:
     return where if re.match(r"[^/]+:", where) else str(base / os.path.expanduser(where))  # noqa: PTH111
 
 
-def _variant(board: Board, size_mib: int, source: str, flavour: str) -> str:
+def _variant(board: Board, size_mib: int, source: str, flavour: str, word_bits: int) -> str:
     other_source = [source] * (source != "coreboot")
     other_size = [f"{size_mib}mb"] * (size_mib != board.sizes_mib[0])
-    return "-".join([board.name, *other_source, *other_size, *[flavour] * bool(flavour)])
+    other_bits = [f"{word_bits}bit"] * (word_bits != board.word_bits)
+    return "-".join([board.name, *other_source, *other_size, *other_bits, *[flavour] * bool(flavour)])
 
 
 def _manifest(entry: Entry, board: Board, size_mib: int, source: str) -> dict[str, object]:
@@ -97,6 +108,7 @@ def _manifest(entry: Entry, board: Board, size_mib: int, source: str) -> dict[st
         "source": source,
         "size_mib": size_mib,
         "flavour": image.flavour,
+        "word_bits": image.word_bits,
         "build_id": image.build_id,
         "enclave_hash": image.enclave_hash,
         "sha256": image.sha256,

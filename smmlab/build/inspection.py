@@ -15,7 +15,7 @@ from smmlab.rom.microcode import Update, microcode_updates
 
 # 64 KiB, less what the loader may add for alignment.
 HANDLER_LIMIT = 0xF000
-LEAST_STACK = 0x4000
+LEAST_STACK = 0x8000
 
 
 @dataclass(frozen=True)

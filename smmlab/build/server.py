@@ -4,7 +4,7 @@ from pathlib import Path
 
 from smmlab.build.cache import Entry, cached, content_key
 from smmlab.build.root import make, root_name, run_in_root
-from smmlab.build.sources import fetch_source, source_pins
+from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 from smmlab.places import ASSETS
 
 
@@ -13,11 +13,12 @@ def build_server(release: str) -> Entry:
     own = {name: ASSETS / name for name in ("server", "enclave")}
 
     def build(folder: Path, log: Path) -> None:
-        sources = {**own, "bearssl": fetch_source("bearssl").path}
-        command = make("/src/server", "BUILD=/out", "BEARSSL_DIR=/src/bearssl")
+        sources = own | {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
+        folders = (f"{name.upper()}_DIR=/src/{name}" for name in ENCLAVE_SOURCES)
+        command = make("/src/server", "BUILD=/out", *folders)
         run_in_root(command, sources=sources, out=folder, log=log, release=release)
 
-    key = content_key(own, source_pins()["bearssl"], root_name(release))
+    key = content_key(own, [source_pins()[name] for name in ENCLAVE_SOURCES], root_name(release))
     return cached("servers", f"{release}-{key}", build)
 
 

@@ -16,6 +16,9 @@ from smmlab.places import ASSETS
 from smmlab.process import run_program
 
 
+ENCLAVE_SOURCES = ("bearssl", "fiat")
+
+
 def source_pins() -> dict[str, dict[str, str]]:
     return tomllib.loads((ASSETS / "firmware-builds" / "sources.toml").read_text())
 
@@ -31,7 +34,8 @@ def fetch_source(name: str) -> Entry:
             apt.run("source", "--download-only", "--only-source", pin["package"], cwd=downloads)
             tarball = pinned_tarball(downloads, pin)
             unpack = ["tar", "--extract", "--no-same-owner", "--strip-components=1"]
-            run_program([*unpack, "--file", tarball], cwd=folder, log=log)
+            only = ["--wildcards", f"*/{pin['only']}"] if "only" in pin else []
+            run_program([*unpack, "--file", tarball, *only], cwd=folder, log=log)
 
     return cached("sources", f"{name}-{pin['sha256'][:16]}", build)
 

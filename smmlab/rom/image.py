@@ -44,6 +44,11 @@ class Image:
         return self._settings("smmlab").get("enclave_hash")
 
     @property
+    def word_bits(self) -> int | None:
+        """Of its signer."""
+        return {"32": 32, "64": 64}.get(self._settings("smmlab").get("word_bits", ""))
+
+    @property
     def flavour(self) -> str | None:
         """None for an ordinary build."""
         return self._settings("smmlab").get("flavour")

@@ -20,3 +20,6 @@ argument_specs:
       firmware_flavour:
         type: str
         description: A test build for a VM, from firmware-builds/flavours. Empty means the ordinary one.
+      firmware_word_bits:
+        type: raw
+        description: Of the signer in SMM, 32 or 64. Empty means 64 for a VM and 32 for a laptop.

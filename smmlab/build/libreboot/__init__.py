@@ -12,23 +12,24 @@ from smmlab.build.libreboot.release import RECIPE, Release, pinned_release
 from smmlab.build.libreboot.sandbox import lbmk_root, run_unprivileged
 from smmlab.build.libreboot.source import find_source
 from smmlab.build.root import toolchain
-from smmlab.build.sources import source_pins
+from smmlab.build.sources import ENCLAVE_SOURCES, source_pins
 from smmlab.errors import LabError
 from smmlab.files import sha256_of, write_json
 
 
-def build_libreboot(board: Board, size_mib: int, lbmk: str | None) -> Entry:
+def build_libreboot(board: Board, size_mib: int, lbmk: str | None, word_bits: int = 0) -> Entry:
     """The entry holds coreboot.rom, config, smm.elf and origin.json."""
     release = pinned_release()
     target = release.target(board, size_mib)
+    word_bits = word_bits or board.word_bits
     source = find_source(lbmk, release)
-    build_id = content_key(target, source.identity, RECIPE, additions_key())
+    build_id = content_key(target, source.identity, RECIPE, additions_key(word_bits))
 
     def build(folder: Path, log: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".work-") as scratch:
             work = Path(scratch)
             found = source.copy_to(work / "lbmk", log)
-            copy_additions(work / "additions", build_id)
+            copy_additions(work / "additions", build_id, word_bits)
             (work / "wanted.config").write_text(_wanted_config(board, build_id))
             # A copy, as the user who builds may not be allowed to read ours.
             shutil.copytree(RECIPE, work / "recipe/libreboot")
@@ -67,7 +68,7 @@ def _origin(folder: Path, release: Release, lbmk: dict[str, str]) -> dict[str, o
         "sources": {
             "lbmk": {"version": release.version, **lbmk},
             "coreboot": {"commit": release.coreboot_commit},
-            "bearssl": source_pins()["bearssl"],
+            **{name: source_pins()[name] for name in ENCLAVE_SOURCES},
         },
         "patches": [{"name": path.name, "sha256": sha256_of(path)} for path in patches],
         "toolchain": {

@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 from smmlab.build.cache import Entry, cached, content_key
+from smmlab.build.coreboot import SOURCES
 from smmlab.build.root import make, root_name, run_in_root
-from smmlab.build.sources import fetch_source, source_pins
+from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 from smmlab.places import ASSETS
 
 _OWN = {name: ASSETS / name for name in ("firmware-builds", "enclave")}
@@ -22,25 +23,27 @@ _READ = (
 _NO_ID = "0" * 16
 
 
-def additions_key() -> str:
-    recipe = {name: _OWN["firmware-builds"] / name for name in _READ}
-    return content_key(recipe, _OWN["enclave"], source_pins()["bearssl"], root_name())
+def additions_key(word_bits: int) -> str:
+    read = [*_READ, *["long-mode"] * (word_bits == 64)]
+    recipe = {name: _OWN["firmware-builds"] / name for name in read}
+    pins = [source_pins()[name] for name in ENCLAVE_SOURCES]
+    return content_key(recipe, _OWN["enclave"], pins, root_name())
 
 
-def build_additions() -> Entry:
+def build_additions(word_bits: int) -> Entry:
     def build(folder: Path, log: Path) -> None:
-        outside = {name: fetch_source(name).path for name in ("coreboot", "seabios", "bearssl")}
+        outside = {name: fetch_source(name).path for name in SOURCES}
         words = ["-flibreboot/additions.mk", "added-files", "BUILD=/build", "OUT=/out"]
         # The Makefile wants a board and an id, though these files depend on neither.
-        words += ["BOARD=q35", f"BUILD_ID={_NO_ID}"]
+        words += ["BOARD=q35", f"BUILD_ID={_NO_ID}", f"WORD_BITS={word_bits}"]
         words += [f"{name.upper()}_DIR=/src/{name}" for name in outside]
         command = make("/src/firmware-builds", *words)
         run_in_root(command, sources=_OWN | outside, out=folder, log=log)
 
-    return cached("additions", additions_key(), build)
+    return cached("additions", additions_key(word_bits), build)
 
 
-def copy_additions(folder: Path, build_id: str) -> None:
-    shutil.copytree(build_additions().path, folder)
+def copy_additions(folder: Path, build_id: str, word_bits: int) -> None:
+    shutil.copytree(build_additions(word_bits).path, folder)
     identity = folder / "src/drivers/smmlab/identity"
     identity.write_text(identity.read_text().replace(f"build_id={_NO_ID}", f"build_id={build_id}"))

@@ -18,6 +18,11 @@ from smmlab.places import Lab
 @click.option("--source", type=click.Choice(BUILT_SOURCES), help="[default: coreboot]")
 @click.option("--lbmk", metavar="WHERE", help="Libreboot's lbmk: a git URL, checkout or archive.")
 @click.option("--flavour", metavar="NAME", default="", help="A test build, for q35 only.")
+@click.option(
+    "--word-bits",
+    type=click.Choice(["32", "64"]),
+    help="Of the signer. 64 has run on no laptop. [default: 64 for q35, else 32]",
+)
 @host_options
 @click.pass_obj
 def command(
@@ -27,6 +32,7 @@ def command(
     source: str | None,
     lbmk: str | None,
     flavour: str,
+    word_bits: str | None,
     limit: str | None,
     verbose: int,
 ) -> None:
@@ -45,9 +51,11 @@ def command(
         )
     if flavour and not boards:
         raise UsageError("--flavour needs a BOARD. A VM takes firmware_flavour from the inventory")
+    if word_bits and not boards:
+        raise UsageError("--word-bits needs a BOARD. A host takes firmware_word_bits instead")
     # Every request is checked first, so that a mistake does not wait for a build.
     requests = [
-        _request(name, size, source or "coreboot", lbmk, flavour) for name in dict.fromkeys(boards)
+        _request(name, size, source or "coreboot", lbmk, flavour) | {"firmware_word_bits": word_bits or ""} for name in dict.fromkeys(boards)
     ]
     install_if_sudo_must_ask(lab)
     built: list[dict[str, str]] = []

@@ -1,0 +1,43 @@
+# WORD_BITS=64: the signer is a block of 64-bit code, and a gate takes its place in the handler.
+
+WIDE := $(BUILD)/enclave/wide
+LONG_MODE_TABLE_ROOM := 16384
+# In place of -m32 and -fno-pie. A leaf's red zone would lie outside the stack's bound.
+WIDE_CFLAGS := $(filter-out -m32 -march=i686 -fno-pie,$(ENCLAVE_CFLAGS)) \
+	-m64 -march=x86-64 -fpie -fvisibility=hidden -mno-red-zone -fno-tree-loop-distribute-patterns
+LONG_MODE_CPPFLAGS := $(ENCLAVE_CPPFLAGS) -I$(ENCLAVE_DIR)/src \
+	-DLONG_MODE_TABLE_ROOM=$(LONG_MODE_TABLE_ROOM)
+
+SIGNER_NAMES := comb comb_table curve field_32 field_64 modular nonce p256 p256_check
+WIDE_OBJECTS := $(patsubst %,$(WIDE)/src/%.o,$(SIGNER_NAMES) declassify) \
+	$(WIDE)/long-mode/entry.o $(WIDE)/long-mode/memory.o \
+	$(patsubst $(BEARSSL_DIR)/%.c,$(WIDE)/bearssl/%.o,\
+		$(filter-out %/hmac.c %/hmac_drbg.c,$(ENCLAVE_VENDOR_SOURCES)))
+ENCLAVE_OBJECTS := $(BUILD)/enclave/gate.o \
+	$(filter-out $(SIGNER_NAMES:%=$(BUILD)/enclave/src/%.o),$(ENCLAVE_OBJECTS))
+ASSEMBLED_OBJECTS := $(BUILD)/enclave/switch.o
+STACK_CHECK_OPTIONS := --below $(LONG_MODE_TABLE_ROOM) --gate long_mode_call \
+	$(addprefix --behind-gate=,$(WIDE_OBJECTS))
+
+$(WIDE)/signer.bin: $(WIDE_OBJECTS) long-mode/signer.ld
+	$(LD) -m elf_x86_64 --gc-sections -T long-mode/signer.ld -o $(WIDE)/signer.elf $(WIDE_OBJECTS)
+	objcopy -O binary -j .text $(WIDE)/signer.elf $@
+
+$(BUILD)/enclave/switch.o: long-mode/switch.S $(WIDE)/signer.bin
+	$(CC) -m32 -Wa,-I$(WIDE) -c -o $@ $<
+
+$(BUILD)/enclave/gate.o: long-mode/gate.c
+	@mkdir -p $(@D)
+	$(CC) $(LONG_MODE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<
+
+define compile_wide
+@mkdir -p $(@D)
+$(CC) $(LONG_MODE_CPPFLAGS) $(WIDE_CFLAGS) -c -o $@ $<
+endef
+
+$(WIDE)/src/%.o: $(ENCLAVE_DIR)/src/%.c
+	$(compile_wide)
+$(WIDE)/long-mode/%.o: long-mode/%.c
+	$(compile_wide)
+$(WIDE)/bearssl/%.o: $(BEARSSL_DIR)/%.c
+	$(compile_wide)

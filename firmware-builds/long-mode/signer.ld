@@ -1,0 +1,15 @@
+/* One read-only block that starts with its entry. Nothing relocates it, so it can hold no address. */
+ENTRY(long_mode_entry)
+
+SECTIONS
+{
+    .text 0 : {
+        *(.entry) *(.text .text.*) *(.rodata .rodata.*)
+        /* BearSSL stores this table's address in each context. Nothing calls through it. */
+        *(.data.rel.ro*.br_sha256_vtable)
+    }
+    .unwanted : { *(.data .data.* .bss .bss.* COMMON .got .got.*) }
+    /DISCARD/ : { *(.note.* .comment .eh_frame) }
+}
+
+ASSERT(SIZEOF(.unwanted) == 0, "the 64-bit signer may have no variables, and no tables of addresses")
