@@ -20,12 +20,13 @@ void enclave_declassify(void *bytes, size_t size)
     VALGRIND_MAKE_MEM_DEFINED(bytes, size);
 }
 
-#ifdef BRANCHING_COPY
-/* Takes the place of the copy at the heart of BearSSL's point multiplication. */
-void br_ccopy(uint32_t wanted, void *to, const void *from, size_t size)
+#ifdef BRANCHING_NEGATION
+/* Takes the place of a step of each addition in the comb. */
+void __real_enclave_curve_negate_y_if(void *y, size_t bit);
+void __wrap_enclave_curve_negate_y_if(void *y, size_t bit)
 {
-    if (wanted)
-        memcpy(to, from, size);
+    if (bit)
+        __real_enclave_curve_negate_y_if(y, 1);
 }
 #endif
 

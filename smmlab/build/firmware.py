@@ -95,7 +95,9 @@ def _variant(board: Board, size_mib: int, source: str, flavour: str, word_bits: 
     other_source = [source] * (source != "coreboot")
     other_size = [f"{size_mib}mb"] * (size_mib != board.sizes_mib[0])
     other_bits = [f"{word_bits}bit"] * (word_bits != board.word_bits)
-    return "-".join([board.name, *other_source, *other_size, *other_bits, *[flavour] * bool(flavour)])
+    return "-".join(
+        [board.name, *other_source, *other_size, *other_bits, *[flavour] * bool(flavour)]
+    )
 
 
 def _manifest(entry: Entry, board: Board, size_mib: int, source: str) -> dict[str, object]:

@@ -15,7 +15,6 @@ from smmlab.files import sha256_of
 from smmlab.places import ASSETS
 from smmlab.process import run_program
 
-
 ENCLAVE_SOURCES = ("bearssl", "fiat")
 
 

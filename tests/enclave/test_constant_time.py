@@ -5,34 +5,16 @@ import subprocess
 
 import pytest
 
-from smmlab.build.apt import PINNED_RELEASE
-from smmlab.build.libreboot.additions import build_additions
-from smmlab.build.server import build_server
-from smmlab.places import ASSETS
+from tests.enclave.shipped import BUILDS, linked
 
-TESTS = ASSETS / "enclave/tests"
 FOUND_A_LEAK = 99
 VERDICT, PUBLIC_KEY, SIGNATURE = 1, 65, 64
 
 
-def server_objects(folder):
-    objects = sorted((build_server(PINNED_RELEASE).path / "obj/enclave").glob("*.o"))
-    subprocess.run(["ar", "rcs", folder / "enclave.a", *objects], check=True)
-    return [folder / "enclave.a"]
-
-
-def firmware_objects(_):
-    bare = ["-m32", "-ffreestanding", "-nostdlib", "-static", "-fno-pie", "-fno-stack-protector"]
-    bare += ["-Wl,--entry=start", f"-I{ASSETS}/firmware-builds/freestanding"]
-    return [*bare, TESTS / "bare/start.c", build_additions().path / "src/drivers/smmlab/enclave.a"]
-
-
-@pytest.fixture(params=[server_objects, firmware_objects], ids=["server", "firmware"])
+@pytest.fixture(params=BUILDS)
 def memcheck(request, tmp_path):
-    def run(*defines):
-        program = tmp_path / "constant_time"
-        compiler = ["gcc", "-g", f"-I{ASSETS}/enclave/include", *defines, "-o", program]
-        subprocess.run([*compiler, TESTS / "constant_time.c", *request.param(tmp_path)], check=True)
+    def run(*options):
+        program = linked("constant_time.c", request.param, tmp_path, *options)
         valgrind = ["valgrind", "--quiet", f"--error-exitcode={FOUND_A_LEAK}", program]
         return subprocess.run(valgrind, capture_output=True, text=True)
 
@@ -48,19 +30,19 @@ def test_no_branch_or_address_depends_on_the_key(memcheck):
         for part in done.stderr.split("operation")
     )
     assert info == public_key == [VERDICT]
-    # The nonce is in range, and three equations hold.
-    each = [*[VERDICT] * 4, SIGNATURE]
-    assert signing == [VERDICT, *each, *each, VERDICT]
+    # The key is whole, both nonces are in range, and for each signature three equations hold.
+    each = [*[VERDICT] * 3, SIGNATURE]
+    assert signing == [*[VERDICT] * 3, *each, *each, VERDICT]
     sizes = set(map(int, re.findall(r"declassified (\d+)", done.stderr)))
     assert sizes == {VERDICT, PUBLIC_KEY, SIGNATURE}
 
 
 def test_a_branch_on_the_nonce_is_found(memcheck):
-    done = memcheck("-DBRANCHING_COPY")
+    done = memcheck("-DBRANCHING_NEGATION", "-Wl,--wrap=enclave_curve_negate_y_if")
 
     assert done.returncode == FOUND_A_LEAK
     signing = done.stderr.rpartition("operation")[2]
-    assert re.search(r"Conditional jump.*\n.* br_ccopy ", signing)
+    assert re.search(r"Conditional jump.*\n.* __wrap_enclave_curve_negate_y_if ", signing)
 
 
 def test_the_taint_reaches_the_signature(memcheck):

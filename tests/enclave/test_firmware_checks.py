@@ -73,7 +73,7 @@ def test_a_handler_without_the_enclave_is_refused(tmp_path):
     ],
 )
 def test_a_bad_setting_stops_the_build_before_it_writes(tmp_path, setting, message):
-    folders = ("BUILD", "OUT", "COREBOOT_DIR", "SEABIOS_DIR", "BEARSSL_DIR")
+    folders = ("BUILD", "OUT", "COREBOOT_DIR", "SEABIOS_DIR", "BEARSSL_DIR", "FIAT_DIR")
     settings = ["BOARD=q35", "BUILD_ID=0123456789abcdef", *(f"{n}={tmp_path}" for n in folders)]
 
     done = run("make", "-C", FIRMWARE, *settings, setting)

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from smmlab.build.coreboot import SOURCES
 from smmlab.build.root import make, run_in_root
 from smmlab.build.sources import fetch_source
 from smmlab.errors import LabError
@@ -87,14 +88,14 @@ def test_what_has_no_known_bound_is_refused(tmp_path, sources, options, cause):
         (
             [],
             "enclave/enclave.mk",
-            "WIPE := 6144",
-            "WIPE := 16384",
-            "bytes of stack, and has 16384",
+            "WIPE ?= 6144",
+            "WIPE ?= 32768",
+            "bytes of stack, and has 32768",
         ),
         (
             ["-flibreboot/additions.mk", "added-files"],
             "firmware-builds/libreboot/coreboot.defconfig",
-            "=0x4000",
+            "=0x8000",
             "=0x2000",
             "bytes of stack, and has 8192",
         ),
@@ -102,14 +103,21 @@ def test_what_has_no_known_bound_is_refused(tmp_path, sources, options, cause):
             ["-flibreboot/additions.mk", "added-files"],
             "enclave/src/pc_noise.c",
             "uint32_t ticks = 0;",
-            "volatile char deep[4096]; deep[0] = 0; uint32_t ticks = deep[0];",
+            "volatile char deep[6000]; deep[0] = 0; uint32_t ticks = deep[0];",
             "6144 are wiped: enclave_generate_key > .* > read_clock",
         ),
+        (
+            ["-flibreboot/additions.mk", "added-files", "WORD_BITS=64"],
+            "enclave/src/p256.c",
+            "#define GROUP 8",
+            "#define GROUP 16",
+            "bytes of stack, and has 32768|6144 are wiped: .* > long_mode_call",
+        ),
     ],
-    ids=["coreboot", "libreboot", "wipe"],
+    ids=["coreboot", "libreboot", "wipe", "long mode"],
 )
 def test_the_real_build_stops(tmp_path, goal, file, old, new, cause):
-    sources = {name: fetch_source(name).path for name in ("coreboot", "seabios", "bearssl")}
+    sources = {name: fetch_source(name).path for name in SOURCES}
     words = [f"{name.upper()}_DIR=/src/{name}" for name in sources]
     words += ["BOARD=q35", f"BUILD_ID={'0' * 16}", "BUILD=/build", "OUT=/out"]
     for name in ("enclave", "firmware-builds"):

@@ -10,7 +10,7 @@ from smmlab.places import ASSETS, cache_dir
 
 @pytest.fixture(scope="session")
 def shared_cache():
-    build_additions()
+    build_additions(32)
     lbmk_root(pinned_release())
     return cache_dir()
 

@@ -70,7 +70,7 @@ def test_each_kind_of_source_gets_the_enclave_and_is_left_alone(kind, checkout, 
     assert b"enclave_serve" in (entry.path / "smm.elf").read_bytes()
     config = (entry.path / "config").read_text().splitlines()
     assert f'CONFIG_LOCALVERSION="smmlab-{found["build_id"]}"' in config
-    assert {"CONFIG_SMM_MODULE_STACK_SIZE=0x4000", "CONFIG_PAYLOAD_NONE=y"} <= set(config)
+    assert {"CONFIG_SMM_MODULE_STACK_SIZE=0x8000", "CONFIG_PAYLOAD_NONE=y"} <= set(config)
 
     origin = json.loads((entry.path / "origin.json").read_text())
     exact = {"commit": git(checkout, "rev-parse", "HEAD")}
@@ -171,7 +171,7 @@ def test_what_is_not_lbmk_is_refused(checkout, where, cause):
     ("fault", "cause"),
     [
         ("echo no compiler; exit 3", r"(?s)lbmk failed.*no compiler.*whole output"),
-        ("sed -i s/=0x4000/=0x400/ .config", "final config has CONFIG_SMM_MODULE_STACK_SIZE=0x400"),
+        ("sed -i s/=0x8000/=0x400/ .config", "final config has CONFIG_SMM_MODULE_STACK_SIZE=0x400"),
         ("rm build/smm/smm.elf", "smm.elf"),
         ("ln -s /etc/passwd ~/out/extra", "left a link"),
     ],

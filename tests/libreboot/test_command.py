@@ -69,7 +69,7 @@ def test_debians_coreboot_with_our_patch_passes_the_inspection(pin_product, tmp_
     manifest = json.loads(rom.with_name("manifest.json").read_text())
     assert (manifest["source"], manifest["sha256"]) == ("libreboot", image.sha256)
     assert manifest["inspection"]["both_bootblocks"]
-    assert manifest["inspection"]["smm_stack_bytes"] == 0x4000
+    assert manifest["inspection"]["smm_stack_bytes"] == 0x8000
     assert [patch["name"] for patch in manifest["patches"]] == ["9001-Add-the-smmlab-enclave.patch"]
     version = f"CBET4000 smmlab-{manifest['build_id']}\0"
     assert version.encode() in image.files["fallback/ramstage"].content()

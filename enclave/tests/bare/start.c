@@ -2,6 +2,8 @@
 #include <string.h>
 
 #define EXIT_CALL 1
+#define READ_CALL 3
+#define WRITE_CALL 4
 
 int main(void);
 
@@ -38,6 +40,22 @@ int memcmp(const void *left, const void *right, size_t size)
             return difference;
     }
     return 0;
+}
+
+static long transfer(long call, int file, const void *bytes, unsigned long size)
+{
+    __asm__ volatile("int $0x80" : "+a"(call) : "b"(file), "c"(bytes), "d"(size) : "memory");
+    return call;
+}
+
+long read(int file, void *bytes, unsigned long size)
+{
+    return transfer(READ_CALL, file, bytes, size);
+}
+
+long write(int file, const void *bytes, unsigned long size)
+{
+    return transfer(WRITE_CALL, file, bytes, size);
 }
 
 void start(void)

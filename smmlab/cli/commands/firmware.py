@@ -55,7 +55,9 @@ def command(
         raise UsageError("--word-bits needs a BOARD. A host takes firmware_word_bits instead")
     # Every request is checked first, so that a mistake does not wait for a build.
     requests = [
-        _request(name, size, source or "coreboot", lbmk, flavour) | {"firmware_word_bits": word_bits or ""} for name in dict.fromkeys(boards)
+        _request(name, size, source or "coreboot", lbmk, flavour)
+        | {"firmware_word_bits": word_bits or ""}
+        for name in dict.fromkeys(boards)
     ]
     install_if_sudo_must_ask(lab)
     built: list[dict[str, str]] = []
