@@ -80,6 +80,10 @@ class Session:
     ) -> None:
         self.close()
 
+    @property
+    def is_open(self) -> bool:
+        return self._process is not None
+
     def run(self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60) -> Completed:
         self.before_each()
         marker = secrets.token_hex(16)

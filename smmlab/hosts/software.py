@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from smmlab.errors import LabError, UsageError
+from smmlab.errors import LabError
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Shell, run_to_the_end
 from smmlab.packages import LIST_INSTALLED, absent_from, install_commands
@@ -31,7 +31,7 @@ def has_systemd(shell: Shell) -> bool:
 
 def require_systemd(name: str, shell: Shell) -> None:
     if not has_systemd(shell):
-        raise UsageError(
+        raise LabError(
             f"{name} does not run systemd, which the servers need. With server_modes=none "
             "it can still run a tool of your own"
         )

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from smmlab.errors import LabError, LeaseError
+from smmlab.hosts.shell import Session
 from smmlab.lease.lease import RENEWALS_A_TERM, Lease, Spot
 from smmlab.lease.tenure import Tenure
 
@@ -49,16 +50,16 @@ def _keep(lease: Lease, done: threading.Event) -> None:
     with lease.session() as shell, suppress(LeaseError):
         shell.grace_seconds = _GRACE_SECONDS
         while not done.wait(lease.spot.seconds / RENEWALS_A_TERM):
-            _twice(lambda: lease.renew(shell))
-        _twice(lambda: lease.release(shell))
+            _attempt(lease.renew, shell)
+        _attempt(lease.release, shell)
 
 
-def _twice(action: Callable[[], None]) -> None:
-    """The first failure may be only that of a connection from before a reboot."""
-    for _ in range(2):
+def _attempt(action: Callable[[Session], None], shell: Session) -> None:
+    """Twice on an old connection, which a reboot may have cut."""
+    for _ in range(1 + shell.is_open):
         with suppress(LabError, OSError):
-            return action()
-    return None
+            action(shell)
+            return
 
 
 if __name__ == "__main__":

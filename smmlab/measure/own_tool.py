@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue
 
 from smmlab.errors import LabError, NotAvailableError
 from smmlab.measure.levels import TEXT, sizes_up_to
@@ -120,6 +120,9 @@ class _Command:
         self._testbed.controls.install(packages)
         listing = self._testbed.shell.run(["dpkg-query", "--show", *packages]).stdout
         return {"tool_packages": dict(line.split("\t") for line in listing.splitlines())}
+
+    def recall(self, cell: Cell, evidence: Mapping[str, JsonValue]) -> None:
+        pass
 
     def warm_up(self, cell: Cell) -> None:
         self.measure(cell)

@@ -28,8 +28,10 @@ def page_path(size: int) -> str:
 
 def make_pages(testbed: Testbed, sizes: Iterable[int]) -> None:
     """They are synced, so that no write-back falls inside a sample."""
+    if not (wanted := sorted(set(sizes))):
+        return
     root = testbed.paths.web_root
-    argv = ["sh", "-c", _MAKE_PAGES, "sh", root, *map(str, sorted(set(sizes)))]
+    argv = ["sh", "-c", _MAKE_PAGES, "sh", root, *map(str, wanted)]
     made = testbed.shell.run(argv, timeout=600)
     if made.status != 0:
         cause = "timed out" if made.timed_out else made.stderr.strip()

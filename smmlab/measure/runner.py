@@ -87,6 +87,9 @@ class _HostRun:
         if earlier:
             require_unchanged(run, run.setups[earlier[0].setup], self._setup_with({}))
             say(f"{run.id} has {counted(len(earlier), 'sample')} already")
+        for each in earlier:
+            if each.status == "valid":
+                self._instrument.recall(run.plan.whole(each.factors), each.evidence)
         if any(failure.host == bed.host for failure in run.failures):
             folder.replace_failures(bed.host, None)
         self._setup = folder.add_setup(self._setup_with({}))

@@ -35,6 +35,9 @@ class Instrument(Protocol):
     def prepare(self, cells: Sequence[Cell]) -> Mapping[str, object]:
         """Make what the cells need. Returns the tool's own provenance."""
 
+    def recall(self, cell: Cell, evidence: Mapping[str, JsonValue]) -> None:
+        """Called with each valid sample of a run that is resumed, to size the rest alike."""
+
     def warm_up(self, cell: Cell) -> None:
         """Called for each cell before its first sample, and again after each reboot."""
 

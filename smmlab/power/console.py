@@ -21,9 +21,9 @@ def recording_console(host: Host, command: list[str], seconds: float) -> Iterato
         return
     host.state.mkdir(parents=True, exist_ok=True)
     with console_log(host).open("ab") as log:
-        # The deadline ends the reader even if this process is killed.
+        # The reader ends even if this process is killed.
         reader = subprocess.Popen(
-            ["timeout", f"{seconds:.0f}", *command],
+            ["setpriv", "--pdeathsig=TERM", "timeout", f"{seconds:.0f}", *command],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

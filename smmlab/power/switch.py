@@ -77,8 +77,8 @@ class Switch:
     def answers_again(self) -> bool:
         """Whether it comes back by itself after a lost connection."""
         patience = min(_GLITCH_SECONDS, self.settings.power_boot_timeout)
-        self._within(patience, lambda: self.driver.is_on() is False or bool(self.look()))
-        return bool(self.look())
+        settled = self._within(patience, lambda: bool(self.look()) or self.driver.is_on() is False)
+        return settled and bool(self.look())
 
     def power_cycle(self) -> Facts:
         """For a host that cannot be asked to shut down."""

@@ -1,6 +1,6 @@
 #!/bin/sh
 # usage: machine.sh on|off|status|ssh, from a copy in the machine's folder.
-# A real sshd in its own network, process and mount namespaces. Its /sys is a few plain files, so
+# A real sshd in its own network, process, time and mount namespaces. Its /sys is plain files, so
 # nothing done to it can tune the real machine, and its /etc and /var/lib outlast its power.
 set -eu
 folder=${0%/*}
@@ -37,8 +37,9 @@ on)
   ! running || exit 0
   echo on >>"$folder/events"
   rm -f "$folder/listening"
-  env -i PATH=/usr/bin:/usr/sbin setsid --fork \
-    unshare --mount --net --pid --fork "$0" boot </dev/null >"$folder/log" 2>&1
+  IFS=. read -r uptime _ </proc/uptime
+  env -i PATH=/usr/bin:/usr/sbin setsid --fork unshare --mount --net --pid --fork \
+    --time --boottime="-$uptime" "$0" boot </dev/null >"$folder/log" 2>&1
   for _ in $(seq 1500); do
     [ ! -e "$folder/listening" ] || exit 0
     sleep 0.02

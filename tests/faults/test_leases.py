@@ -57,7 +57,8 @@ def test_a_lease_outlives_a_reboot(rooms, host):
     with holding(first.lab):
         host.press("off")
         host.press("on")
-        assert "a is leased by" in second.run("run", "trial", status=2)
+        # For longer than a term, so its holder must have found the host again.
+        assert "a is leased by" in second.run("run", "trial", "--wait", "10s", status=2)
 
 
 @slow

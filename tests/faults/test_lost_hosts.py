@@ -4,7 +4,9 @@ import pytest
 
 from tests.faults.room import GATE, HANG, WARM_UPS, kill, plant, until
 
-IMPATIENT = "[x200:vars]\nansible_ssh_common_args='-oServerAliveInterval=1 -oServerAliveCountMax=4'"
+IMPATIENT = """[x200:vars]
+ansible_ssh_common_args='-oServerAliveInterval=1 -oServerAliveCountMax=4 -oConnectTimeout=4'
+"""
 slow = pytest.mark.slow
 
 

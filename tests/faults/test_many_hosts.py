@@ -96,7 +96,7 @@ def test_a_host_with_no_servers_gets_through_every_command(room, host):
 @slow
 def test_servers_are_refused_where_there_is_no_systemd(rooms, host):
     room = rooms(host.line.replace("server_modes=none", ""))
-    assert "server_modes=none" in room.run("up", "--no-run", status=2)
+    assert "server_modes=none" in room.run("up", "--no-run", status=1)
     assert not list((host.folder / "etc").glob("systemd/*"))
 
 

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smmlab.errors import HostLostError, LabError
-from smmlab.hosts.shell import Session
+from smmlab.hosts.shell import Session, run_to_the_end
 from smmlab.hosts.sync import HostFile, sync_files
+from smmlab.lease.processes import Process
 
 
 @pytest.fixture(scope="module")
@@ -54,3 +55,19 @@ def test_only_files_that_differ_are_written(shell, tmp_path):
     (tmp_path / "text").write_text("edited")
     assert sync_files(shell, [program, text]) == [text.path]
     assert (tmp_path / "text").read_text() == "one"
+
+
+@pytest.mark.parametrize("to_the_end", [False, True])
+def test_a_command_ends_with_its_connection_unless_it_must_finish(tmp_path, to_the_end):
+    def hang_up():
+        if (tmp_path / "pid").exists():
+            raise HostLostError("hung up")
+
+    script = 'cd "$1"; trap "" TERM; echo $$ >pid; sleep 4; touch finished'
+    run = run_to_the_end if to_the_end else Session.run
+    with Session("here") as session:
+        session.meanwhile = hang_up
+        with pytest.raises(HostLostError):
+            run(session, ["sh", "-c", script, "sh", str(tmp_path)], timeout=600)
+    assert Process.of(int((tmp_path / "pid").read_text())).wait(60)
+    assert (tmp_path / "finished").exists() == to_the_end

@@ -130,7 +130,7 @@ def test_a_mode_without_a_port_is_a_failure(rig):
     assert "process is not deployed" in only_reason(rig)
 
 
-def test_a_lost_host_keeps_what_was_measured(rig):
+def test_a_lost_host_keeps_what_was_measured_and_goes_on_alike(rig):
     rig.start_nginx()
     rig.start_run(repetitions=5)
 
@@ -141,6 +141,9 @@ def test_a_lost_host_keeps_what_was_measured(rig):
         rig.measure(load_shell=Meddler(rig.shell, vanish_after_two))
     assert [sample.status for sample in rig.samples()] == ["valid", "valid"]
     assert "cannot reach here" in rig.stored.read_run().failures[0].reason
+    assert rig.measure().valid == 5
+    assert len({sample.evidence["requests"] for sample in rig.samples()}) == 1
+    assert not rig.stored.read_run().failures
 
 
 def test_a_missing_h2load_names_the_package(rig, tmp_path):

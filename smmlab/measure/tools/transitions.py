@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from smmlab.errors import LabError
 from smmlab.measure.levels import one_of
@@ -67,6 +67,10 @@ class _Calls:
 
     def prepare(self, cells: Sequence[Cell]) -> Mapping[str, object]:
         return {}
+
+    def recall(self, cell: Cell, evidence: Mapping[str, JsonValue]) -> None:
+        if isinstance(calls := evidence.get("calls"), int):
+            self._calls[cell["operation"]] = calls
 
     def warm_up(self, cell: Cell) -> None:
         name, calls = cell["operation"], _FEWEST_CALLS

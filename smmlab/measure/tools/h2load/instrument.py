@@ -71,6 +71,10 @@ class Load:
         make_pages(self._bed, (each.size for each in wanted))
         return versions
 
+    def recall(self, cell: Cell, evidence: Mapping[str, JsonValue]) -> None:
+        if isinstance(requests := evidence.get("requests"), int):
+            self._requests[Traffic.of(cell)] = requests
+
     def warm_up(self, cell: Cell) -> None:
         """Size the cell's samples. A cell that fails here stays small, and its samples say why."""
         traffic = Traffic.of(cell)
