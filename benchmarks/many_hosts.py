@@ -22,7 +22,7 @@ from smmlab.places import Lab
 from smmlab.results.store import read_runs
 from tests.faults.machines import Machine, machines
 
-# The middle one shows whether later hosts cost more than earlier ones, which fixed costs would hide.
+# The middle one shows whether later hosts cost more than earlier ones: fixed costs hide that.
 FEW, SOME, MANY = 2, 11, 20
 SAMPLES = 10
 EXPERIMENT = f"""\

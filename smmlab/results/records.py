@@ -64,6 +64,7 @@ class Plan(Record):
     repetitions: int  # with a precision, those of the pilot
     precision: Precision | None = None
     baseline: Baseline
+    paired: bool = True  # whether the samples of one repetition were taken together
     metrics: dict[str, Metric]
 
     @property
@@ -94,7 +95,8 @@ class Setup(Record):
     def build(self) -> dict[str, str]:
         """Samples that differ in any of these are never pooled."""
         names = ("firmware", "kernel", "server_build", "openssl", "nginx")
-        return {"platform": self.platform} | {n: str(self.provenance.get(n)) for n in names}
+        kind = {"platform": self.platform, "emulated": str(self.emulated)}
+        return kind | {name: str(self.provenance.get(name)) for name in names}
 
 
 class Failure(Record):
