@@ -84,6 +84,8 @@ class Switch:
         """For a host that cannot be asked to shut down."""
         self._refuse_if_held("power-cycled")
         self.host.say("it does not answer, so its power is cycled")
+        if self.driver.needs_person:
+            self.host.person.confirm(f"{self.host.name} has hung. Hold its button until it is off.")
         self._cut_power()
         if not self.host.is_vm:
             time.sleep(min(_OFF_SECONDS, self.settings.power_shutdown_timeout))

@@ -25,6 +25,7 @@ def meet(*machines):
         plant(machine, 3, f'touch "$here/here"; {wait}')
 
 
+@slow
 def test_hosts_overlap_unless_they_share_a_load_generator_by_any_name(hosts, rooms):
     a, b, c, d, sender = hosts("a", "b", "c", "d", "sender")
     meet(a, b)
