@@ -81,7 +81,7 @@ def _of_one_build(oldest_first: list[Readings]) -> Readings:
 
 
 def _build_of(setup: Setup) -> tuple[str, ...]:
-    return str(setup.emulated), *setup.build.values()
+    return tuple(setup.build.values())
 
 
 def _repetitions(metrics: dict[str, ByRepetition]) -> set[int]:

@@ -77,13 +77,15 @@ class Switch:
     def answers_again(self) -> bool:
         """Whether it comes back by itself after a lost connection."""
         patience = min(_GLITCH_SECONDS, self.settings.power_boot_timeout)
-        self._within(patience, lambda: self.driver.is_on() is False or bool(self.look()))
-        return bool(self.look())
+        settled = self._within(patience, lambda: bool(self.look()) or self.driver.is_on() is False)
+        return settled and bool(self.look())
 
     def power_cycle(self) -> Facts:
         """For a host that cannot be asked to shut down."""
         self._refuse_if_held("power-cycled")
         self.host.say("it does not answer, so its power is cycled")
+        if self.driver.needs_person:
+            self.host.person.confirm(f"{self.host.name} has hung. Hold its button until it is off.")
         self._cut_power()
         if not self.host.is_vm:
             time.sleep(min(_OFF_SECONDS, self.settings.power_shutdown_timeout))

@@ -95,7 +95,8 @@ class Setup(Record):
     def build(self) -> dict[str, str]:
         """Samples that differ in any of these are never pooled."""
         names = ("firmware", "kernel", "server_build", "openssl", "nginx")
-        return {"platform": self.platform} | {n: str(self.provenance.get(n)) for n in names}
+        kind = {"platform": self.platform, "emulated": str(self.emulated)}
+        return kind | {name: str(self.provenance.get(name)) for name in names}
 
 
 class Failure(Record):

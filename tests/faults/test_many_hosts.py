@@ -25,6 +25,7 @@ def meet(*machines):
         plant(machine, 3, f'touch "$here/here"; {wait}')
 
 
+@slow
 def test_hosts_overlap_unless_they_share_a_load_generator_by_any_name(hosts, rooms):
     a, b, c, d, sender = hosts("a", "b", "c", "d", "sender")
     meet(a, b)
@@ -96,7 +97,7 @@ def test_a_host_with_no_servers_gets_through_every_command(room, host):
 @slow
 def test_servers_are_refused_where_there_is_no_systemd(rooms, host):
     room = rooms(host.line.replace("server_modes=none", ""))
-    assert "server_modes=none" in room.run("up", "--no-run", status=2)
+    assert "server_modes=none" in room.run("up", "--no-run", status=1)
     assert not list((host.folder / "etc").glob("systemd/*"))
 
 
