@@ -117,7 +117,7 @@ static bool run_counters(char **arguments)
     SCOPED_FD fd = local_connect(arguments[0], SOCK_STREAM);
     if (fd < 0)
         return false;
-    char text[8192];
+    char text[32768];
     size_t size = 0;
     ssize_t got = 0;
     do {

@@ -13,7 +13,6 @@ static const char *const names[COUNTER_KINDS] = {
     [COUNT_HANDSHAKES_FULL] = "handshakes_full",
     [COUNT_HANDSHAKES_RESUMED] = "handshakes_resumed",
     [COUNT_HANDSHAKES_FAILED] = "handshakes_failed",
-    [COUNT_SIGNATURES] = "signatures",
     [COUNT_REQUESTS] = "requests",
     [COUNT_REQUESTS_HTTP1] = "requests_http1",
     [COUNT_REQUESTS_HTTP2] = "requests_http2",
@@ -34,8 +33,9 @@ struct counters *counters_create(unsigned workers)
 }
 
 void counters_print(FILE *stream, const struct counters *counters, const pid_t *pids,
-                    unsigned workers, const struct signer *signer)
+                    const struct options *options, const struct signer *signer)
 {
+    unsigned workers = options->workers;
     (void)fprintf(stream, "{\"mode\": \"%s\", \"pid\": %d, \"worker_pids\": [",
                   signer->backend->name, getpid());
     for (unsigned i = 0; i < workers; i++)
@@ -47,6 +47,11 @@ void counters_print(FILE *stream, const struct counters *counters, const pid_t *
             sum += counters[i].of[kind];
         (void)fprintf(stream, ", \"%s\": %" PRIu64, names[kind], sum);
     }
+    struct tally signing = {0};
+    for (unsigned i = 0; i < workers; i++)
+        tally_add(&signing, &counters[i].signing);
+    tally_print(stream, &signing);
+    (void)fprintf(stream, ", \"batch_limit\": %u", options->batch);
     struct identity identity = identity_of(signer);
     (void)fprintf(stream,
                   ", \"signer_hash\": %s, \"signer_word_bits\": %s, \"built_signer_hash\": \"%s\""

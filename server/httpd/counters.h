@@ -2,6 +2,7 @@
 #ifndef HTTPD_COUNTERS_H
 #define HTTPD_COUNTERS_H
 
+#include "httpd/options.h"
 #include "key/signer.h"
 
 #include <stdio.h>
@@ -12,7 +13,6 @@ enum counter {
     COUNT_HANDSHAKES_FULL,
     COUNT_HANDSHAKES_RESUMED,
     COUNT_HANDSHAKES_FAILED,
-    COUNT_SIGNATURES,
     COUNT_REQUESTS,
     COUNT_REQUESTS_HTTP1,
     COUNT_REQUESTS_HTTP2,
@@ -26,11 +26,12 @@ enum counter {
 /* Each is raised before the client can see its effect. No two workers share a cache line. */
 struct counters {
     _Alignas(64) _Atomic uint64_t of[COUNTER_KINDS];
+    struct tally signing;
 };
 
 struct counters *counters_create(unsigned workers);
 
 void counters_print(FILE *stream, const struct counters *counters, const pid_t *pids,
-                    unsigned workers, const struct signer *signer);
+                    const struct options *options, const struct signer *signer);
 
 #endif

@@ -30,6 +30,16 @@ static void tune_process(void)
     mallopt(M_TRIM_THRESHOLD, HEAP_SLACK);
 }
 
+static bool open_signer(struct server *server)
+{
+    const struct options *options = &server->options;
+    if (!signer_open(&server->signer, options->mode, &options->backend))
+        return false;
+    return options->batch <= server->signer.info.max_digests ||
+           fail("--batch is %u, but this signer takes at most %u digests at once", options->batch,
+                server->signer.info.max_digests);
+}
+
 static bool open_resources(struct server *server)
 {
     const struct options *options = &server->options;
@@ -37,7 +47,7 @@ static bool open_resources(struct server *server)
     if (server->root < 0)
         return fail_errno("cannot open the root %s", options->root);
     server->tls = tls_context_create(options);
-    if (!server->tls || !signer_open(&server->signer, options->mode, &options->backend) ||
+    if (!server->tls || !open_signer(server) ||
         !chain_open(&server->chain, server->tls, options->certificate, &server->signer))
         return false;
     server->listener = listener_open(options->listen);

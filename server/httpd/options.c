@@ -11,7 +11,7 @@
 static const char usage[] =
     "usage: smmlab-httpd --mode MODE --listen ADDR:PORT --root DIR [--cert FILE] [--key KEY]\n"
     "         [--status SOCKET] [--workers N] [--user NAME] [--timeout SECONDS]\n"
-    "         [--http 1.1,2] [--tls 1.2,1.3] [--resumption on|off]\n"
+    "         [--http 1.1,2] [--tls 1.2,1.3] [--resumption on|off] [--batch N]\n"
     "         [--ciphers TLS1.2-SUITES] [--ciphersuites TLS1.3-SUITES] [--groups GROUPS]";
 
 /* In OpenSSL's usual order, so that the server's choice agrees with the nginx baseline's. */
@@ -48,6 +48,7 @@ static bool parse_switch(const char *flag, const char *text, bool *on)
 bool options_parse(char **arguments, struct options *options)
 {
     const char *workers = "1";
+    const char *batch = "4";
     const char *timeout = "30";
     const char *http = "1.1,2";
     const char *tls = "1.2,1.3";
@@ -61,6 +62,7 @@ bool options_parse(char **arguments, struct options *options)
         {"--key", &options->backend.key, false},
         {"--status", &options->status, false},
         {"--workers", &workers, false},
+        {"--batch", &batch, false},
         {"--user", &options->backend.user, false},
         {"--timeout", &timeout, false},
         {"--http", &http, false},
@@ -76,5 +78,6 @@ bool options_parse(char **arguments, struct options *options)
            parse_versions("--tls", tls, "1.2", &options->tls12, "1.3", &options->tls13) &&
            parse_switch("--resumption", resumption, &options->resumption) &&
            text_number("--workers", workers, 1, MAX_WORKERS, &options->workers) &&
+           text_number("--batch", batch, 1, MAILSLOT_MAX_DIGESTS, &options->batch) &&
            text_number("--timeout", timeout, 1, 3600, &options->timeout_seconds);
 }

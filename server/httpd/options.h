@@ -11,6 +11,7 @@ struct options {
     const char *status;
     struct backend_options backend;
     unsigned workers;
+    unsigned batch;
     unsigned timeout_seconds;
     bool http1, http2;
     bool tls12, tls13;

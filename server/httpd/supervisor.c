@@ -113,7 +113,7 @@ static void report_counters(const struct supervisor *supervisor)
     if (!stream)
         return;
     scope_take_fd(&client);
-    counters_print(stream, server->counters, supervisor->workers, server->options.workers,
+    counters_print(stream, server->counters, supervisor->workers, &server->options,
                    &server->signer);
     (void)fclose(stream);
 }

@@ -96,9 +96,9 @@ bool worker_run(struct server *server, struct counters *counters)
     struct event_base *base = event_base_new();
     if (!base || !(event_base_get_features(base) & EV_FEATURE_ET))
         return fail("cannot start an event loop with epoll");
-    if (!chain_subscribe(&server->chain) || !sign_queue_attach(&server->signer, base))
+    if (!chain_subscribe(&server->chain) || !sign_queue_attach(&server->signer, base, server->options.batch))
         return false;
-    server->signer.signatures = &counters->of[COUNT_SIGNATURES];
+    server->signer.tally = &counters->signing;
     struct worker worker = {
         .connections = {.base = base,
                         .tls = server->tls,

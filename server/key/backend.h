@@ -34,6 +34,9 @@ struct backend {
     enum backend_progress (*complete)(const struct mailslot_request *request,
                                       struct mailslot_response *response);
 
+    /* How long the request that has just ended took, without any wait for a turn. Optional. */
+    int64_t (*call_ns)(void);
+
     /* Gives up any request, and whatever must not be shared across a fork. Optional. */
     void (*reset)(void);
 

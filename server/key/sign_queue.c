@@ -24,32 +24,54 @@ struct waiter {
 struct sign_queue {
     STAILQ_HEAD(, waiter) waiters;
     struct event turn;
-    bool submitted; /* the first waiter's request is with the backend */
-    bool failing;   /* so that an outage is logged once */
+    unsigned limit;     /* of digests in one request */
+    unsigned waiting;   /* all of them */
+    unsigned submitted; /* the first so many are with the backend */
+    bool grew;          /* since the queue last looked */
+    bool failing;       /* so that an outage is logged once */
 };
 
 static void wake_first(struct sign_queue *queue, enum backend_progress progress)
 {
     struct waiter *waiter = STAILQ_FIRST(&queue->waiters);
     STAILQ_REMOVE_HEAD(&queue->waiters, link);
-    queue->submitted = false;
+    queue->waiting--;
     waiter->progress = progress;
     waiter->wake(waiter->wake_argument);
 }
 
 static void fail_all(struct sign_queue *queue)
 {
-    while (!STAILQ_EMPTY(&queue->waiters))
+    queue->submitted = 0;
+    while (queue->waiting)
         wake_first(queue, BACKEND_FAILED);
 }
 
-static enum backend_progress advance_first(struct signer *signer)
+static void hand_out_signatures(struct signer *signer)
 {
     struct sign_queue *queue = signer->queue;
-    if (!queue->submitted) {
-        if (!signer_submit(signer, MAILSLOT_SIGN, STAILQ_FIRST(&queue->waiters)->digest))
+    for (unsigned i = 0; i < queue->submitted; i++) {
+        memcpy(STAILQ_FIRST(&queue->waiters)->signature, signer->response.signatures[i],
+               MAILSLOT_SIGNATURE_SIZE);
+        wake_first(queue, BACKEND_DONE);
+    }
+    queue->submitted = 0;
+}
+
+static bool submit_batch(struct signer *signer)
+{
+    struct sign_queue *queue = signer->queue;
+    for (struct waiter *each = STAILQ_FIRST(&queue->waiters);
+         each && queue->submitted < queue->limit; each = STAILQ_NEXT(each, link))
+        memcpy(signer->request.digests[queue->submitted++], each->digest, MAILSLOT_DIGEST_SIZE);
+    return signer_submit(signer, MAILSLOT_SIGN, queue->submitted);
+}
+
+static enum backend_progress advance_batch(struct signer *signer)
+{
+    if (!signer->queue->submitted) {
+        if (!submit_batch(signer))
             return BACKEND_FAILED;
-        queue->submitted = true;
         if (signer->ready >= 0)
             return BACKEND_PENDING;
     }
@@ -65,42 +87,56 @@ static void note_health(struct sign_queue *queue, bool failing)
     queue->failing = failing;
 }
 
+static bool come_back(struct sign_queue *queue, int ready, int patience_ms)
+{
+    struct event *turn = &queue->turn;
+    struct timeval patience = clock_interval(patience_ms);
+    event_del(turn);
+    event_assign(turn, event_get_base(turn), ready, ready < 0 ? 0 : EV_READ,
+                 event_get_callback(turn), event_get_callback_arg(turn));
+    return event_add(turn, &patience) == 0;
+}
+
+/* While each pass of the event loop brings another handshake, the next may too. That pass never
+ * sleeps, and other work, however much of it is ready, earns no further one. */
+static bool is_gathering(struct sign_queue *queue)
+{
+    bool grew = queue->grew;
+    queue->grew = false;
+    return grew && !queue->submitted && queue->waiting < queue->limit;
+}
+
 /* Backends run here, on the main stack: a job's own has only 32 KiB. */
 static void on_turn(evutil_socket_t fd, short what, void *argument)
 {
     (void)fd, (void)what;
     struct signer *signer = argument;
     struct sign_queue *queue = signer->queue;
-    while (!STAILQ_EMPTY(&queue->waiters)) {
-        enum backend_progress progress = advance_first(signer);
+    if (is_gathering(queue) && come_back(queue, -1, 0))
+        return;
+    while (queue->waiting) {
+        enum backend_progress progress = advance_batch(signer);
         if (progress == BACKEND_PENDING) {
-            struct timeval patience = clock_interval(signer_patience_ms(signer));
-            event_del(&queue->turn);
-            event_assign(&queue->turn, event_get_base(&queue->turn), signer->ready,
-                         signer->ready < 0 ? 0 : EV_READ, on_turn, signer);
-            if (event_add(&queue->turn, &patience) == 0)
+            if (come_back(queue, signer->ready, signer_patience_ms(signer)))
                 return;
             fail("cannot wait for the key backend");
             signer_reset(signer);
         }
         note_health(queue, progress != BACKEND_DONE);
-        if (progress != BACKEND_DONE) {
-            /* Those behind would each sit out a deadline of their own. */
-            fail_all(queue);
-            return;
-        }
-        memcpy(STAILQ_FIRST(&queue->waiters)->signature, signer->response.signatures[0],
-               MAILSLOT_SIGNATURE_SIZE);
-        wake_first(queue, BACKEND_DONE);
+        if (progress == BACKEND_DONE)
+            hand_out_signatures(signer);
+        else
+            fail_all(queue); /* those behind would each sit out a deadline of their own */
     }
 }
 
-bool sign_queue_attach(struct signer *signer, struct event_base *base)
+bool sign_queue_attach(struct signer *signer, struct event_base *base, unsigned limit)
 {
     struct sign_queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return fail("out of memory");
     STAILQ_INIT(&queue->waiters);
+    queue->limit = limit;
     event_assign(&queue->turn, base, -1, 0, on_turn, signer);
     signer->queue = queue;
     return true;
@@ -124,9 +160,10 @@ bool sign_queue_sign(struct signer *signer, const uint8_t digest[MAILSLOT_DIGEST
     if (!queue || !job ||
         !ASYNC_WAIT_CTX_get_callback(ASYNC_get_wait_ctx(job), &waiter.wake, &waiter.wake_argument))
         return signer_sign(signer, digest, signature);
-    if (STAILQ_EMPTY(&queue->waiters))
-        event_active(&queue->turn, EV_TIMEOUT, 0);
     STAILQ_INSERT_TAIL(&queue->waiters, &waiter, link);
+    queue->grew = true;
+    if (++queue->waiting == 1)
+        event_active(&queue->turn, EV_TIMEOUT, 0);
     while (waiter.progress == BACKEND_PENDING)
         ASYNC_pause_job();
     return waiter.progress == BACKEND_DONE;

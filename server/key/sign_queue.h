@@ -6,7 +6,8 @@
 
 struct event_base;
 
-bool sign_queue_attach(struct signer *signer, struct event_base *base);
+/* Those that wait together go in one request, of at most `limit` digests. */
+bool sign_queue_attach(struct signer *signer, struct event_base *base, unsigned limit);
 
 /* Fails whoever still waits, so that no job stays paused. */
 void sign_queue_detach(struct signer *signer);

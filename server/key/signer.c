@@ -42,16 +42,29 @@ static bool check_response(const struct signer *signer)
     return true;
 }
 
-bool signer_submit(struct signer *signer, enum mailslot_operation operation, const uint8_t *digest)
+static bool is_tallied(const struct signer *signer)
+{
+    return signer->tally && signer->request.operation == MAILSLOT_SIGN;
+}
+
+static int64_t call_ns(const struct signer *signer)
+{
+    const struct backend *backend = signer->backend;
+    return backend->call_ns ? backend->call_ns() : clock_ns() - signer->submitted_ns;
+}
+
+bool signer_submit(struct signer *signer, enum mailslot_operation operation, uint32_t count)
 {
     struct mailslot_request *request = &signer->request;
     request->sequence++;
     request->magic = MAILSLOT_MAGIC;
     request->version = MAILSLOT_VERSION;
     request->operation = (uint16_t)operation;
-    request->count = digest ? 1 : 0;
-    if (digest)
-        memcpy(request->digests[0], digest, MAILSLOT_DIGEST_SIZE);
+    request->count = count;
+    if (is_tallied(signer)) {
+        signer->tally->requests++;
+        signer->submitted_ns = signer->backend->call_ns ? 0 : clock_ns();
+    }
     signer->ready = -1;
     signer->deadline = clock_ms() + SIGNER_DEADLINE_MS;
     return !signer->backend->submit || signer->backend->submit(request, &signer->ready);
@@ -70,8 +83,8 @@ enum backend_progress signer_complete(struct signer *signer)
         signer_reset(signer);
         return BACKEND_FAILED;
     }
-    if (signer->signatures)
-        *signer->signatures += signer->response.count;
+    if (is_tallied(signer))
+        tally_answer(signer->tally, signer->response.count, call_ns(signer));
     return BACKEND_DONE;
 }
 
@@ -83,7 +96,9 @@ int signer_patience_ms(const struct signer *signer)
 
 bool signer_call(struct signer *signer, enum mailslot_operation operation, const uint8_t *digest)
 {
-    if (!signer_submit(signer, operation, digest))
+    if (digest)
+        memcpy(signer->request.digests[0], digest, MAILSLOT_DIGEST_SIZE);
+    if (!signer_submit(signer, operation, digest ? 1 : 0))
         return false;
     for (;;) {
         enum backend_progress progress = signer_complete(signer);

@@ -3,8 +3,8 @@
 #define KEY_SIGNER_H
 
 #include "key/backend.h"
+#include "key/tally.h"
 
-#include <stdatomic.h>
 #include <sys/types.h>
 
 enum {
@@ -15,12 +15,13 @@ struct signer {
     const struct backend *backend;
     struct mailslot_info info; /* as the backend reported it on opening */
     uint8_t public_key[MAILSLOT_PUBLIC_KEY_SIZE];
-    _Atomic uint64_t *signatures; /* counts each one that completes, if set */
-    struct sign_queue *queue;     /* lets OpenSSL jobs pause, if set */
+    struct tally *tally;      /* counts the requests to sign, if set */
+    struct sign_queue *queue; /* lets OpenSSL jobs pause, if set */
 
     struct mailslot_request request;
     struct mailslot_response response;
     int ready; /* the backend's descriptor for this request, or -1 */
+    int64_t submitted_ns;
     int64_t deadline;
     pid_t caller; /* the process that last blocked on the backend */
 };
@@ -29,14 +30,14 @@ bool signer_open(struct signer *signer, const char *mode, const struct backend_o
 void signer_reset(struct signer *signer);
 void signer_close(struct signer *signer);
 
-/* `digest` is NULL except for MAILSLOT_SIGN. The answer arrives in `signer->response`. */
-bool signer_submit(struct signer *signer, enum mailslot_operation operation, const uint8_t *digest);
+/* Of the first `count` digests in `signer->request`. The answer arrives in `signer->response`. */
+bool signer_submit(struct signer *signer, enum mailslot_operation operation, uint32_t count);
 enum backend_progress signer_complete(struct signer *signer);
 
 /* The longest that a caller should wait on `signer->ready` before it calls signer_complete. */
 int signer_patience_ms(const struct signer *signer);
 
-/* Submits, and blocks until the request ends. */
+/* Submits, and blocks until the request ends. `digest` is NULL except for MAILSLOT_SIGN. */
 bool signer_call(struct signer *signer, enum mailslot_operation operation, const uint8_t *digest);
 
 /* These two block, and are safe among threads and after a fork, as other programs need. */

@@ -97,6 +97,11 @@ static enum backend_progress smm_complete(const struct mailslot_request *request
     return caller_advance(&caller, request, response);
 }
 
+static int64_t smm_call_ns(void)
+{
+    return caller.smi_ns;
+}
+
 static void smm_reset(void)
 {
     caller_release(&caller);
@@ -114,6 +119,7 @@ static const struct backend smm = {
     .has_one_key = true,
     .open = smm_open,
     .complete = smm_complete,
+    .call_ns = smm_call_ns,
     .reset = smm_reset,
     .close = smm_close,
 };

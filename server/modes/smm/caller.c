@@ -45,10 +45,11 @@ static bool answered(const struct caller *caller)
 
 static void raise_and_spin(struct caller *caller)
 {
+    caller->raised_ns = clock_ns();
     caller->raise_smi();
     for (int spin = 0; spin < SPINS_AFTER_SMI && !answered(caller); spin++)
         __builtin_ia32_pause();
-    caller->raised_at = clock_ms();
+    caller->waiting_since_ms = clock_ms();
 }
 
 enum backend_progress caller_advance(struct caller *caller, const struct mailslot_request *request,
@@ -64,12 +65,13 @@ enum backend_progress caller_advance(struct caller *caller, const struct mailslo
         caller->locked = true;
         post(caller, request);
         raise_and_spin(caller);
-    } else if (!answered(caller) && clock_ms() - caller->raised_at >= CALLER_RAISE_AGAIN_MS) {
+    } else if (!answered(caller) && clock_ms() - caller->waiting_since_ms >= CALLER_RAISE_AGAIN_MS) {
         /* A CPU that finds the handler busy returns without running it. */
         raise_and_spin(caller);
     }
     if (!answered(caller))
         return BACKEND_PENDING;
+    caller->smi_ns = clock_ns() - caller->raised_ns;
     *response = caller->slot->response;
     caller_release(caller);
     return BACKEND_DONE;

@@ -18,7 +18,9 @@ struct caller {
     bool locked;
     bool posted;
     uint32_t sequence;
-    int64_t raised_at;
+    int64_t raised_ns; /* just before the latest SMI */
+    int64_t waiting_since_ms;
+    int64_t smi_ns; /* from there until the answer was seen */
 };
 
 /* Call again with the same request for as long as this returns BACKEND_PENDING. */
