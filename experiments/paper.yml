@@ -31,7 +31,8 @@ parts:
       http: 1.1
       connections: new
       resumption: "off"
-      concurrency: 1 # so no SMI can ever carry two signatures
+      concurrency: 1
+      batch: 1
       cores: 1
       load: inside
       topology: direct

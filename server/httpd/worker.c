@@ -96,7 +96,8 @@ bool worker_run(struct server *server, struct counters *counters)
     struct event_base *base = event_base_new();
     if (!base || !(event_base_get_features(base) & EV_FEATURE_ET))
         return fail("cannot start an event loop with epoll");
-    if (!chain_subscribe(&server->chain) || !sign_queue_attach(&server->signer, base, server->options.batch))
+    if (!chain_subscribe(&server->chain) ||
+        !sign_queue_attach(&server->signer, base, server->options.batch))
         return false;
     server->signer.tally = &counters->signing;
     struct worker worker = {

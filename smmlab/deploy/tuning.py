@@ -42,6 +42,7 @@ def nginx_directives(tuning: Tuning) -> str:
         "ssl_conf_command Ciphersuites": tuning.tls13_cipher,
         "ssl_ecdh_curve": ":".join(tuning.groups),
         "ssl_session_tickets": "on" if tuning.resumption else None,
+        "ssl_conf_command NumTickets": "1" if tuning.resumption else None,
     }
     return "".join(f"{name} {value};\n" for name, value in directives.items() if value)
 
@@ -52,6 +53,7 @@ def _options(tuning: Tuning) -> str:
         "ciphersuites": tuning.tls13_cipher,
         "groups": ":".join(tuning.groups),
         "resumption": "on" if tuning.resumption else None,
+        "batch": tuning.batch,
     }
     return " ".join(f"--{name}={value}" for name, value in flags.items() if value)
 

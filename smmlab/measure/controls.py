@@ -18,6 +18,7 @@ class Tuning:
     groups: tuple[str, ...] = ()
     resumption: bool = False
     cores: int | None = None
+    batch: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What each mode's server says that it has done: the witness for every sample."""
 
+from collections import Counter
 from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -42,7 +43,7 @@ exec cat "$1/access.log.taken"
 
 
 class Counts(BaseModel):
-    """Totals that only grow. nginx does not count signatures."""
+    """Totals that only grow. nginx counts nothing about signing."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -50,6 +51,9 @@ class Counts(BaseModel):
     handshakes_resumed: int
     handshakes_failed: int = 0
     signatures: int = 0
+    signer_requests: int = 0
+    batch_sizes: Counter[int] = Counter()
+    call_microseconds: Counter[int] = Counter()
     requests: int
     responses_2xx: int
     body_bytes: int
@@ -66,6 +70,7 @@ class Identity(BaseModel):
     signer_hash: str | None = None
     built_signer_hash: str | None = None
     signer_word_bits: int | None = None
+    batch_limit: int | None = None
 
 
 class Witness(Protocol):
@@ -103,7 +108,7 @@ class _NginxLog:
         self._shell = shell
         self._name = name
         self._folder = folder
-        self._totals = dict.fromkeys(Counts.model_fields, 0)
+        self._totals = {name: 0 for name, each in Counts.model_fields.items() if each.is_required()}
 
     def read(self) -> tuple[Identity, Counts]:
         argv = ["sh", "-c", _TAKE_NGINX_LOG, "sh", self._folder]
@@ -115,7 +120,7 @@ class _NginxLog:
         pid, *lines = taken.stdout.splitlines()
         for line in lines:
             self._count(line)
-        return Identity(pid=int(pid), mode=self._name), Counts(**self._totals)
+        return Identity(pid=int(pid), mode=self._name), Counts.model_validate(self._totals)
 
     def _count(self, line: str) -> None:
         try:

@@ -73,7 +73,7 @@ def _figure(plot: Plot) -> Figure:
         label, look = plot.reference
         entries.append((axes.axhline(1, color=look.colour, lw=1, linestyle="--"), label))
     for number, series in enumerate(plot.series):
-        places = [place + _shift(plot, number) for place in plot.axis.places]
+        places = series.places or [place + _shift(plot, number) for place in plot.axis.places]
         sample = _draw_series(axes, plot, number, places)
         if any(series.points):
             entries.append((sample, series.label))

@@ -76,6 +76,7 @@ class Series:
     mode: str | None = None
     published: bool = False
     steps: Sequence[tuple[int, bool]] = ()  # the tick at which each began, and whether it is sure
+    places: Sequence[float] = ()  # of its points, if they do not stand at the ticks
 
 
 @dataclass(frozen=True)

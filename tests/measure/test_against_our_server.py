@@ -41,13 +41,13 @@ def test_each_transition_is_timed_in_a_batch_and_call_by_call(rig, programs):
 
 @pytest.fixture
 def serve(rig, programs):
-    def start(mode, name=None):
+    def start(mode, name=None, flags=()):
         name = name or mode
         folder = rig.runtime_dir(name)
         port = rig.ports[name] = rig.free_port()
         status = folder / "status.sock"
         argv = [programs / "smmlab-httpd", "--mode", mode, "--listen", f"127.0.0.1:{port}"]
-        return rig.start([*argv, "--root", rig.web_root, "--status", status], status)
+        return rig.start([*argv, "--root", rig.web_root, "--status", status, *flags], status)
 
     rig.bin_dir = programs
     return start
@@ -82,6 +82,36 @@ def test_each_request_costs_one_signature(rig, serve):
         assert evidence["signer_hash"] is None or evidence["signer_word_bits"] == 64
 
 
+def test_a_limit_on_batches_reaches_the_enclaves_modes_and_leaves_the_baselines_alone(rig, serve):
+    rig.start_nginx()
+    serve("openssl")
+    serve("inprocess", flags=["--batch", "2"])
+    rig.start_run(["nginx", "openssl", "inprocess"], batch=[2, 3], concurrency=4)
+    (problem,) = rig.measure().problems
+    assert "the server's limit on a batch is 2, not 3" in problem  # the rig restarts nothing
+    assert {tuning.batch for tuning in rig.controls.tunings} == {None, 2, 3}
+    valid = [sample for sample in rig.samples() if sample.status == "valid"]
+    assert len(valid) == 5
+    for sample in valid:
+        assert "smi_time_longest" not in sample.metrics
+        if sample.factors["mode"] == "inprocess":
+            calls = sample.evidence["counted"]["signer_requests"]
+            assert 1 <= sample.metrics["batch_mean"] == sample.evidence["requests"] / calls <= 2
+        else:
+            assert "batch_mean" not in sample.metrics
+
+
+def test_the_longest_smi_is_the_samples_own(rig, serve):
+    def as_smm_with_a_long_past(counters):
+        calls = {"900000000": 1, "448": counters["signer_requests"]}
+        return {"mode": "smm", "call_microseconds": calls}
+
+    serve("inprocess", name="smm")
+    rig.start_run(["smm"])
+    assert rig.measure(shell=EditedCounters(rig.shell, as_smm_with_a_long_past)).problems == []
+    assert rig.samples()[0].metrics["smi_time_longest"] == 448e-6
+
+
 def test_another_mode_is_never_measured_as_smm(rig, serve):
     serve("inprocess", name="smm")
     rig.start_run(["smm"])
@@ -102,6 +132,10 @@ def test_smm_is_refused_while_the_firmware_has_another_enclave(rig, serve):
     ("edit", "reason"),
     [
         (lambda counters: {"signatures": 0}, "counted 0 signatures"),
+        (lambda counters: {"batch_sizes": {}}, "counted 0 signatures in batches"),
+        (lambda counters: {"signer_requests": 0}, "batches, not 0"),
+        (lambda counters: {"call_microseconds": {}}, "counted 0 timed calls"),
+        (lambda counters: {"batch_limit": 0}, "where 0 is the most"),
         (lambda counters: {"pid": counters["requests"]}, "restarted during the sample"),
         (lambda counters: {"requests": "many"}, "cannot read the server's counters"),
     ],

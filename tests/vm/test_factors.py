@@ -54,6 +54,13 @@ def test_servers_are_given_a_cipher_group_and_resumption(run):
     assert samples["smm",].evidence["counted"]["signatures"] == 2
 
 
+def test_one_smi_signs_several_handshakes_up_to_the_limit(run):
+    _, _, samples = run(fixed={"concurrency": 16}, batch=[1, 8])
+    alone, together = (samples["smm", limit].metrics for limit in (1, 8))
+    assert alone["batch_mean"] == 1 < together["batch_mean"] <= 8
+    assert together["smi_time_longest"] > 0
+
+
 @pytest.mark.slow
 def test_a_server_stays_on_its_cores(run):
     _, _, samples = run(["nginx", "process"], {"concurrency": 8}, seconds=2, cores=[1, 2, 64])

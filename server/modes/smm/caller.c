@@ -65,7 +65,8 @@ enum backend_progress caller_advance(struct caller *caller, const struct mailslo
         caller->locked = true;
         post(caller, request);
         raise_and_spin(caller);
-    } else if (!answered(caller) && clock_ms() - caller->waiting_since_ms >= CALLER_RAISE_AGAIN_MS) {
+    } else if (!answered(caller) &&
+               clock_ms() - caller->waiting_since_ms >= CALLER_RAISE_AGAIN_MS) {
         /* A CPU that finds the handler busy returns without running it. */
         raise_and_spin(caller);
     }

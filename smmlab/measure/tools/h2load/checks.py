@@ -47,6 +47,23 @@ def server_faults(counted: Counts, traffic: Traffic, requests: int) -> Iterator[
     yield from _answer_faults("the server", counted, traffic, requests)
 
 
+def batch_faults(counted: Counts, limit: int | None, traffic: Traffic) -> Iterator[str]:
+    """`limit` is the server's own account of it. nginx has none."""
+    if traffic.batch and limit != traffic.batch:
+        yield f"the server's limit on a batch is {limit}, not {traffic.batch}"
+    if limit is None:
+        return
+    sizes = counted.batch_sizes
+    yield from _mismatches(
+        "the server counted",
+        ("signatures in batches", sum(size * n for size, n in sizes.items()), counted.signatures),
+        ("batches", sizes.total(), counted.signer_requests),
+        ("timed calls", counted.call_microseconds.total(), counted.signer_requests),
+    )
+    if (largest := max(sizes, default=0)) > (most := min(limit, traffic.concurrency)):
+        yield f"the server counted a batch of {largest}, where {most} is the most"
+
+
 def proxy_faults(counted: Counts, traffic: Traffic, requests: int) -> Iterator[str]:
     """Only the proxy sees whether the clients reconnected and resumed."""
     connections = requests if traffic.reconnects else traffic.concurrency

@@ -6,6 +6,7 @@ from typing import Self
 
 from smmlab.measure.controls import Hop, Tuning
 from smmlab.measure.levels import MODE, SIZE, on_or_off, one_of, whole_number
+from smmlab.modes import all_modes
 from smmlab.results.records import Cell, Level
 
 # The first of each is the default. The lab's keys are ECDSA.
@@ -28,6 +29,7 @@ GROUPS = {
     "X448": "X448",
 }
 _CERTIFICATE_CURVE = "P-256"
+_MAILSLOT_DIGESTS = 32
 
 FACTORS = {
     "mode": MODE,
@@ -55,6 +57,7 @@ FACTORS = {
     "resumption": on_or_off("whether a client resumes its TLS session when it reconnects"),
     "concurrency": whole_number("connections open at once", 1, 1000),
     "cores": whole_number("the server's workers, and the cores that they may use", 1, 64),
+    "batch": whole_number("the most digests in one request to the enclave", 1, _MAILSLOT_DIGESTS),
     "mtu": whole_number("of the host's interface that carries the load", 1280, 65536),
     "load": one_of("place", "where h2load runs", ["inside", "outside"], {"host": "inside"}),
     "topology": one_of("topology", "with nginx as a reverse proxy or not", ["direct", "proxy"]),
@@ -62,7 +65,7 @@ FACTORS = {
 
 
 def defaults(stated: Mapping[str, Sequence[Level]]) -> Cell:
-    """Those that follow from another factor, or from the inventory, are left open."""
+    """Those that follow from another factor, the inventory or the server, are left open."""
     return {
         "size": 1024,
         **({} if "cipher" in stated else {"tls": "1.3"}),
@@ -87,6 +90,7 @@ class Traffic:
     resumption: bool
     concurrency: int
     cores: int | None
+    batch: int | None
     mtu: int | None
     load: str | None
     proxied: bool
@@ -94,6 +98,8 @@ class Traffic:
     @classmethod
     def of(cls, cell: Cell) -> Self:
         tls = str(cell.get("tls") or _version_of(str(cell["cipher"])))
+        # A baseline runs as it is at every level, so that each has its ratio.
+        batches = "batch" in cell and all_modes()[str(cell["mode"])].uses_enclave
         return cls(
             mode=str(cell["mode"]),
             size=int(cell["size"]),
@@ -105,6 +111,7 @@ class Traffic:
             resumption=cell["resumption"] == "on",
             concurrency=int(cell["concurrency"]),
             cores=int(cell["cores"]) if "cores" in cell else None,
+            batch=int(cell["batch"]) if batches else None,
             mtu=int(cell["mtu"]) if "mtu" in cell else None,
             load=str(cell["load"]) if "load" in cell else None,
             proxied=cell["topology"] == "proxy",
@@ -125,7 +132,13 @@ class Traffic:
             return "`connections: kept`"
         if metric == "connections_per_second" and not self.reconnects:
             return "`connections: new`"
+        if metric == "smi_time_longest" and not self.raises_smis:
+            return "`mode: smm`"
         return None
+
+    @property
+    def raises_smis(self) -> bool:
+        return all_modes()[self.mode].key_holder == "firmware"
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -143,6 +156,7 @@ class Traffic:
             groups=self.groups if self.group != _CERTIFICATE_CURVE else (),
             resumption=self.resumption,
             cores=self.cores,
+            batch=self.batch,
         )
 
     @property

@@ -25,6 +25,8 @@ METRICS = {
         f"latency_p{percent}": Metric(label=f"Latency, p{percent}", unit="s", better="lower")
         for percent in command.PERCENTILES
     },
+    "batch_mean": Metric(label="Mean batch", unit="1"),
+    "smi_time_longest": Metric(label="Longest SMI", unit="s", better="lower"),
     **CPU_METRICS,
     "load_generator_busy": Metric(label="Share of the time that h2load was busy", unit="1"),
 }
@@ -112,17 +114,19 @@ class Load:
             metrics |= summary.metrics()
             faults = list(checks.client_faults(summary, traffic, requests))
             counted = _counted_since(witness, (server, before), 0 if faults else requests)
-            evidence["counted"] = counted.model_dump()
+            evidence["counted"] = counted.model_dump(mode="json")
             faults = faults or [
                 *checks.server_faults(counted, traffic, requests),
+                *checks.batch_faults(counted, server.batch_limit, traffic),
                 *checks.segment_faults(segments, traffic, requests),
             ]
             if proxy_before and not faults:
-                counted = _counted_since(self._proxy, proxy_before, requests)
-                evidence["proxy_counted"] = counted.model_dump()
-                faults += checks.proxy_faults(counted, traffic, requests)
+                in_front = _counted_since(self._proxy, proxy_before, requests)
+                evidence["proxy_counted"] = in_front.model_dump(mode="json")
+                faults += checks.proxy_faults(in_front, traffic, requests)
             if not faults:
                 metrics |= _own_metrics(burst, traffic, requests) | usage.cpu_use_since(idle)
+                metrics |= _batch_metrics(counted, traffic)
         except HostLostError:
             raise
         except LabError as error:
@@ -187,6 +191,15 @@ def _own_metrics(burst: command.Burst, traffic: Traffic, requests: int) -> dict[
     if traffic.reconnects:
         metrics["connections_per_second"] = rate
     return metrics | {"load_generator_busy": burst.busy_share(requests / max(rate, 0.005))}
+
+
+def _batch_metrics(counted: Counts, traffic: Traffic) -> dict[str, float]:
+    if not counted.signer_requests or not all_modes()[traffic.mode].uses_enclave:
+        return {}
+    metrics = {"batch_mean": counted.signatures / counted.signer_requests}
+    if traffic.raises_smis:
+        metrics["smi_time_longest"] = max(counted.call_microseconds) / 1e6
+    return metrics
 
 
 def _counted_since(witness: Witness, earlier: tuple[Identity, Counts], requests: int) -> Counts:
