@@ -32,7 +32,8 @@ GLUE := $(COREBOOT)/src/drivers/smmlab
 
 # Without EXTRAVERSION, SeaBIOS puts the time and the host's name into its version.
 SEABIOS_FLAGS := -C $(SEABIOS) PYTHON=python3 EXTRAVERSION=-smmlab
-# SMBIOS reports LOCALVERSION; a ThinkPad puts "CBET4000 " before it.
+# SMBIOS reports KERNELVERSION; a ThinkPad puts "CBET4000 " before it. As an option of the
+# configuration, the id would reach every source file, and ccache would find none of them.
 # HOSTCXX only links C objects, so no C++ compiler is needed.
 COREBOOT_FLAGS := -C $(COREBOOT) UPDATED_SUBMODULES=1 BUILD_TIMELESS=1 KERNELVERSION=$(VERSION) \
 	HOSTCXX=$(CC)
@@ -53,6 +54,8 @@ ENCLAVE_CFLAGS := -std=c11 -O2 -g -m32 -march=i686 -mgeneral-regs-only -ffreesta
 	-ffile-prefix-map=$(ENCLAVE_DIR)=enclave -ffile-prefix-map=$(BEARSSL_DIR)=bearssl \
 	-ffile-prefix-map=$(FIAT_DIR)=fiat -ffile-prefix-map=$(CURDIR)=. \
 	-nostdinc -Ifreestanding -isystem $(shell $(CC) -print-file-name=include) -D_LIBC_LIMITS_H_
+# ccache does not keep the call graphs.
+ENCLAVE_CC := CCACHE_DISABLE=1 $(CC)
 ENCLAVE_OBJECTS := $(patsubst $(ENCLAVE_DIR)/%.c,$(BUILD)/enclave/%.o,$(ENCLAVE_SOURCES)) \
 	$(patsubst $(BEARSSL_DIR)/%.c,$(BUILD)/enclave/bearssl/%.o,$(ENCLAVE_VENDOR_SOURCES))
 WORD_BITS ?= 32
@@ -69,7 +72,7 @@ endif
 # A board.mk may add to these three, give $(ROM) prerequisites, and add `additions::` rules.
 COREBOOT_CONFIGS := coreboot.defconfig boards/$(BOARD)/defconfig
 SEABIOS_CONFIGS := seabios.defconfig $(wildcard boards/$(BOARD)/seabios.defconfig)
-SETTINGS := 'CONFIG_LOCALVERSION="$(VERSION)"'
+SETTINGS :=
 -include boards/$(BOARD)/board.mk
 include $(if $(FLAVOUR),flavours/flavour.mk)
 
@@ -124,8 +127,8 @@ $(GLUE)/enclave.a: $(ENCLAVE_OBJECTS) $(ASSEMBLED_OBJECTS) $(COREBOOT)/Makefile 
 
 $(BUILD)/enclave/bearssl/%.o: $(BEARSSL_DIR)/%.c
 	@mkdir -p $(@D)
-	$(CC) $(ENCLAVE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<
+	$(ENCLAVE_CC) $(ENCLAVE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<
 
 $(BUILD)/enclave/%.o: $(ENCLAVE_DIR)/%.c
 	@mkdir -p $(@D)
-	$(CC) $(ENCLAVE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<
+	$(ENCLAVE_CC) $(ENCLAVE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<

@@ -24,15 +24,15 @@ $(WIDE)/signer.bin: $(WIDE_OBJECTS) long-mode/signer.ld
 	objcopy -O binary -j .text $(WIDE)/signer.elf $@
 
 $(BUILD)/enclave/switch.o: long-mode/switch.S $(WIDE)/signer.bin
-	$(CC) -m32 -Wa,-I$(WIDE) -c -o $@ $<
+	$(ENCLAVE_CC) -m32 -Wa,-I$(WIDE) -c -o $@ $<
 
 $(BUILD)/enclave/gate.o: long-mode/gate.c
 	@mkdir -p $(@D)
-	$(CC) $(LONG_MODE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<
+	$(ENCLAVE_CC) $(LONG_MODE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<
 
 define compile_wide
 @mkdir -p $(@D)
-$(CC) $(LONG_MODE_CPPFLAGS) $(WIDE_CFLAGS) -c -o $@ $<
+$(ENCLAVE_CC) $(LONG_MODE_CPPFLAGS) $(WIDE_CFLAGS) -c -o $@ $<
 endef
 
 $(WIDE)/src/%.o: $(ENCLAVE_DIR)/src/%.c

@@ -11,7 +11,14 @@ class ActionModule(LabAction):
     def step(self, guest: bool) -> Result:
         if not guest and all(map(self._builds_nothing, self.variables["ansible_play_hosts"])):
             return {}
-        return {"changed": prefetch(guest=guest, say=self.say)}
+        usual_rom = any(map(self._wants_usual_rom, self.variables["ansible_play_hosts"]))
+        return {"changed": prefetch(guest=guest, usual_rom=usual_rom, say=self.say)}
+
+    def _wants_usual_rom(self, host: str) -> bool:
+        variables = self.variables["hostvars"][host]
+        chosen = any(variables.get(f"firmware_{name}") for name in ("flavour", "word_bits"))
+        built = variables.get("firmware_source", "coreboot") == "coreboot"
+        return "vm" in variables["group_names"] and built and not chosen
 
     def _builds_nothing(self, host: str) -> bool:
         variables = self.variables["hostvars"][host]

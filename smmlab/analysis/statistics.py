@@ -1,12 +1,13 @@
 """Medians with intervals that assume nothing about the distribution."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from statistics import median
 from typing import Literal
 
-from scipy.stats import binom
+from scipy.special import bdtr  # scipy.stats takes a second more to load
 
 CONFIDENCE = 0.95
 FEWEST_FOR_INTERVAL = 6
@@ -40,7 +41,8 @@ def estimate(values: Iterable[float]) -> Estimate:
 @cache
 def _values_outside(count: int) -> int:
     """How many values may lie beyond each end while the interval keeps its confidence."""
-    return max(0, int(binom.ppf((1 - CONFIDENCE) / 2, count, 0.5)) - 1)
+    rare = bisect_left(range(count), (1 - CONFIDENCE) / 2, key=lambda k: bdtr(k, count, 0.5))
+    return max(0, rare - 1)
 
 
 def has_ratio(least_above: float, least_below: float) -> bool:

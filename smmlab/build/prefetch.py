@@ -1,33 +1,57 @@
-"""The slow first steps, side by side: each is mostly one process waiting for a mirror or dpkg."""
+"""The slow first steps, side by side: most are one process waiting for a mirror or dpkg."""
 
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
+from smmlab.boards import find_board
+from smmlab.build.apt import PINNED_RELEASE
 from smmlab.build.cache import Entry
+from smmlab.build.coreboot import build_coreboot
 from smmlab.build.image import build_image
 from smmlab.build.root import build_root
+from smmlab.build.server import build_server
 from smmlab.build.sources import fetch_source, source_pins
 from smmlab.errors import LabError
 
+_VM_BOARD = "q35"
 
-def prefetch(*, guest: bool, say: Callable[[str], None]) -> bool:
-    """Fill the cache, and return whether anything was missing."""
-    jobs: dict[str, Callable[[], Entry]] = {"the build root": build_root}
+
+def prefetch(*, guest: bool, usual_rom: bool, say: Callable[[str], None]) -> bool:
+    """Fill the cache, and return whether anything was missing. `usual_rom` is a VM's default."""
+    needed: dict[str, Callable[[], Entry]] = {"the build root": build_root}
+    ahead: dict[str, Callable[[], Entry]] = {}
     if guest:
-        jobs["the guest image"] = partial(build_image, "vm")
-    jobs |= {f"the source of {name}": partial(fetch_source, name) for name in source_pins()}
+        needed["the guest image"] = partial(build_image, "vm")
+        ahead["the server"] = partial(build_server, PINNED_RELEASE)
+    if usual_rom:
+        board = find_board(_VM_BOARD)
+        ahead["the VMs' firmware"] = partial(build_coreboot, board, board.sizes_mib[0])
+    needed |= {f"the source of {name}": partial(fetch_source, name) for name in source_pins()}
 
-    def run(title: str) -> bool:
+    def run(title: str, job: Callable[[], Entry]) -> bool:
         started = time.monotonic()
         try:
-            built = jobs[title]().built
+            built = job().built
         except LabError as error:
             raise type(error)(f"could not get {title}: {error}") from None
         if built:
             say(f"{title} is ready ({time.monotonic() - started:.0f} s)")
         return built
 
-    with ThreadPoolExecutor(max_workers=3) as pool:
-        return any(list(pool.map(run, jobs)))
+    with ThreadPoolExecutor(max_workers=3) as fetchers, ThreadPoolExecutor() as builders:
+        fetching = {title: fetchers.submit(run, title, job) for title, job in needed.items()}
+
+        def build_early(title: str) -> bool:
+            """A failure is left to the step of each host that needs the build."""
+            with suppress(LabError):
+                for input_title, future in fetching.items():
+                    if input_title != "the guest image":
+                        future.result()
+                return run(title, ahead[title])
+            return False
+
+        built = list(builders.map(build_early, ahead))
+        return any([*built, *(future.result() for future in fetching.values())])

@@ -9,14 +9,27 @@ from smmlab.build.apt import PINNED_RELEASE
 from smmlab.build.bootstrap import bootstrap
 from smmlab.build.cache import Entry, cached, content_key
 from smmlab.packages import package_list
+from smmlab.places import cache_dir
 from smmlab.process import run_program
 
-_ENVIRONMENT = {"PATH": "/usr/bin:/usr/sbin", "LC_ALL": "C", "TZ": "UTC", "HOME": "/tmp"}
+_ENVIRONMENT = {
+    "PATH": "/usr/lib/ccache:/usr/bin:/usr/sbin",
+    "LC_ALL": "C",
+    "TZ": "UTC",
+    "HOME": "/tmp",
+    "CCACHE_DIR": "/objects",
+    "CCACHE_TEMPDIR": "/tmp",
+    "CCACHE_MAXSIZE": "500M",
+    # Each build copies its sources afresh, and nothing edits them while it compiles.
+    "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime",
+    # An object cache belongs to one root, so its compiler never changes.
+    "CCACHE_COMPILERCHECK": "none",
+}
 
 
 def _packages(release: str) -> list[str]:
     firmware = ["firmware-build"] if release == PINNED_RELEASE else []
-    return package_list("server-build", *firmware)
+    return package_list("build", "server-build", *firmware)
 
 
 def root_name(release: str = PINNED_RELEASE) -> str:
@@ -44,12 +57,16 @@ def run_in_root(
 ) -> None:
     """Run with no network. `sources` are read-only under /src, /build is scratch, /out is `out`.
 
-    The paths are the same on every machine, which keeps the products reproducible.
+    The paths are the same on every machine, which keeps the products reproducible, and lets
+    ccache find the objects of earlier builds.
     """
     root = build_root(release).path
+    objects = cache_dir() / "objects" / f"{root.name}-{content_key(toolchain(release))}"
+    objects.mkdir(parents=True, exist_ok=True)
     sandbox = ["bwrap", "--unshare-all", "--die-with-parent", "--clearenv", "--hostname", "smmlab"]
     for name in ("usr", "etc", "var", "bin", "sbin", "lib", "lib64"):
         sandbox += ["--ro-bind", str(root / name), f"/{name}"]
+    sandbox += ["--bind", str(objects), "/objects"]
     sandbox += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
     for name, value in _ENVIRONMENT.items():
         sandbox += ["--setenv", name, value]

@@ -54,8 +54,13 @@ class Completed:
 
 
 class Shell(Protocol):
-    def run(self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60) -> Completed:
-        """Run one command under a deadline. Raises HostLostError if the machine is gone."""
+    def run(
+        self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60, brief: bool = False
+    ) -> Completed:
+        """Run one command under a deadline. Raises HostLostError if the machine is gone.
+
+        A `brief` one takes no input and ends by itself, so no process is spent on minding it.
+        """
 
 
 class Session:
@@ -84,10 +89,12 @@ class Session:
     def is_open(self) -> bool:
         return self._process is not None
 
-    def run(self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60) -> Completed:
+    def run(
+        self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60, brief: bool = False
+    ) -> Completed:
         self.before_each()
         marker = secrets.token_hex(16)
-        script = _script(argv, stdin, timeout, marker)
+        script = _brief(argv, marker) if brief else _script(argv, stdin, timeout, marker)
         if self._process is None:
             pipe = subprocess.PIPE
             self._process = subprocess.Popen(
@@ -171,8 +178,15 @@ def _script(argv: Sequence[str], stdin: bytes, timeout: float, marker: str) -> s
     else:
         command += " </dev/null"
     # In braces, so that the shell has read all of it before `attend` reads on.
-    report = f"printf '\\n%d {marker}\\n' $?; echo {marker} >&2"
-    return f"{{ {command} &\n{feed}attend $!; {report}; }}\n"
+    return f"{{ {command} &\n{feed}attend $!; {_report(marker)}; }}\n"
+
+
+def _brief(argv: Sequence[str], marker: str) -> str:
+    return f"{shlex.join(argv)} </dev/null; {_report(marker)}\n"
+
+
+def _report(marker: str) -> str:
+    return f"printf '\\n%d {marker}\\n' $?; echo {marker} >&2"
 
 
 def run_to_the_end(shell: Shell, argv: Sequence[str], timeout: float) -> Completed:

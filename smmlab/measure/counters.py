@@ -81,7 +81,7 @@ def witness_for(testbed: Testbed, mode: Mode) -> Witness:
     folder = testbed.paths.runtime_dir(mode.name)
     if mode.program == "nginx":
         return _NginxLog(testbed.shell, mode.name, folder)
-    return _StatusSocket(testbed.shell, f"{testbed.paths.bin_dir}/smmlab-ctl", folder)
+    return _StatusSocket(testbed.shell, f"{testbed.paths.bin_dir}/smmlab-peek", folder)
 
 
 def proxy_witness(testbed: Testbed) -> Witness:
@@ -91,10 +91,10 @@ def proxy_witness(testbed: Testbed) -> Witness:
 class _StatusSocket:
     def __init__(self, shell: Shell, program: str, folder: str) -> None:
         self._shell = shell
-        self._argv = [program, "counters", f"{folder}/status.sock"]
+        self._argv = [program, f"{folder}/status.sock"]
 
     def read(self) -> tuple[Identity, Counts]:
-        answer = self._shell.run(self._argv, timeout=_DEADLINE_SECONDS).check().stdout
+        answer = self._shell.run(self._argv, timeout=_DEADLINE_SECONDS, brief=True).check().stdout
         try:
             return Identity.model_validate_json(answer), Counts.model_validate_json(answer)
         except ValidationError as error:

@@ -31,7 +31,8 @@ class Usage:
 
 
 def read_usage(shell: Shell) -> Usage:
-    return parse_usage(shell.run(["cat", "/proc/stat", "/proc/net/snmp"]).check().stdout)
+    totals = shell.run(["cat", "/proc/stat", "/proc/net/snmp"], brief=True)
+    return parse_usage(totals.check().stdout)
 
 
 def parse_usage(text: str) -> Usage:

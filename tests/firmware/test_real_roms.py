@@ -28,7 +28,9 @@ def test_files_are_those_that_cbfstool_finds(built, board):
     assert build.image.has_both_bootblocks == (board == "t60")
     build.cbfstool("extract", "-n", "smmlab", "-f", build.folder / "identity")
     identity = (build.folder / "identity").read_bytes()
-    assert re.fullmatch(rb"build_id=[0-9a-f]{16}\nenclave_hash=[0-9a-f]{64}\n", identity)
+    assert re.fullmatch(
+        rb"build_id=[0-9a-f]{16}\nenclave_hash=[0-9a-f]{64}\nword_bits=32\n", identity
+    )
     assert identity in build.image.data
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
 Values = NDArray[np.float64]
 
@@ -195,4 +195,4 @@ def _partition(values: Values, noise: float) -> list[int]:
 
 @cache
 def _critical(chance: float, freedom: int) -> float:
-    return float(student.isf(chance, freedom))
+    return -float(stdtrit(freedom, chance))

@@ -1,0 +1,115 @@
+"""What the lab itself costs: `up` when cold, unchanged and after an edit, and a run's overhead.
+
+It works on a copy of this checkout, with a cache of its own. Exits 1 on a missed target.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from smmlab.places import ASSETS
+
+EDITED = "enclave/src/nonce.c"
+EDITED_LINE = "#define CANDIDATES {}\n"
+# With its warm-up, about five minutes. Samples have the usual length.
+EXPERIMENT = """\
+tool: h2load
+factors: {mode: [nginx, openssl, inprocess, process, smm], size: [1KiB, 32KiB, 1MiB]}
+fixed: {concurrency: 4}
+baseline: nginx
+repetitions: 8
+"""
+# The run's own h2load, timed from outside it.
+TIMED_TOOL = """\
+#!/bin/sh
+read -r began _ </proc/uptime
+{tool} "$@"
+status=$?
+read -r ended _ </proc/uptime
+echo "$began $ended" >>{log}
+exit $status
+"""
+
+
+class Copy:
+    def __init__(self, folder: Path) -> None:
+        self.sources, self.lab, self._bin = folder / "sources", folder / "lab", folder / "bin"
+        listing = subprocess.check_output(["git", "ls-files"], cwd=ASSETS, text=True)
+        for name in listing.splitlines():
+            (self.sources / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ASSETS / name, self.sources / name)
+        self._environment = os.environ | {
+            "PYTHONPATH": str(self.sources),
+            "XDG_CACHE_HOME": str(folder / "cache"),
+            "PATH": f"{self._bin}:{os.environ['PATH']}",
+        }
+        self.lab.mkdir()
+        self.seconds_of("init", ".")
+
+    def seconds_of(self, *arguments: str) -> float:
+        command = [sys.executable, "-P", "-m", "smmlab", "-C", str(self.lab), *arguments]
+        began = time.monotonic()
+        subprocess.run(command, env=self._environment, stdout=sys.stderr, check=True)
+        return time.monotonic() - began
+
+    def edit_the_enclave(self, number: int) -> None:
+        path = self.sources / EDITED
+        old, new = (EDITED_LINE.format(8 + n) for n in (number, number + 1))
+        if old not in path.read_text():
+            sys.exit(f"{EDITED} no longer has the line {old}")
+        path.write_text(path.read_text().replace(old, new))
+
+    def run_and_tool_seconds(self) -> tuple[float, float]:
+        log, tool = self._bin / "log", self._bin / "h2load"
+        self._bin.mkdir()
+        tool.write_text(TIMED_TOOL.format(tool=shutil.which("h2load"), log=log))
+        tool.chmod(0o755)
+        (self.lab / "experiments/five-minutes.yml").write_text(EXPERIMENT)
+        whole = self.seconds_of("run", "five-minutes")
+        spans = (map(float, line.split()) for line in log.read_text().splitlines())
+        return whole, sum(ended - began for began, ended in spans)
+
+
+def meets(title: str, seconds: Sequence[float], base: float, target: float) -> bool:
+    middle = statistics.median(seconds)
+    ends = f"{min(seconds) / base:.3f} to {max(seconds) / base:.3f}"
+    spread = f"range of {len(seconds)}: {ends}" if len(seconds) > 1 else "one run"
+    print(
+        f"{title}: {middle:.1f} s of {base:.1f} s, {middle / base:.3f} ({spread}); target {target}"
+    )
+    return middle / base <= target
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repetitions", type=int, default=3)
+    repetitions = parser.parse_args().repetitions
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+        Path(scratch).chmod(0o755)  # mmdebstrap's namespace must get in
+        copy, unchanged, edited = Copy(Path(scratch)), [], []
+        try:
+            cold = copy.seconds_of("up", "--no-run")
+            for number in range(repetitions):
+                unchanged.append(copy.seconds_of("up", "--no-run"))
+                copy.edit_the_enclave(number)
+                edited.append(copy.seconds_of("up", "--no-run"))
+            whole, tools = copy.run_and_tool_seconds()
+        finally:
+            copy.seconds_of("down")
+    met = [
+        meets("up, unchanged, against cold", unchanged, cold, 0.1),
+        meets("up, after an edit, against cold", edited, cold, 0.3),
+        meets("a run against its tool", [whole], tools, 1.15),
+    ]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
