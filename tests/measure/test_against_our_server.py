@@ -62,7 +62,7 @@ class EditedCounters:
 
     def run(self, argv, **options):
         done = self.shell.run(argv, **options)
-        if "counters" not in argv:
+        if not argv[0].endswith("smmlab-peek"):
             return done
         counters = json.loads(done.stdout)
         return dataclasses.replace(done, output=json.dumps(counters | self.edit(counters)).encode())
