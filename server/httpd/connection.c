@@ -29,7 +29,7 @@ static void destroy(struct connection *connection)
     event_del(&connection->socket_event);
     event_del(&connection->deadline);
     event_del(&connection->next_turn);
-    close(connection->wire.fd);
+    wire_close(&connection->wire);
     SSL_free(connection->ssl);
     TAILQ_REMOVE(&owner->all, connection, link);
     free(connection->output);

@@ -42,22 +42,39 @@ static enum outcome linger(struct connection *connection)
     return got < 0 && errno == EAGAIN ? AWAIT_READABLE : CLOSE;
 }
 
-static enum outcome say_goodbye(struct connection *connection)
+static enum outcome flush(struct connection *connection)
 {
+    if (wire_flush(&connection->wire))
+        return GO_ON;
+    return errno == EAGAIN ? AWAIT_WRITABLE : CLOSE;
+}
+
+static enum outcome hang_up(struct connection *connection)
+{
+    enum outcome flushed = flush(connection);
+    if (flushed != GO_ON)
+        return flushed;
     bool input_left = connection->protocol->state(connection->session) == PROTOCOL_CUT_SHORT ||
                       connection->input_start < connection->input_end ||
                       SSL_has_pending(connection->ssl);
-    connection->wire.more = true;
-    int result = SSL_shutdown(connection->ssl);
-    if (result < 0)
-        return outcome_of(connection, result);
-    /* This sends what was held back, which close() would drop if more input had just arrived. */
+    /* This sends what the kernel held back, which close() would drop if more input had just
+     * arrived. */
     shutdown(connection->wire.fd, SHUT_WR);
     if (!input_left)
         return CLOSE;
     struct timeval patience = clock_interval(LINGER_MS);
     evtimer_add(&connection->deadline, &patience);
     connection->step = linger;
+    return GO_ON;
+}
+
+static enum outcome say_goodbye(struct connection *connection)
+{
+    connection->wire.more = true;
+    int result = SSL_shutdown(connection->ssl);
+    if (result < 0)
+        return outcome_of(connection, result);
+    connection->step = hang_up;
     return GO_ON;
 }
 
@@ -125,8 +142,11 @@ static enum outcome converse(struct connection *connection)
         return listen_and_fill(connection);
     free(connection->output);
     connection->output = NULL;
-    if (state == PROTOCOL_IDLE || state == PROTOCOL_RECEIVING)
-        return take_input(connection);
+    if (state == PROTOCOL_IDLE || state == PROTOCOL_RECEIVING) {
+        connection->wire.more = false;
+        enum outcome flushed = flush(connection);
+        return flushed == GO_ON ? take_input(connection) : flushed;
+    }
     connection->step = say_goodbye;
     return GO_ON;
 }

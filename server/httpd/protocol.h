@@ -5,7 +5,7 @@
 #include "httpd/site.h"
 
 enum {
-    PROTOCOL_OUTPUT_SIZE = 32768
+    PROTOCOL_OUTPUT_SIZE = 65536
 };
 
 enum protocol_state {

@@ -1,12 +1,66 @@
 #include "httpd/wire.h"
 
 #include <errno.h>
+#include <openssl/ssl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    HELD_SIZE = 4 * SSL3_RT_MAX_PACKET_SIZE
+};
+
+static ssize_t send_now(const struct wire *wire, const char *bytes, size_t size, bool more)
+{
+    return send(wire->fd, bytes, size, MSG_NOSIGNAL | (more ? MSG_MORE : 0));
+}
+
+static bool send_held(struct wire *wire, bool more)
+{
+    while (wire->held_start < wire->held_end) {
+        ssize_t sent =
+            send_now(wire, wire->held + wire->held_start, wire->held_end - wire->held_start, more);
+        if (sent < 0)
+            return false;
+        wire->held_start += (size_t)sent;
+    }
+    wire->held_start = wire->held_end = 0;
+    return true;
+}
+
+bool wire_flush(struct wire *wire)
+{
+    if (!send_held(wire, wire->more))
+        return false;
+    free(wire->held);
+    wire->held = NULL;
+    return true;
+}
+
+void wire_close(struct wire *wire)
+{
+    (void)send_held(wire, false);
+    free(wire->held);
+    close(wire->fd);
+}
+
+static ssize_t send_or_hold(struct wire *wire, const char *bytes, size_t size)
+{
+    if (!wire->held && wire->more)
+        wire->held = malloc(HELD_SIZE);
+    if (!wire->held)
+        return send_now(wire, bytes, size, wire->more);
+    if (size > HELD_SIZE - wire->held_end && !send_held(wire, true))
+        return -1;
+    memcpy(wire->held + wire->held_end, bytes, size);
+    wire->held_end += size;
+    return (ssize_t)size;
+}
 
 static int wire_write(BIO *bio, const char *bytes, int size)
 {
-    const struct wire *wire = BIO_get_data(bio);
-    ssize_t sent = send(wire->fd, bytes, (size_t)size, MSG_NOSIGNAL | (wire->more ? MSG_MORE : 0));
+    ssize_t sent = send_or_hold(BIO_get_data(bio), bytes, (size_t)size);
     BIO_clear_retry_flags(bio);
     if (sent < 0 && errno == EAGAIN)
         BIO_set_retry_write(bio);

@@ -14,9 +14,17 @@ struct wire {
     /* Reads that may still fill their buffer in this turn. OpenSSL itself would go on reading for
      * as long as a client sends key updates. */
     unsigned reads_left;
+    char *held; /* records, from the first that has `more` until a flush, for fewer system calls */
+    size_t held_start, held_end;
 };
 
 /* The wire must outlive the BIO, which does not close it. */
 BIO *wire_bio(struct wire *wire);
+
+/* Due before any wait for input. If it fails, errno says why. */
+bool wire_flush(struct wire *wire);
+
+/* What is held, such as a last alert, goes out if the socket has room. */
+void wire_close(struct wire *wire);
 
 #endif

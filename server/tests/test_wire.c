@@ -1,0 +1,78 @@
+/* Records that are held back must all arrive, in order, however little the socket takes. */
+#include "httpd/wire.h"
+#include "tests/check.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    RECORD = 16406,
+    TOTAL = 21 * RECORD,
+};
+
+static char sent[TOTAL];
+static char received[TOTAL + 1];
+static size_t received_size;
+static int client;
+
+static ssize_t receive(size_t most)
+{
+    size_t room = sizeof received - received_size;
+    ssize_t got = recv(client, received + received_size, most < room ? most : room, 0);
+    received_size += got > 0 ? (size_t)got : 0;
+    return got;
+}
+
+static BIO *open_wire(struct wire *wire)
+{
+    int ends[2];
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
+    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){4096}, sizeof(int)) == 0);
+    *wire = (struct wire){.fd = ends[0], .more = true};
+    client = ends[1];
+    received_size = 0;
+    return wire_bio(wire);
+}
+
+static void test_a_slow_reader_gets_every_byte(void)
+{
+    struct wire wire;
+    BIO *bio = open_wire(&wire);
+    unsigned refusals = 0;
+    for (size_t at = 0; at < TOTAL; at += RECORD) {
+        wire.more = at + RECORD < TOTAL;
+        for (; BIO_write(bio, sent + at, RECORD) != RECORD; refusals++)
+            CHECK(BIO_should_write(bio) && receive(3001) > 0);
+    }
+    CHECK(refusals && !wire_flush(&wire));
+    while (!wire_flush(&wire))
+        CHECK(errno == EAGAIN && receive(3001) > 0);
+    CHECK(!wire.held);
+    wire_close(&wire);
+    while (receive(TOTAL) > 0)
+        continue;
+    CHECK(received_size == TOTAL && memcmp(received, sent, TOTAL) == 0);
+    BIO_free(bio);
+    close(client);
+}
+
+static void test_closing_sends_what_is_held(void)
+{
+    struct wire wire;
+    BIO *bio = open_wire(&wire);
+    CHECK(BIO_write(bio, sent, 7) == 7 && receive(TOTAL) < 0);
+    wire_close(&wire);
+    CHECK(receive(TOTAL) == 7);
+    BIO_free(bio);
+    close(client);
+}
+
+int main(void)
+{
+    for (size_t i = 0; i < TOTAL; i++)
+        sent[i] = (char)(i % 251);
+    test_a_slow_reader_gets_every_byte();
+    test_closing_sends_what_is_held();
+    return EXIT_SUCCESS;
+}
