@@ -7,4 +7,4 @@ from smmlab.nightly.health import check_health
 class ActionModule(LabAction):
     def step(self) -> Result:
         found = check_health(self.host.shell)
-        return {"msg": found, "answer": {"health": [self.host.name, found]}}
+        return {"msg": found, "answer": {"remark": [self.host.name, found]}}

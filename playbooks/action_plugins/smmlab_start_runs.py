@@ -27,7 +27,8 @@ class ActionModule(LabAction):
         else:
             experiments = [load_experiment(name, self.lab) for name in bench_experiments]
             plans = [plan for each in experiments for plan in each.plans(quick=bench_quick)]
-            runs = [start_run(self.lab, plan, hosts) for plan in plans]
+            night = str(self.variables.get("bench_night", "")) or None
+            runs = [start_run(self.lab, plan, hosts, night=night) for plan in plans]
         for host in set(hosts) - set(self.variables["ansible_play_hosts"]):
             busy = self.tenure.refusal(host)
             reason = "another command had its lease" if busy else _NOT_READY

@@ -12,7 +12,13 @@ from smmlab.results.store import new_run_folder
 
 
 def start_run(
-    lab: Lab, plan: Plan, hosts: Sequence[str], *, seed: int | None = None, like: str | None = None
+    lab: Lab,
+    plan: Plan,
+    hosts: Sequence[str],
+    *,
+    seed: int | None = None,
+    like: str | None = None,
+    night: str | None = None,
 ) -> str:
     if not hosts:
         raise UsageError("there is no host to measure: check the inventory and --limit")
@@ -27,6 +33,7 @@ def start_run(
         hosts=list(dict.fromkeys(hosts)),
         plan=plan,
         like=like,
+        night=night,
     )
     folder.write_run(run)
     return run.id

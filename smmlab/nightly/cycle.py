@@ -1,10 +1,11 @@
 """One night, from converging the lab to the heartbeat."""
 
 import time
+from datetime import UTC, datetime
 
 from smmlab.analysis.history.alarms import review
 from smmlab.experiment.loading import load_experiment
-from smmlab.nightly.ending import end_night, write_outputs
+from smmlab.nightly.ending import end_night, write_outputs, write_provisional_outputs
 from smmlab.nightly.health import require_room
 from smmlab.nightly.hosts import HostStages
 from smmlab.nightly.logbook import Logbook
@@ -12,6 +13,7 @@ from smmlab.nightly.news import News
 from smmlab.nightly.settings import Settings
 from smmlab.report.alarm_wording import coverage
 from smmlab.report.build import build_report
+from smmlab.results.nights import read_nights
 from smmlab.results.raw import tidy_raw_output
 
 # Of the budget, for what follows the hosts' stages.
@@ -22,6 +24,7 @@ def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: 
     lab = logbook.lab
     reserve = min(settings.budget * _RESERVE_SHARE, _MOST_RESERVE_SECONDS)
     stages = HostStages(logbook, settings, time.monotonic() + settings.budget - reserve, verbose)
+    write_provisional_outputs(logbook)
     with logbook.stage("tidy"):
         done = tidy_raw_output(lab, settings.compress_after, settings.prune_after)
         logbook.note("tidy", "passed", done)
@@ -34,6 +37,11 @@ def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: 
     except KeyboardInterrupt:
         write_outputs(logbook, None)
         raise
+    with logbook.stage("last night"):
+        earlier = [night for night in read_nights(lab) if night.started < logbook.night.started]
+        if earlier and not earlier[-1].finished:
+            logbook.note("last night", "failed", f"{earlier[-1].id} did not finish")
+    logbook.amend(finished=datetime.now(UTC))  # or the review would take it for a killed one
     with logbook.stage("report"):
         if logbook.night.runs:
             logbook.note("report", "passed", str(build_report(lab).relative_to(lab.root)))

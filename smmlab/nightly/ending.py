@@ -10,7 +10,7 @@ from smmlab.nightly.logbook import Logbook
 from smmlab.nightly.news import News
 from smmlab.nightly.settings import Settings
 from smmlab.report.alarm_json import review_json
-from smmlab.results.nights import night_folder
+from smmlab.results.nights import Verdict, night_folder
 
 
 def end_night(
@@ -56,7 +56,17 @@ def write_outputs(logbook: Logbook, found: Review | None) -> None:
     if any(each.stage == "summary" for each in logbook.night.failures):
         return
     logbook.amend(finished=datetime.now(UTC))
-    news = News(logbook.night, found)
+    _write(logbook, News(logbook.night, found))
+
+
+def write_provisional_outputs(logbook: Logbook) -> None:
+    """Should the night be killed, the last one's files must not pass for its own."""
+    cause = "This night has not finished: it is still running, or was killed."
+    unfinished = Verdict(stage="end", status="failed", detail=cause)
+    _write(logbook, News(logbook.night.model_copy(update={"verdicts": (unfinished,)}), None))
+
+
+def _write(logbook: Logbook, news: News) -> None:
     with logbook.stage("summary"):
         for folder in (night_folder(logbook.lab, news.night), logbook.lab.results / "nightly"):
             write_atomically(folder / "junit.xml", news.junit())

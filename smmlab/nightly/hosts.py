@@ -31,10 +31,12 @@ class HostStages:
     def run(self, limit: str | None) -> None:
         wait = max(0.0, min(self.settings.wait, self.deadline - time.monotonic()))
         with self.logbook.stage("converge"), holding(self.logbook.lab, limit=limit, wait=wait):
+            # What this cannot mend, converging will report.
+            revived = self._play("converge", "revive", {}, limit)
             outcome = self._play("converge", "converge", {}, limit)
             if not outcome.hosts:
                 raise LabError("no host was chosen from the groups vm, x200 and t60")
-            hosts = self._noted("converge", outcome, outcome.hosts)
+            hosts = self._noted("converge", outcome, outcome.hosts, _remarks(revived))
             for stage in (self._health, self._measure, self._scan, self._audit):
                 name = stage.__name__.removeprefix("_")
                 with self.logbook.stage(name):
@@ -45,8 +47,7 @@ class HostStages:
 
     def _health(self, hosts: list[str]) -> list[str]:
         outcome = self._play("health", "health", {}, ",".join(hosts))
-        remarks = dict(cast(list[list[str]], outcome.answers.get("health", [])))
-        return self._noted("health", outcome, hosts, remarks)
+        return self._noted("health", outcome, hosts, _remarks(outcome))
 
     def _measure(self, hosts: list[str]) -> list[str]:
         variables = {
@@ -54,6 +55,7 @@ class HostStages:
             "bench_quick": self.settings.quick,
             "bench_like": "",
             "bench_resume": [],
+            "bench_night": self.logbook.night.id,
         }
         outcome = self._play("measure", "run", variables, ",".join(hosts))
         runs = [
@@ -137,7 +139,8 @@ class HostStages:
             if host not in outcome.hosts and not causes:
                 causes.append("Not reached, as a step that all hosts share failed")
             causes += [faults[host]] if faults and host in faults else []
-            detail = "\n".join([*causes, (details or {}).get(host, "")]).strip()
+            more = (details or {}).get(host, "")
+            detail = "\n".join([*causes, more * (more not in "".join(causes))]).strip()
             self.logbook.note(stage, "failed" if causes else "passed", detail, host)
             passed += [] if causes else [host]
         return passed
@@ -145,3 +148,8 @@ class HostStages:
     @property
     def _budget_ran_out(self) -> str:
         return f"the budget of {duration_label(self.settings.budget)} ran out"
+
+
+def _remarks(outcome: Outcome) -> dict[str, str]:
+    remarks = dict(cast(list[tuple[str, str]], outcome.answers.get("remark", [])))
+    return remarks | {failure.host: failure.message for failure in outcome.failures}

@@ -1,5 +1,6 @@
 """A lab's nightly.yml."""
 
+import difflib
 import os
 import re
 from pathlib import Path
@@ -8,12 +9,14 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
 
+from smmlab.errors import UsageError
 from smmlab.experiment.document import Document, Place
 from smmlab.experiment.form import Seconds, Typed
 from smmlab.places import Lab
 
 FILE_NAME = "nightly.yml"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_OPTIONAL = ("ref", "repository", "webhook", "heartbeat", "mail")
 _LONGEST_SECRET = 4096
 
 
@@ -55,6 +58,12 @@ def _web_address(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _bare_host(text: str) -> str:
+    if text.count(":") == 1 or not re.fullmatch(r"[\w.:-]+", text):
+        raise ValueError("give only its name or address here, and any port as `port`")
+    return text
+
+
 def _mailbox(text: str) -> str:
     if not re.fullmatch(r"[\w.+%'=-]+@[\w.-]+", text, re.ASCII):
         raise ValueError(f"{text!r} is not a plain address, such as ada@example.org")
@@ -73,7 +82,7 @@ class Mail(BaseModel):
         Field(min_length=1),
     ]
     sender: Mailbox | None = None
-    server: str = Field("localhost", pattern=r"^[\w.:-]+$")
+    server: Annotated[str, AfterValidator(_bare_host)] = "localhost"
     port: int | None = Field(None, ge=1, le=65535)
     security: Literal["starttls", "tls", "none"] | None = None
     ca: str | None = None
@@ -115,11 +124,25 @@ def load_settings(lab: Lab) -> tuple[Settings, list[str]]:
     path = lab.root / FILE_NAME
     if not path.exists():
         return Settings(), []
-    document = Document(path, example="experiments: [handshake]", may_be_empty=True)
-    content, variables = dict(document.content), list[str]()
+    try:
+        document = Document(path, example="experiments: [handshake]", may_be_empty=True)
+    except UsageError as error:
+        place, invalid, _ = str(error).partition("not valid YAML")  # the rest may quote a secret
+        raise UsageError(place + f"{invalid}. Put a password in quotes" * bool(invalid)) from None
+    unset = ("none", "None", "null", "~")
+    content = {
+        name: value
+        for name, value in document.content.items()
+        if not (value in unset and name in _OPTIONAL and document.is_unquoted((name,)))
+    }
+    variables: list[str] = []
     for name in content.keys() & {"webhook", "heartbeat"}:
         content[name] = _secret(document, (name,), content[name], variables)
     if isinstance(given := content.get("mail"), dict):
+        if any(not difflib.get_close_matches(key, Mail.model_fields, 1, 0.85) for key in given):
+            # It may be the second half of a password.
+            cause = f"the keys are {', '.join(Mail.model_fields)}. Put a password in quotes"
+            raise document.error(("mail",), cause)
         password = _secret(document, ("mail", "password"), given.get("password", ""), variables)
         content["mail"] = mail = document.validated(
             Mail, {**given, "password": password}, ("mail",)

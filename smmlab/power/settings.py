@@ -14,6 +14,7 @@ Seconds = Annotated[float, Field(gt=0, le=86400)]
 
 class PowerSettings(BaseModel, coerce_numbers_to_str=True):
     power_driver: str
+    power_exclusive: bool
     power_boot_timeout: Seconds
     power_shutdown_timeout: Seconds
     power_on_command: Command

@@ -12,9 +12,13 @@ def review_json(review: Review) -> dict[str, object]:
         "regressions": [_regression(a, each) for a in review.alarms for each in a.regressions],
         "accepted": [_regression(a, each) for a in review.accepted for each in a.regressions],
         "silent": [
-            {"host": each.host, "run": each.run, "reason": each.reason} for each in review.silences
+            {"host": each.host, "run": each.run, "cells": each.cells or None, "reason": each.reason}
+            for each in review.silences
         ],
-        "not_judged": [_series(each) | {"nights": len(each.points)} for each in review.unjudged],
+        "not_judged": [
+            _series(each) | {"nights": len(each.points), "stale": each.is_stale}
+            for each in review.unjudged
+        ],
     }
 
 

@@ -9,6 +9,7 @@ from smmlab.analysis.history.series import Series, Silence
 from smmlab.analysis.history.steps import FEWEST_NIGHTS
 from smmlab.report import wording
 from smmlab.results.labels import baseline_label, cell_label, counted
+from smmlab.results.records import cell_key
 
 _MOST_CELLS = 8
 
@@ -24,8 +25,9 @@ def host_label(series: Series) -> str:
 def headline(alarm: Alarm) -> str:
     hosts = sorted({host_label(each.series) for each in alarm.regressions})
     kind = "Accepted" if alarm.acceptance else "Provisional" if alarm.provisional else "Regression"
-    worst = f"{abs(alarm.regressions[0].change):.1%} worse"
-    if (count := len(alarm.regressions)) > 1:
+    sure = [each for each in alarm.regressions if each.provisional == alarm.provisional]
+    worst = f"{abs(sure[0].change):.1%} worse"
+    if (count := len({(each.series.place, cell_key(each.series.cell)) for each in sure})) > 1:
         worst = f"{count} cells up to {worst}"
     return f"{kind} {alarm.id}: {worst} on {wording.listed(hosts)} since {when(alarm.since)}"
 
@@ -34,10 +36,14 @@ def details(alarm: Alarm) -> Iterator[str]:
     yield from map(_cell, alarm.regressions[:_MOST_CELLS])
     if (left := len(alarm.regressions) - _MOST_CELLS) > 0:
         yield f"And {counted(left, 'more cell')}."
+    others = [each for each in alarm.regressions if not each.series.is_baseline]
     if any(each.ratio_change is not None for each in alarm.regressions):
         yield "Ratios to the baseline got worse, so a slow machine alone does not explain it."
-    elif len(alarm.regressions) > 1 and all(r.shared_with_baseline for r in alarm.regressions):
-        yield "The baseline got worse too and no ratio did: the machine as a whole is slower."
+    elif others and all(each.shared_with_baseline for each in others):
+        yield (
+            f"The baseline, {baseline_label(others[0].series.plan)}, got worse too and no ratio "
+            "did: look at what they share, such as the machine."
+        )
     yield f"It began with run {alarm.typical.first.run.id}."
     yield from (f"Changed then: {change}" for change in alarm.changes)
     if not alarm.changes:
@@ -52,13 +58,14 @@ def details(alarm: Alarm) -> Iterator[str]:
 
 
 def silence(found: Silence) -> str:
-    return f"{found.host} gave no valid samples in {found.run}: {found.reason}"
+    cells = f" for {found.cells}" * bool(found.cells)
+    return f"{found.host} gave no valid samples{cells} in {found.run}: {found.reason}"
 
 
 def coverage(review: Review) -> Iterator[str]:
     """What was judged, so that no alarm is not mistaken for health."""
     own = [series for series in review.series if not series.relative]
-    young = [series for series in review.unjudged if series.direction]
+    young = [series for series in review.unjudged if series.direction and not series.is_stale]
     yield f"{len(own) - len(review.unjudged)} of {len(own)} series judged."
     if young:
         most = max(len(series.points) for series in young)
@@ -66,6 +73,13 @@ def coverage(review: Review) -> Iterator[str]:
             f"Too little history for {len(young)}: a series needs {FEWEST_NIGHTS + 1} nights, "
             f"and these have at most {most}."
         )
+    if stale := [series for series in review.unjudged if series.is_stale]:
+        first = (
+            f"{stale[0].plan.experiment} on {host_label(stale[0])}, {cell_label(stale[0].factors)}"
+        )
+        yield f"No recent value for {len(stale)}, such as {first}."
+    if review.unfinished_night:
+        yield f"The night {review.unfinished_night} is still running, or was killed."
     if unknown := sorted({s.plan.main_metric for s in review.unjudged if not s.direction}):
         yield f"It is not known which way is better for {wording.listed(unknown)}."
 

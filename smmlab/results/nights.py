@@ -16,11 +16,13 @@ _ACCEPTED = "accepted.json"
 
 
 class Mark(Record):
-    """Stands for every step on this host that began about then, after these changes."""
+    """Stands for every step on this host that began about then, after these changes, and is not
+    much larger."""
 
     host: str
     since: AwareDatetime
     changes: tuple[str, ...]
+    size: float  # as a fraction
 
 
 class Acceptance(Record):

@@ -135,6 +135,7 @@ class Run(Record):
     failures: list[Failure] = []
     pilots: dict[str, Pilot] = {}
     like: str | None = None
+    night: str | None = None  # the id of the night that began it
     imported: Imported | None = None
 
     @property

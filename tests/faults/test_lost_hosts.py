@@ -39,7 +39,10 @@ def test_a_host_that_hangs_is_cycled_once_and_then_set_aside(hosts, rooms):
     for machine in (held, manual):
         machine.press("off")
         machine.press("on")
-    room.resume()  # which finds one still hung
+    assert "set power_exclusive=true" in room.resume(status=1)  # as it finds one still hung
+    assert twice.events == ["off", "on"]
+    room.lab.inventory.write_text(room.lab.inventory.read_text() + "power_exclusive=true\n")
+    room.resume()
     room.assert_whole("once", "twice", "well", "held", "manual")
     assert twice.events == ["off", "on"] * 2
     assert "set aside" not in (room.lab.results / "report/index.html").read_text()

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +12,7 @@ from smmlab.errors import LabError
 from smmlab.packages import NO_UPGRADES_VARIABLE, refuse_upgrades
 from smmlab.results.nights import read_nights
 from tests.faults.room import STALL, WARM_UPS, plant, until
+from tests.faults.test_lost_hosts import IMPATIENT
 from tests.nightly.listeners import web_server
 
 SECRET = "s3cr3t-0f-th3-h00k"
@@ -115,6 +117,9 @@ def test_a_bad_ref_or_experiment_is_notified(rooms, web):
     (room.lab.experiments / "trial.yml").write_text("tool: nonesuch")
     assert "trial.yml" in room.run("nightly", status=1)
     assert paths(web) == [f"/{SECRET}"] * 2
+    (room.lab.root / "nightly.yml").write_text("budget: soon")
+    room.run("nightly", status=2)
+    assert "budget: write it" in (room.lab.results / "nightly/summary.md").read_text()
 
 
 @pytest.mark.slow
@@ -135,3 +140,35 @@ def test_a_night_installs_nothing_that_would_upgrade_a_package(monkeypatch):
     refuse_upgrades(["new"], lambda _: plan.partition("\n")[2])
     with pytest.raises(LabError, match="installing new would upgrade libssl3, which"):
         refuse_upgrades(["new"], lambda _: plan)
+
+
+@pytest.mark.slow
+def test_a_killed_night_shows_and_its_run_still_counts(room, host, web):
+    configure(room, web)
+    plant(host, WARM_UPS + 3, STALL)
+    process = room.start("nightly")
+    until((host.folder / "stalled").exists)
+    process.kill()
+    until(lambda: not room.processes())
+    assert "has not finished" in (room.lab.results / "nightly/summary.md").read_text()
+    room.resume()
+    assert "was killed" in room.run("check")
+    room.run("nightly", status=1)
+    assert list(failed(room)) == [("last night", None)]
+    assert "these have at most 2" in room.run("check")
+
+
+@pytest.mark.slow
+def test_a_host_that_hung_between_nights_is_cycled_if_it_is_ours_alone(hosts, rooms, web):
+    ours, shared = hosts("ours", "shared")
+    lines = f"{ours.line} {ours.switch} power_exclusive=true", f"{shared.line} {shared.switch}"
+    room = rooms(*lines, more=IMPATIENT)
+    configure(room, web)
+    for machine in (ours, shared):
+        inside = ["nsenter", f"--target={machine._pid}", "--net"]
+        subprocess.run([*inside, "ip", "link", "set", "lo", "down"], check=True)
+    room.run("nightly", status=1)
+    assert (ours.events, shared.events) == (["off", "on"], [])
+    assert "was power-cycled" in verdicts(room)["converge", "ours"].detail
+    assert "power_exclusive=true" in failed(room)["converge", "shared"]
+    room.assert_whole("ours")

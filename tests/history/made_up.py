@@ -66,7 +66,9 @@ def add_night(lab, number, level, plan=None, hosts=("vm1",), noise=0.01, facts=N
 def as_nightly(lab, run, **more):
     name = run.id.replace("web", "nightly")
     stated = {"id": name, "started": run.started, "lab": lab.name, "smmlab": "0", "runs": [run.id]}
-    store_night(lab, Night(**{**stated, **more}))
+    store_night(lab, Night(**stated, finished=run.started, **more))
+    tagged = run.model_copy(update={"night": name})
+    (lab.results / run.id / "run.json").write_text(tagged.model_dump_json())
 
 
 def steady(lab, nights=20, **options):

@@ -79,7 +79,7 @@ def test_a_slow_machine_is_one_alarm_that_says_so(lab):
     text = check(lab, status=1)
     assert text.count("Regression") == 1
     assert "12 cells up to 2" in text
-    assert "the machine as a whole is slower" in text
+    assert "The baseline, nginx, got worse too and no ratio did" in text
     assert "Nothing that the lab records changed then." in text
 
 
@@ -102,11 +102,32 @@ def test_no_gain_is_a_regression_not_even_the_baselines(lab, mode, nights):
     assert check(lab, "--json")["regressions"] == []
 
 
-def test_a_mode_that_misses_the_whole_machines_gain_is_found(lab):
+@pytest.mark.parametrize("smm", [100, 110])
+def test_nor_is_gaining_less_than_the_others(lab, smm):
     steady(lab)
     for number in (20, 21):
-        add_night(lab, number, lambda _, cell: 100 if cell["mode"] == "smm" else 130)
-    assert [r["factors"]["mode"] for r in check(lab, "--json", status=1)["regressions"]] == ["smm"]
+        add_night(lab, number, lambda _, cell: smm if cell["mode"] == "smm" else 130)
+    assert check(lab, "--json")["regressions"] == []
+
+
+def test_accepting_a_small_step_does_not_cover_a_large_one(lab):
+    steady(lab)
+    add_night(lab, 20, slow("smm", 0.93))
+    check(lab, "--accept", check(lab, "--json")["regressions"][0]["alarm"])
+    for number in range(21, 26):
+        add_night(lab, number, slow("smm", 0.5))
+    assert min(each["change"] for each in check(lab, "--json", status=1)["regressions"]) < -0.45
+
+
+def test_a_cell_or_host_that_has_gone_quiet_is_not_called_well(lab):
+    steady(lab, hosts=("a", "b", "c"))
+    for number in range(20, 24):
+        add_night(lab, number, lambda _, cell: None if cell["mode"] == "smm" else 100, hosts=("a",))
+        add_night(lab, number + 0.01, lambda *_: 100, hosts=("b",))
+    found = check(lab, "--json", status=1)
+    assert [(each["host"], each["cells"]) for each in found["silent"]] == [("a", "smm, 1 KiB")]
+    assert sorted(each["host"] for each in found["not_judged"] if each["stale"]) == list("accc")
+    assert "5 of 9 series judged" in check(lab, status=1)
 
 
 @pytest.mark.parametrize(("factor", "status"), [(1.2, 1), (0.8, 0)])

@@ -82,3 +82,12 @@ def test_too_little_history_is_not_judged_and_identical_nights_are():
     assert not Steps([0] * (FEWEST_NIGHTS - 1) + [-1]).judged
     assert [step.at for step in Steps([0] * FEWEST_NIGHTS + [-0.05]).drops] == [FEWEST_NIGHTS]
     assert Steps([0] * 20 + [-0.005] * 5).drops == []
+
+
+def test_a_drop_that_returns_after_a_brief_recovery_is_open_again():
+    values = stepped(stepped(stepped(histories(9, trials=1), 15, 0.7), 18, 1 / 0.7), 22, 0.7)
+    assert [(step.at, step.provisional) for step in Steps(values[0]).drops] == [(22, False)]
+
+
+def test_a_drop_in_the_first_week_is_found_later():
+    assert [step.at for step in Steps(stepped(histories(10, trials=1), 4, 0.5)[0]).drops] == [4]

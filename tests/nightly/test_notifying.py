@@ -58,6 +58,17 @@ def test_a_drop_is_notified_once_and_only_when_confirmed(lab, web):
     assert well == [True, False, False, False]
 
 
+def test_a_larger_drop_a_night_later_is_notified_too(lab, web):
+    configure(lab, f"webhook: {web.address}")
+    steady(lab)
+    for number in range(20, 24):
+        levels = {"nginx": 100, "process": 92, "smm": 50 if number > 20 else 100}
+        add_night(lab, number, lambda _, cell, levels=levels: levels[cell["mode"]])
+        end(lab)
+    first, second = (json.loads(body)["text"] for _, _, body, _ in web.requests)
+    assert (" cells up to " in first, " 2 cells up to " in second) == (False, True)
+
+
 def test_an_undelivered_alarm_withholds_the_heartbeat_and_is_sent_again(lab, web):
     configure(lab, f"webhook: {web.address}/{TOKEN}\nheartbeat: {web.address}/beat")
     steady(lab)

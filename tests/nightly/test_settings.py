@@ -26,7 +26,7 @@ def test_a_file_as_people_save_it(tmp_path, monkeypatch):
     assert "chat.test" not in repr(found)
 
 
-@pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n"])
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "ref: none\nmail: none"])
 def test_a_file_that_says_nothing_gives_the_defaults(tmp_path, text):
     assert load(tmp_path, text) == load_settings(Lab(tmp_path / "elsewhere"))
 
@@ -46,6 +46,10 @@ def test_a_file_that_says_nothing_gives_the_defaults(tmp_path, text):
         ),
         ("mail: {to: a@b.test, password: SECRET}", "both user and password"),
         ("mail: {to: ada}", "not a plain address"),
+        ("mail: {to: a@b.test, user: a, password: *SECRET}", "line 1: not valid YAML. Put a"),
+        ("mail: {to: a@b.test, user: a, password: abc,SECRET}", "Put a password in quotes"),
+        ("mail: {to: a@b.test, user: a, password:SECRET}", "Put a password in quotes"),
+        ("mail: {to: a@b.test, server: 'localhost:25'}", "any port as `port`"),
         ("budget: 6", "with its unit"),
         ("at: 2pm", "24-hour clock"),
         ("prune_after: 1m", "in days"),

@@ -1,5 +1,6 @@
 ---
 power_driver: "{{ 'qemu' if 'vm' in group_names else 'manual' }}"
+power_exclusive: false
 power_boot_timeout: 180
 power_shutdown_timeout: 60
 power_on_command: ""

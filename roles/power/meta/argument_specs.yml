@@ -6,6 +6,9 @@ argument_specs:
       power_driver:
         type: str
         description: A module under smmlab/power/drivers.
+      power_exclusive:
+        type: raw
+        description: No other controller uses this host, so its power may be cut when it shows no lease.
       power_boot_timeout:
         type: float
         description: Seconds from power-on until SSH must answer.

@@ -14,7 +14,7 @@ from smmlab.results.nights import Acceptance, Mark, read_acceptances, read_night
 
 @dataclass(frozen=True)
 class Alarm:
-    regressions: Sequence[Regression]  # the largest first
+    regressions: Sequence[Regression]  # confirmed ones first, and of those the largest
     acceptance: Acceptance | None = None
 
     @property
@@ -42,7 +42,9 @@ class Alarm:
 
     @property
     def marks(self) -> list[Mark]:
-        return list(dict.fromkeys(each.mark for each in self.regressions))
+        """Of its confirmed regressions, if it has any: the others have yet to show their size."""
+        counted = (each for each in self.regressions if each.provisional == self.provisional)
+        return list(dict.fromkeys(each.mark for each in counted))
 
     @property
     def changes(self) -> list[str]:
@@ -57,6 +59,7 @@ class Review:
     accepted: Sequence[Alarm]
     silences: Sequence[Silence]
     notified: Sequence[Mark]
+    unfinished_night: str | None = None
 
     @property
     def confirmed(self) -> list[Alarm]:
@@ -72,7 +75,8 @@ class Review:
 
     @property
     def unjudged(self) -> list[Series]:
-        return [each for each in self.series if not each.relative and not each.steps.judged]
+        own = (each for each in self.series if not each.relative)
+        return [each for each in own if each.is_stale or not each.steps.judged]
 
 
 def review(lab: Lab, fewest_runs: int = 1) -> Review:
@@ -95,6 +99,7 @@ def review(lab: Lab, fewest_runs: int = 1) -> Review:
         ],
         history.silences,
         [mark for night in nights for mark in night.notified],
+        nights[-1].id if nights and not nights[-1].finished else None,
     )
 
 

@@ -1,6 +1,5 @@
 """The drops that are still open, each cell's own and its ratio's taken together."""
 
-import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -35,7 +34,12 @@ class Regression:
 
     @property
     def mark(self) -> Mark:
-        return Mark(host=self.series.host, since=self.first.time, changes=self.changes)
+        return Mark(
+            host=self.series.host,
+            since=self.first.time,
+            changes=self.changes,
+            size=abs(self.change),
+        )
 
     @cached_property
     def changes(self) -> tuple[str, ...]:
@@ -58,7 +62,9 @@ class Regression:
 
     def is_marked(self, marks: Sequence[Mark]) -> bool:
         own = self.series.host, self.changes
-        return any((m.host, m.changes) == own and self.began_about(m.since) for m in marks)
+        alike = (m for m in marks if (m.host, m.changes) == own and self.began_about(m.since))
+        # A step's estimate moves as nights are added.
+        return any(abs(self.change) <= 1.5 * mark.size + 0.02 for mark in alike)
 
     @cached_property
     def _around(self) -> tuple[Point, Point]:
@@ -85,7 +91,7 @@ def _at_one_place(together: Sequence[Series]) -> Iterator[Regression]:
         relative = [
             step
             for step in (ratio.steps.drops if ratio else ())
-            if ratio and not _is_baselines_gain(own, series, ratio.points[step.at].time)
+            if ratio and not _is_a_gain(baseline, series, ratio.points[step.at].time)
         ]
         for step in series.steps.drops:
             time = series.points[step.at].time
@@ -104,14 +110,10 @@ def _at_one_place(together: Sequence[Series]) -> Iterator[Regression]:
                 yield Regression(ratio, step, step.provisional, change, False)
 
 
-def _is_baselines_gain(own: Sequence[Series], series: Series, time: datetime) -> bool:
-    """A ratio also falls when the baseline alone gets better."""
-    gain, error = _shift(next((each for each in own if each.is_baseline), None), time)
-    shift, own_error = _shift(series, time)
-    others = [_shift(each, time)[0] for each in own if each is not series and not each.is_baseline]
-    machine_gained = bool(others) and statistics.median(others) > gain / 2
-    held = shift > -max(_CLEAR * own_error, gain / 2)
-    return gain > _CLEAR * error and held and not machine_gained
+def _is_a_gain(baseline: Series | None, series: Series, time: datetime) -> bool:
+    """A ratio also falls when the baseline gains more than the cell does."""
+    (gain, error), (shift, own_error) = _shift(baseline, time), _shift(series, time)
+    return gain > _CLEAR * error and shift > -max(_CLEAR * own_error, gain / 2)
 
 
 def _shift(series: Series | None, time: datetime) -> tuple[float, float]:

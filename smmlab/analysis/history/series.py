@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 
 from smmlab.analysis.history.steps import Steps
 from smmlab.analysis.readings import read_by_host
 from smmlab.analysis.study import Study
 from smmlab.places import Lab
+from smmlab.results.labels import cell_label
 from smmlab.results.nights import Night
 from smmlab.results.records import NO_TOOL, Cell, Metric, Plan, Run, Setup, cell_key
 from smmlab.results.store import RunFolder, read_runs
@@ -39,6 +41,14 @@ class Series:
     cell: Cell
     relative: bool
     points: list[Point] = field(default_factory=list)
+    newest_run: datetime | None = None  # of its experiment, on any host
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the experiment has gone on for three nights or so without it."""
+        gaps = sorted(later.time - earlier.time for earlier, later in pairwise(self.points))
+        since = (self.newest_run or self.points[-1].time) - self.points[-1].time
+        return bool(gaps) and since > 2.5 * gaps[len(gaps) // 2]
 
     @property
     def plan(self) -> Plan:
@@ -103,6 +113,7 @@ class Silence:
     host: str
     run: str
     reason: str
+    cells: str = ""  # if the others have valid samples
 
 
 @dataclass(frozen=True)
@@ -112,39 +123,36 @@ class History:
 
 
 def read_history(lab: Lab, nights: Sequence[Night], fewest_runs: int = 1) -> History:
-    commits = {run: night.commit for night in nights for run in night.runs}
-    counted = list(_counted(lab, nights))
+    commits = {night.id: night.commit for night in nights}
+    counted = _counted(lab)
     runs_of = Counter(run.plan.experiment for _, run in counted)
+    last_night = next((run.night for _, run in reversed(counted) if run.night), None)
     found: dict[object, Series] = {}
     latest: dict[tuple[str, str, bool], Run] = {}
-    silences: dict[str, list[Silence]] = {}
+    silences: dict[tuple[str, str], list[Silence]] = {}
     for folder, run in counted:
         if runs_of[run.plan.experiment] < fewest_runs:
             continue
         readings = read_by_host(folder, run)
-        studies = [Study(run, host, readings[host]) for host in run.hosts]
-        silences[run.plan.experiment] = [
-            Silence(study.host, run.id, study.why_empty)
-            for study in studies
-            if _is_silent(study) and (not commits or (nights and run.id in nights[-1].runs))
-        ]
-        for study in studies:
+        for study in (Study(run, host, readings[host]) for host in run.hosts):
             latest[study.host, run.plan.experiment, run.plan.quick] = run
-            _add(found, study, commits.get(run.id))
-
-    def is_followed(run: Run) -> bool:
-        return not commits or run.id in commits or run.imported is not None
+            current = run.night == last_night
+            silences[study.host, run.plan.experiment] = list(_silences(study)) * current
+            _add(found, study, commits.get(run.night or ""))
 
     def is_alive(series: Series) -> bool:
-        plan = latest[series.host, series.plan.experiment, series.plan.quick].plan
-        planned = series.plan.whole(series.cell) in map(plan.whole, plan.cells)
+        run = latest[series.host, series.plan.experiment, series.plan.quick]
+        planned = series.plan.whole(series.cell) in map(run.plan.whole, run.plan.cells)
+        followed = not last_night or run.night or run.imported
         # An import is a record of what was measured, not of what was meant to be.
-        return (planned or plan.tool == NO_TOOL) and is_followed(series.points[-1].run)
+        return bool(followed) and (planned or run.plan.tool == NO_TOOL)
 
-    return History(
-        [series for series in found.values() if is_alive(series)],
-        [*_never_measured(nights[-1:]), *(each for row in silences.values() for each in row)],
-    )
+    alive = list(filter(is_alive, found.values()))
+    newest = {(run.plan.experiment, run.plan.quick): run.started for _, run in counted}
+    for series in alive:
+        series.newest_run = newest[series.plan.experiment, series.plan.quick]
+    quiet = [each for row in silences.values() for each in row]
+    return History(alive, [*_never_measured(nights[-1:]), *quiet])
 
 
 def _never_measured(nights: Sequence[Night]) -> Iterator[Silence]:
@@ -157,19 +165,30 @@ def _never_measured(nights: Sequence[Night]) -> Iterator[Silence]:
                 yield Silence(each.host or "the lab", night.id, each.detail.partition("\n")[0])
 
 
-def _counted(lab: Lab, nights: Sequence[Night]) -> Iterator[tuple[RunFolder, Run]]:
+def _counted(lab: Lab) -> list[tuple[RunFolder, Run]]:
     """Once a lab runs nightly, what is measured by hand in between is left out."""
-    nightly = {run for night in nights for run in night.runs}
-    first = next((night.started for night in nights if night.runs), None)
-    for folder, run in read_runs(lab):
-        by_hand = first and run.started > first and run.id not in nightly and not run.imported
-        if not run.foreign and not by_hand:
-            yield folder, run
+    own = [(folder, run) for folder, run in read_runs(lab) if not run.foreign]
+    first = next((run.started for _, run in own if run.night), None)
+    return [
+        (folder, run)
+        for folder, run in own
+        if first is None or run.started < first or run.night or run.imported
+    ]
 
 
-def _is_silent(study: Study) -> bool:
+def _silences(study: Study) -> Iterator[Silence]:
     losses = {loss for loss, _ in study.readings.lost.values()}
-    return not study.valid_count and not (study.finished and losses == {"not available"})
+    if not study.valid_count:
+        if not (study.finished and losses == {"not available"}):
+            yield Silence(study.host, study.run.id, study.why_empty)
+        return
+    failed = [
+        key for key, n in study.losses.items() if n["invalid"] and not study.readings.valid[key]
+    ]
+    if failed:
+        why = next(why for (key, _), (_, why) in study.readings.lost.items() if key == failed[0])
+        more = f" and {len(failed) - 1} more" * (len(failed) > 1)
+        yield Silence(study.host, study.run.id, why, cell_label(study.cells[failed[0]]) + more)
 
 
 def _add(found: dict[object, Series], study: Study, commit: str | None) -> None:

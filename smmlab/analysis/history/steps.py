@@ -24,6 +24,7 @@ _TWO_NIGHTS = 2e-4
 _EACH_OF_TWO = 4e-2  # so that one bad night cannot confirm itself
 _MORE_NIGHTS = 1e-5
 _STILL_DIFFERS = 1e-2
+_FEWEST_BEFORE = 3  # nights, to be a level that a drop is measured from
 _RECENT = 30
 _SETTLED = 25  # with fewer nights the noise is often underrated, so confirming is stricter still
 _CANDIDATE = 8  # what a step must explain, in variances, to be tested at all
@@ -88,7 +89,7 @@ class Steps:
         levels, noise = self._levels(), self._noise(len(self._values))
         found = []
         for at, level in enumerate(levels):
-            if level.start < FEWEST_NIGHTS - 1 or level.mean > levels[at - 1].mean:
+            if level.start < _FEWEST_BEFORE or level.mean > levels[at - 1].mean:
                 continue
             usual, best = _usual(levels[:at]), max(levels[at:], key=lambda each: each.mean)
             nights = usual.nights, best.nights
@@ -151,13 +152,11 @@ class Steps:
 
 
 def _usual(levels: Sequence[_Level]) -> _Level:
-    """The last level, unless it is a gain too brief to count on."""
-    usual = levels[-1]
-    for earlier in reversed(levels[:-1]):
-        if usual.nights >= FEWEST_NIGHTS - 1 or earlier.mean > usual.mean:
-            break
-        usual = earlier
-    return usual
+    """The last level, unless it is a gain too brief to count on. A recovery is no such gain."""
+    last = levels[-1]
+    if last.nights >= FEWEST_NIGHTS - 1 or len(levels) == 1:
+        return last
+    return min(last, max(levels[:-1], key=lambda each: each.mean), key=lambda each: each.mean)
 
 
 def _rough_noise(values: Values) -> _Noise:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def command(lab: Lab, as_json: bool, accept: list[str], note: str) -> None:
     """Look for regressions in the lab's history.
 
-    It exits 1 for a confirmed regression, or a host with no valid samples in the latest run.
+    It exits 1 for a confirmed regression, or a host or cell that has stopped giving samples.
 
     Example: smmlab check --accept 3fa9c1 --note "the new kernel's mitigations"
     """
@@ -66,6 +66,10 @@ def _lines(found: "Review") -> Iterator[str]:
         yield ""
     yield from (click.style(printable(wording.silence(each)), fg="red") for each in found.silences)
     yield from (printable(wording.headline(alarm)) for alarm in found.accepted)
-    if not found.alarms and any(series.steps.judged for series in found.series):
+    if (
+        not found.alarms
+        and not found.silences
+        and any(series.steps.judged for series in found.series)
+    ):
         yield "No regression."
     yield from wording.coverage(found)

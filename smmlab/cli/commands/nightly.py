@@ -51,7 +51,12 @@ def command(
         return
     if not lab.inventory.is_file():
         raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
-    settings, secret_variables = load_settings(lab)
+    try:
+        settings, secret_variables = load_settings(lab)
+    except UsageError as error:
+        if not (install or test_notify):
+            _end_at_the_start(lab, Settings(), error)
+        raise
     if budget == 0:
         raise click.UsageError("--budget must be more than 0")
     settings = settings.model_copy(
@@ -112,12 +117,16 @@ def _from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) 
             return status
         raise LabError(f"smmlab at {ref} stopped with status {status} before its night was done")
     except LabError as error:
-        logbook = Logbook(lab, None)
-        logbook.note("start", "failed", str(error))
-        from smmlab.nightly.ending import end_night
-
-        end_night(logbook, settings, None, measured=False)
+        _end_at_the_start(lab, settings, error)
         raise
+
+
+def _end_at_the_start(lab: Lab, settings: Settings, error: LabError) -> None:
+    logbook = Logbook(lab, None)
+    logbook.note("start", "failed", str(error))
+    from smmlab.nightly.ending import end_night
+
+    end_night(logbook, settings, None, measured=False)
 
 
 def _test_notifications(lab: Lab, settings: Settings) -> None:

@@ -1,0 +1,15 @@
+"""Power-cycles a host that is on and does not answer."""
+
+from smmlab.bridge.action import Result
+from smmlab.bridge.powered import PoweredAction
+from smmlab.power.reviving import Reviver
+
+
+class ActionModule(PoweredAction):
+    def step(self) -> Result:
+        if not self.switch.driver.is_on():
+            return {}
+        reviver = Reviver(self.switch)
+        reviver.wake()
+        said = "It had hung, and was power-cycled." * reviver.cycled
+        return {"changed": reviver.cycled, "answer": {"remark": [self.host.name, said]}}
