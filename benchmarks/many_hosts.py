@@ -28,7 +28,7 @@ SAMPLES = 10
 EXPERIMENT = f"""\
 tool:
   command: sleep 1; echo value $RANDOM
-  metrics: {{value: {{pattern: 'value (\\d+)', unit: 1/s}}}}
+  metrics: {{value: {{pattern: 'value (\\d+)', unit: 1/s, better: higher}}}}
 factors: {{way: [old, new]}}
 baseline: old
 repetitions: {SAMPLES // 2}
@@ -81,8 +81,7 @@ def measure(lab: Lab, hosts: int) -> Cost:
             else:
                 peak = max(peak, descendants_mib())
                 time.sleep(0.25)
-    ((folder, _),) = read_runs(lab)
-    valid = sum(sample.status == "valid" for sample in folder.read_samples())
+    valid = sum(s.status == "valid" for run, _ in read_runs(lab) for s in run.read_samples())
     if command.returncode or valid != hosts * SAMPLES:
         sys.exit(f"the run on {hosts} hosts failed, with {valid} valid samples")
     return Cost(cpu, peak, time.monotonic() - started)
