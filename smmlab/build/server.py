@@ -15,10 +15,11 @@ def build_server(release: str) -> Entry:
     def build(folder: Path, log: Path) -> None:
         sources = own | {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
         folders = (f"{name.upper()}_DIR=/src/{name}" for name in ENCLAVE_SOURCES)
-        command = make("/src/server", "BUILD=/out", *folders)
+        # Debugging information would be four fifths of what an emulated host must take in.
+        command = make("/src/server", "BUILD=/out", "LDFLAGS=-Wl,--strip-debug", *folders)
         run_in_root(command, sources=sources, out=folder, log=log, release=release)
 
-    key = content_key(own, [source_pins()[name] for name in ENCLAVE_SOURCES], root_name(release))
+    key = content_key(own, "stripped", [source_pins()[name] for name in ENCLAVE_SOURCES], root_name(release))
     return cached("servers", f"{release}-{key}", build)
 
 

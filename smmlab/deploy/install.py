@@ -9,7 +9,7 @@ from smmlab.deploy.layout import units_of
 from smmlab.errors import UsageError
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import has_systemd
-from smmlab.hosts.sync import HostFile, differing, sync_files
+from smmlab.hosts.sync import HostFile, differing, sync_files, write_files
 from smmlab.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 
 NO_SERVERS = ["none"]
@@ -42,12 +42,14 @@ def install_server(
         unavailable=unavailable,
     )
     record = HostFile(layout.RECORD, deployment.model_dump_json(indent=2).encode())
-    if not differing(host.shell, [*files, record]):
+    changed = differing(host.shell, [*files, record])
+    if not changed:
         return False
     # The record goes first and returns last, so an interrupted installation is repeated.
-    host.shell.run(["rm", "-f", layout.RECORD]).check()
-    sync_files(host.shell, files)
-    _activate(host, modes)
+    was_whole = host.shell.run(["rm", layout.RECORD]).status == 0
+    write_files(host.shell, [file for file in changed if file is not record])
+    if not was_whole or any(file is not record and BIN_DIR not in file.path for file in changed):
+        _activate(host, modes)
     sync_files(host.shell, [record])
     return True
 

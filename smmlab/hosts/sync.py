@@ -27,7 +27,10 @@ def differing(shell: Shell, files: Sequence[HostFile]) -> list[HostFile]:
 
 def sync_files(shell: Shell, files: Sequence[HostFile]) -> list[str]:
     """Write the files that differ, owned by root, and return their paths."""
-    changed = differing(shell, files)
+    return write_files(shell, differing(shell, files))
+
+
+def write_files(shell: Shell, changed: Sequence[HostFile]) -> list[str]:
     if not changed:
         return []
     packed = io.BytesIO()
