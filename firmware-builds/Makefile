@@ -65,7 +65,7 @@ else ifneq ($(WORD_BITS),32)
 $(error WORD_BITS must be 32 or 64)
 endif
 
-.PHONY: all additions
+.PHONY: all additions payload
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 
@@ -87,7 +87,16 @@ all: additions
 $(ROM): $(COREBOOT)/.config $(GLUE)/enclave.a $(SEABIOS)/out/bios.bin.elf
 	$(MAKE) $(COREBOOT_FLAGS)
 
+# SeaBIOS alone. Given back as PAYLOAD_DIR, it saves half of a build after a change to the enclave.
+payload: $(SEABIOS)/out/bios.bin.elf
+	mkdir -p $(OUT)
+	cp $< $(OUT)/
+
 $(SEABIOS)/out/bios.bin.elf:
+ifdef PAYLOAD_DIR
+	mkdir -p $(@D)
+	cp $(PAYLOAD_DIR)/bios.bin.elf $@
+else
 	mkdir -p $(SEABIOS)
 	cp -R $(SEABIOS_DIR)/. $(SEABIOS)
 	chmod -R u+w $(SEABIOS)
@@ -96,6 +105,7 @@ $(SEABIOS)/out/bios.bin.elf:
 	$(MAKE) $(SEABIOS_FLAGS) olddefconfig
 	sh check-config.sh $(SEABIOS)/.config.wanted $(SEABIOS)/.config
 	$(MAKE) $(SEABIOS_FLAGS) out/bios.bin.elf
+endif
 
 $(COREBOOT)/Makefile:
 	mkdir -p $(COREBOOT)/3rdparty $(COREBOOT)/site-local $(GLUE)

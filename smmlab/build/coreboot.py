@@ -1,5 +1,6 @@
 """coreboot from Debian's source, with SeaBIOS and the enclave."""
 
+from functools import partial
 from pathlib import Path
 
 from smmlab.boards import Board
@@ -13,6 +14,7 @@ from smmlab.places import ASSETS
 SOURCES = ("coreboot", "seabios", *ENCLAVE_SOURCES)
 _RECIPES = ASSETS / "firmware-builds"
 _OWN = {"firmware-builds": _RECIPES, "enclave": ASSETS / "enclave"}
+_READ_BY_SEABIOS = ("Makefile", "seabios.defconfig")
 _GLUE_TARGET = "src/drivers/smmlab"
 
 
@@ -25,15 +27,23 @@ def build_coreboot(board: Board, size_mib: int, flavour: str = "", word_bits: in
     recipe = _recipe(board, flavour, word_bits)
     build_id = content_key(board.name, size_mib, recipe, _OWN["enclave"], pins, root_name())
 
-    def build(folder: Path, log: Path) -> None:
-        fetched = {name: fetch_source(name).path for name in SOURCES}
+    def make_goal(goal: str, built: dict[str, Path], folder: Path, log: Path) -> None:
+        inputs = {name: fetch_source(name).path for name in SOURCES} | built
         if board.microcode:
-            fetched["microcode"] = fetch_microcode(board).path
-        variables = [f"{name.upper()}_DIR=/src/{name}" for name in fetched]
+            inputs["microcode"] = fetch_microcode(board).path
+        variables = [f"{name.upper()}_DIR=/src/{name}" for name in inputs]
         variables += [f"BOARD={board.name}", f"SIZE_MIB={size_mib}", f"BUILD_ID={build_id}"]
         variables += [f"FLAVOUR={flavour}", f"WORD_BITS={word_bits}"]
-        command = make("/src/firmware-builds", *variables, "BUILD=/build", "OUT=/out")
-        run_in_root(command, sources={**_OWN, **fetched}, out=folder, log=log)
+        command = make("/src/firmware-builds", goal, *variables, "BUILD=/build", "OUT=/out")
+        run_in_root(command, sources={**_OWN, **inputs}, out=folder, log=log)
+
+    def build(folder: Path, log: Path) -> None:
+        built = {}
+        if board.emulated:  # the one that is rebuilt all day; a T60 needs SeaBIOS's whole tree
+            read = {n: path for n, path in recipe.items() if n.endswith(_READ_BY_SEABIOS)}
+            key = content_key(read, pins["seabios"], root_name())
+            built["payload"] = cached("payloads", key, partial(make_goal, "payload", {})).path
+        make_goal("all", built, folder, log)
         origin = {"sources": pins, "patches": _patches(flavour), "toolchain": toolchain()}
         write_json(folder / "origin.json", origin)
 

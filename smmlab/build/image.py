@@ -28,6 +28,18 @@ _INSTALL_GRUB = (
         *("--prefix=(,msdos1)/boot/grub", "biosdisk", "part_msdos", "ext2"),
     ),
 )
+# They run at boot and at each reload, for disks, consoles and scripts that a VM does not have.
+_GENERATORS = (
+    *("cryptsetup", "getty", "gpt-auto", "hibernate-resume", "integritysetup", "rc-local"),
+    *("system-update", "sysv", "veritysetup"),
+)
+_MASK_GENERATORS = (
+    ("mkdir", "-p", "/etc/systemd/system-generators"),
+    *(
+        ("ln", "-s", "/dev/null", f"/etc/systemd/system-generators/systemd-{name}-generator")
+        for name in _GENERATORS
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ class _Flavour:
 def _flavour(name: str) -> _Flavour:
     if name == "vm":
         kernel = {file: f"boot/{file}-*" for file in ("vmlinuz", "initrd.img")}
-        return _Flavour(package_list("host"), kernel)
+        return _Flavour(package_list("host"), kernel, commands=_MASK_GENERATORS)
     loader = {file: f"{_GRUB}/{file}" for file in ("boot.img", "core.img")}
     return _Flavour(laptop_packages(), loader, [OVERLAY], _INSTALL_GRUB)
 

@@ -19,7 +19,9 @@ def build_server(release: str) -> Entry:
         command = make("/src/server", "BUILD=/out", "LDFLAGS=-Wl,--strip-debug", *folders)
         run_in_root(command, sources=sources, out=folder, log=log, release=release)
 
-    key = content_key(own, "stripped", [source_pins()[name] for name in ENCLAVE_SOURCES], root_name(release))
+    key = content_key(
+        own, "stripped", [source_pins()[name] for name in ENCLAVE_SOURCES], root_name(release)
+    )
     return cached("servers", f"{release}-{key}", build)
 
 

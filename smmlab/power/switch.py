@@ -169,7 +169,7 @@ class Switch:
                     raise self._not_booted("went off while it booted")
                 if time.monotonic() > deadline:
                     raise self._not_booted(f"did not come up within {patience:.0f} s ({last})")
-                time.sleep(1)
+                time.sleep(0.25 if self.host.is_vm else 1)
 
     def _not_booted(self, how: str) -> BootError:
         self.driver.fetch_console()
