@@ -55,7 +55,7 @@ $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(OBJECTS)
 
 $(BUILD)/tests/test_faults: LDFLAGS += \
 	-Wl,--wrap=enclave_field_multiply,--wrap=br_i31_montymul,--wrap=br_i31_decode \
-	-Wl,--wrap=br_i31_moddiv,--wrap=enclave_p256_sign
+	-Wl,--wrap=br_i31_moddiv,--wrap=enclave_nonce_derive,--wrap=enclave_p256_sign
 
 $(BUILD)/tests/fuzz_%: $(BUILD)/tests/fuzz_%.o $(OBJECTS)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ -lcrypto

@@ -16,7 +16,7 @@ OUTER_FRAMES = 1024
 # coreboot defines these. They call nothing and save a few registers.
 LIBRARY_FRAMES = dict.fromkeys(["memcmp", "memcpy", "memmove", "memset"], 64)
 # What the switch to long mode pushes, with its alignment.
-GATE_FRAME = 96
+GATE_FRAME = 160
 WIPER = "enclave_wipe_stack"
 INDIRECT = "__indirect_call"
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "comb.h"
+#include "compare.h"
 #include "declassify.h"
 #include "modular.h"
 #include "nonce.h"
@@ -52,10 +53,15 @@ static bool begin(struct pending *work, const struct pending *earlier,
                   const struct modulus *n)
 {
     uint8_t reduced[NUMBER_SIZE];
+    uint8_t again[ENCLAVE_SCALAR_SIZE];
 
     work->digest = enclave_mod_read(digest, n);
     enclave_mod_write(reduced, work->digest);
-    if (!enclave_nonce_derive(scalar, reduced, serial, work->nonce))
+    /* Twice, since a fault there could leave the key out of the nonce, and no check would see it.
+     */
+    if (!enclave_nonce_derive(scalar, reduced, serial, work->nonce) ||
+        !enclave_nonce_derive(scalar, reduced, serial, again) ||
+        !enclave_secrets_equal(work->nonce, again, sizeof(again)))
         return false;
     /* The nonce is read here, for the point, and by the check: a change between two will show. */
     work->nonces_so_far = enclave_mod_read(work->nonce, n);

@@ -12,6 +12,7 @@ enum step {
     COORDINATE,
     MULTIPLICATION,
     DIVISION,
+    NONCE,
     READING,
     KEY_COPY,
     STEPS
@@ -45,6 +46,15 @@ WRAP(uint32_t, br_i31_moddiv, uint32_t *above, const uint32_t *below, const uint
 
     maybe_flip(DIVISION, above + 1, NUMBER_BYTES);
     return divided;
+}
+
+WRAP(bool, enclave_nonce_derive, const uint8_t *scalar, const uint8_t *digest, uint64_t serial,
+     uint8_t *nonce)
+{
+    bool derived = __real_enclave_nonce_derive(scalar, digest, serial, nonce);
+
+    maybe_flip(NONCE, nonce, ENCLAVE_SCALAR_SIZE);
+    return derived;
 }
 
 WRAP(void, br_i31_montymul, uint32_t *product, const uint32_t *left, const uint32_t *right,
@@ -117,6 +127,11 @@ static void no_faulty_number_gives_a_signature(void)
     CHECK(faults_caught(READING) > TRIALS / 4);
 }
 
+static void no_faulty_nonce_gives_a_signature(void)
+{
+    CHECK(faults_caught(NONCE) == TRIALS);
+}
+
 static void a_flip_in_the_working_copy_of_the_key_is_caught(void)
 {
     CHECK(faults_caught(KEY_COPY) == TRIALS);
@@ -137,6 +152,7 @@ int main(void)
 {
     RUN(no_faulty_point_gives_a_signature);
     RUN(no_faulty_number_gives_a_signature);
+    RUN(no_faulty_nonce_gives_a_signature);
     RUN(a_flip_in_the_working_copy_of_the_key_is_caught);
     RUN(a_faulty_signer_gets_no_key);
     return 0;

@@ -1,9 +1,16 @@
 /* uint32_t long_mode_call(tables, call): from the handler's flat 32-bit mode, with paging and
  * interrupts off, into the 64-bit signer and back. RSM restores the interrupted code's registers;
- * this restores what the rest of the handler relies on, and EFER, which RSM may not. */
+ * this restores what the rest of the handler relies on, and the two MSRs, which RSM may not.
+ *
+ * An SMI keeps the kernel's task register and PAT, so neither is trusted: with a 16-bit task the
+ * switch would fault, and PAT could take the signer's memory out of the cache. */
 
 #define CODE_32 0x08
 #define CODE_64 0x18
+#define TASK 0x20
+#define DESCRIPTORS_SIZE 40
+#define PAT 0x277
+#define PAT_AT_RESET 0x00070406
 #define EFER 0xc0000080
 #define EFER_LONG_MODE 0x100
 #define CR4_PAE 0x20
@@ -25,7 +32,35 @@ long_mode_call:
     push $restored
     sub $8, %esp
     sgdt (%esp)
-    lgdt descriptors
+
+    /* No fault may reach a handler of the kernel's. */
+    push $0
+    push $0
+    lidt (%esp)
+
+    /* The descriptors are on the stack, as loading the task register writes to its own. */
+    push $0x00008900 /* a 32-bit task, whose segment nothing reads */
+    push $0x00000067
+    push $0x00af9b00 /* 64-bit code */
+    push $0x0000ffff
+    push $0x00cf9300 /* data */
+    push $0x0000ffff
+    push $0x00cf9b00 /* 32-bit code */
+    push $0x0000ffff
+    sub $8, %esp     /* the unused first one holds the table's limit and address */
+    movw $DESCRIPTORS_SIZE - 1, (%esp)
+    mov %esp, 2(%esp)
+    lgdt (%esp)
+    mov $TASK, %eax
+    ltr %ax
+
+    mov $PAT, %ecx
+    rdmsr
+    push %edx
+    push %eax
+    mov $PAT_AT_RESET, %eax
+    mov %eax, %edx
+    wrmsr
 
     mov %cr4, %eax
     push %eax
@@ -75,6 +110,11 @@ unpaged:
     wrmsr
     pop %eax
     mov %eax, %cr4
+    mov $PAT, %ecx
+    pop %eax
+    pop %edx
+    wrmsr
+    add $DESCRIPTORS_SIZE + 8, %esp
     lgdt (%esp)
     add $8, %esp
     lret
@@ -87,17 +127,6 @@ restored:
     ret
 
     .section .rodata.long_mode, "a"
-    /* Each is marked as accessed, so the CPU writes to none. The unused first holds the pointer. */
-    .balign 8
-descriptors:
-    .word descriptors_end - descriptors - 1
-    .long descriptors
-    .word 0
-    .quad 0x00cf9b000000ffff
-    .quad 0x00cf93000000ffff
-    .quad 0x00af9b000000ffff
-descriptors_end:
-
     .balign 64
 signer:
     .incbin "signer.bin"

@@ -20,8 +20,6 @@ _ENVIRONMENT = {
     "CCACHE_DIR": "/objects",
     "CCACHE_TEMPDIR": "/tmp",
     "CCACHE_MAXSIZE": "500M",
-    # Each build copies its sources afresh, and nothing edits them while it compiles.
-    "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime",
     # An object cache belongs to one root, so its compiler never changes.
     "CCACHE_COMPILERCHECK": "none",
 }

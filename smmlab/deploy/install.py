@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
+from pydantic import ValidationError
+
 from smmlab.build.server import build_server, programs
 from smmlab.deploy import layout
 from smmlab.deploy.layout import units_of
@@ -46,12 +48,20 @@ def install_server(
     if not changed:
         return False
     # The record goes first and returns last, so an interrupted installation is repeated.
-    was_whole = host.shell.run(["rm", layout.RECORD]).status == 0
+    earlier = host.shell.run(["sh", "-c", 'cat "$1" && rm "$1"', "sh", layout.RECORD])
+    same_modes = _mode_names(earlier.output) == deployment.mode_names
     write_files(host.shell, [file for file in changed if file is not record])
-    if not was_whole or any(file is not record and BIN_DIR not in file.path for file in changed):
+    if not same_modes or any(file is not record and BIN_DIR not in file.path for file in changed):
         _activate(host, modes)
     sync_files(host.shell, [record])
     return True
+
+
+def _mode_names(record: bytes) -> list[str] | None:
+    try:
+        return layout.Deployment.model_validate_json(record).mode_names
+    except ValidationError:
+        return None
 
 
 def select_modes(names: Sequence[str], *, has_enclave: bool) -> tuple[list[Mode], dict[str, str]]:

@@ -14,6 +14,7 @@ NGINX_LOG_FORMAT = (
     "$connection $connection_requests $ssl_session_reused $ssl_protocol $status $body_bytes_sent"
 )
 _DEADLINE_SECONDS = 15
+_NOT_FOUND = 127
 
 # Each nginx process flushes its buffer and then closes the old log, in its own time, so the
 # log is whole once none of them holds it. Shell built-ins keep this cheap under emulation.
@@ -94,7 +95,10 @@ class _StatusSocket:
         self._argv = [program, f"{folder}/status.sock"]
 
     def read(self) -> tuple[Identity, Counts]:
-        answer = self._shell.run(self._argv, timeout=_DEADLINE_SECONDS, brief=True).check().stdout
+        ran = self._shell.run(self._argv, timeout=_DEADLINE_SECONDS, brief=True)
+        if ran.status == _NOT_FOUND:
+            raise LabError(f"the host has no {self._argv[0]}. Run `smmlab up`")
+        answer = ran.check().stdout
         try:
             return Identity.model_validate_json(answer), Counts.model_validate_json(answer)
         except ValidationError as error:

@@ -30,9 +30,9 @@ def test_no_branch_or_address_depends_on_the_key(memcheck):
         for part in done.stderr.split("operation")
     )
     assert info == public_key == [VERDICT]
-    # The key is whole, both nonces are in range, and for each signature three equations hold.
+    # The key is whole, each nonce is twice in range and the same, and three equations hold.
     each = [*[VERDICT] * 3, SIGNATURE]
-    assert signing == [*[VERDICT] * 3, *each, *each, VERDICT]
+    assert signing == [*[VERDICT] * 7, *each, *each, VERDICT]
     sizes = set(map(int, re.findall(r"declassified (\d+)", done.stderr)))
     assert sizes == {VERDICT, PUBLIC_KEY, SIGNATURE}
 
