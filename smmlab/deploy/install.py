@@ -3,13 +3,15 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
+from pydantic import ValidationError
+
 from smmlab.build.server import build_server, programs
 from smmlab.deploy import layout
 from smmlab.deploy.layout import units_of
 from smmlab.errors import UsageError
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import has_systemd
-from smmlab.hosts.sync import HostFile, differing, sync_files
+from smmlab.hosts.sync import HostFile, differing, sync_files, write_files
 from smmlab.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 
 NO_SERVERS = ["none"]
@@ -42,14 +44,24 @@ def install_server(
         unavailable=unavailable,
     )
     record = HostFile(layout.RECORD, deployment.model_dump_json(indent=2).encode())
-    if not differing(host.shell, [*files, record]):
+    changed = differing(host.shell, [*files, record])
+    if not changed:
         return False
     # The record goes first and returns last, so an interrupted installation is repeated.
-    host.shell.run(["rm", "-f", layout.RECORD]).check()
-    sync_files(host.shell, files)
-    _activate(host, modes)
+    earlier = host.shell.run(["sh", "-c", 'cat "$1" && rm "$1"', "sh", layout.RECORD])
+    same_modes = _mode_names(earlier.output) == deployment.mode_names
+    write_files(host.shell, [file for file in changed if file is not record])
+    if not same_modes or any(file is not record and BIN_DIR not in file.path for file in changed):
+        _activate(host, modes)
     sync_files(host.shell, [record])
     return True
+
+
+def _mode_names(record: bytes) -> list[str] | None:
+    try:
+        return layout.Deployment.model_validate_json(record).mode_names
+    except ValidationError:
+        return None
 
 
 def select_modes(names: Sequence[str], *, has_enclave: bool) -> tuple[list[Mode], dict[str, str]]:
