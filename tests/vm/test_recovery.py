@@ -54,3 +54,14 @@ def test_two_labs_run_side_by_side(vm_lab, tmp_path):
             second.fetch(vm_lab.urls()["smm"])
         second.run("down")
     assert vm_lab.fetch(vm_lab.urls()["smm"])
+
+
+def test_servers_start_at_boot_again_after_a_spell_without_them(vm_lab):
+    inventory = vm_lab.inventory.read_text()
+    try:
+        vm_lab.inventory.write_text("[vm]\nvm1 server_modes=none\n")
+        vm_lab.run("up", "--no-run")
+    finally:
+        vm_lab.inventory.write_text(inventory)
+        vm_lab.run("up", "--no-run")
+    assert vm_lab.ssh("systemctl is-enabled smmlab@nginx").stdout.strip() == "enabled"
