@@ -170,7 +170,7 @@ class _HostRun:
                 status="invalid" if spoiled else status,
                 reason="; ".join([*measurement.faults, *spoiled]) or None,
                 flags=[*measurement.flags, *[CUT] * (cut and status == "valid")],
-                metrics=dict(measurement.metrics),
+                metrics={n: v for n, v in measurement.metrics.items() if self._plan.has_metric(n)},
                 evidence=dict(measurement.evidence),
                 conditions=seen.host,
                 load_conditions=seen.load_host,

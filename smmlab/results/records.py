@@ -74,6 +74,10 @@ class Plan(Record):
     def factor(self, name: str) -> Factor:
         return next(factor for factor in self.factors if factor.name == name)
 
+    def has_metric(self, name: str) -> bool:
+        """A tool may have gained others since the plan was stored."""
+        return name in self.metrics or name.rpartition("_")[0] in self.metrics
+
     def metric(self, name: str) -> Metric:
         return self.metrics.get(name) or self.metrics[name.rpartition("_")[0]]
 

@@ -1,12 +1,15 @@
 """The runner with real h2load and the real smmlab-httpd, in the modes that need no firmware."""
 
 import dataclasses
+import io
 import json
 import subprocess
 
 import pytest
 
+from smmlab.experiment.earlier import earlier_run
 from smmlab.places import ASSETS
+from smmlab.results.table import export_csv
 
 SERVER = ASSETS / "server"
 
@@ -99,6 +102,20 @@ def test_a_limit_on_batches_reaches_the_enclaves_modes_and_leaves_the_baselines_
             assert 1 <= sample.metrics["batch_mean"] == sample.evidence["requests"] / calls <= 2
         else:
             assert "batch_mean" not in sample.metrics
+
+
+def test_a_plan_from_before_batches_still_runs_and_exports(rig, serve):
+    serve("inprocess")
+    rig.start_run(["inprocess"])
+    stored = rig.stored.path / "run.json"
+    run = json.loads(stored.read_text())
+    del run["plan"]["metrics"]["batch_mean"], run["plan"]["metrics"]["smi_time_longest"]
+    stored.write_text(json.dumps(run))
+    assert "batch" not in earlier_run(rig.lab, rig.run_id).plan.fixed
+    assert rig.measure().valid == 1
+    export_csv(rig.lab, table := io.StringIO())
+    assert "requests_per_second" in table.getvalue()
+    assert "batch_mean" not in table.getvalue()
 
 
 def test_the_longest_smi_is_the_samples_own(rig, serve):

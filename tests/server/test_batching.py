@@ -127,7 +127,7 @@ def test_the_batches_of_several_workers_add_up_to_the_daemons_own_count(lab):
 def test_a_share_at_infinity_ends_the_handshake(lab):
     server = lab.serve("--mode", "inprocess", "--tls", "1.2", "--groups", "P-256")
     client_key_exchange = bytes.fromhex("16 0303 0006  10 000002  01 00")
-    with start_handshake(server) as client:
+    with crowd(server, 1) as (client,):
         server.wait_for("signatures", 1)
         os.write(client.fileno(), client_key_exchange)
         said = b""
