@@ -77,7 +77,7 @@ def test_libreboot_gets_its_own_folder_and_the_same_inspection(built, tmp_path, 
     rom = firmware.install_firmware(lab, "x200", source="libreboot", lbmk="lbmk").rom
 
     assert rom == lab.firmware / "x200-libreboot" / "coreboot.rom"
-    assert asked == [(X200, 8, str(lab.root / "lbmk"))]
+    assert asked == [(X200, 8, str(lab.root / "lbmk"), 32)]
     with pytest.raises(LabError, match="16 MiB was asked for"):
         firmware.install_firmware(lab, "x200", source="libreboot", size_mib=16)
 

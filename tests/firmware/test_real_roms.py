@@ -29,7 +29,7 @@ def test_files_are_those_that_cbfstool_finds(built, board):
     build.cbfstool("extract", "-n", "smmlab", "-f", build.folder / "identity")
     identity = (build.folder / "identity").read_bytes()
     assert re.fullmatch(
-        rb"build_id=[0-9a-f]{16}\nenclave_hash=[0-9a-f]{64}\nword_bits=32\n", identity
+        rb"build_id=[0-9a-f]{16}\nenclave_hash=[0-9a-f]{64}\nword_bits=(32|64)\n", identity
     )
     assert identity in build.image.data
 
