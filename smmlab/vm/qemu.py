@@ -25,6 +25,19 @@ for open in /proc/"$pid"/fd/*; do
     if [ "$open" -ef {_PID_FILE} ]; then kill -s "$1" "$pid"; echo "$pid"; break; fi
 done
 """
+# libslirp listens with a backlog of 1, so a third client at once loses its SYN and a second.
+# A borrowed descriptor can listen again. In Perl, which every Debian has; 434 and 438 are
+# pidfd_open and pidfd_getfd.
+_WIDEN_BACKLOGS = r"""
+use Socket;
+my $pid = 0 + shift;
+my $process = syscall(434, $pid, 0);
+for my $number (map { m{(\d+)$} } glob "/proc/$pid/fd/*") {
+    open(my $socket, "+<&=", syscall(438, $process, 0 + $number, 0)) or next;
+    my $listens = getsockopt($socket, SOL_SOCKET, SO_ACCEPTCONN) or next;
+    listen($socket, 1024) if unpack("i", $listens);
+}
+"""
 _KERNEL_ARGUMENTS = (
     "root=/dev/vda rw rootfstype=ext4 console=ttyS0 quiet iomem=relaxed "
     # Under emulation these take seconds, and the timer check fails on a busy controller.
@@ -85,6 +98,7 @@ def start(lab: Lab, host: str) -> None:
             ports = reserve_ports(lab, host, [SSH_PORT, *machine.guest_ports], site.shell)
             started = site.run(qemu_command(machine, ports, arguments))
             if started.status == 0:
+                site.run(["perl", "-e", _WIDEN_BACKLOGS, str(_signal(site, "0"))])
                 return
             # Another program may take a port between our look and QEMU's claim.
             if "host forwarding rule" not in started.stderr:
