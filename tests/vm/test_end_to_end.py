@@ -116,7 +116,7 @@ def test_a_run_gives_valid_samples_for_each_mode_and_a_report(vm_lab):
     assert {(row["valid"], row["emulated"]) for row in rates} == {("true", "true")}
     report = vm_lab.results / "report" / "index.html"
     assert f"Report: {report}" in output
-    assert "Figure 4" in report.read_text()
+    assert "short on vm1 (emulated)" in report.read_text()
 
 
 @pytest.mark.slow
