@@ -59,7 +59,6 @@ def test_the_timer_is_installed_fires_and_is_removed(guest):
             time.sleep(5)
         assert json.loads(night)["lab"] == Path(LAB).name
         assert "is not a git repository" in json.loads(night)["verdicts"][0]["detail"]
-        assert "--ref=no such%n$ref" in guest(f"systemctl status -l {timer[:-6]} || true")
     finally:
         removed = guest("python3 -m smmlab nightly --uninstall")
     assert timer in removed

@@ -54,6 +54,7 @@ def test_servers_are_given_a_cipher_group_and_resumption(run):
     assert samples["smm",].evidence["counted"]["signatures"] == 2
 
 
+@pytest.mark.slow
 def test_one_smi_signs_several_handshakes_up_to_the_limit(run):
     _, _, samples = run(fixed={"concurrency": 16}, batch=[1, 8])
     alone, together = (samples["smm", limit].metrics for limit in (1, 8))
