@@ -13,6 +13,7 @@ from pydantic import (
     ValidationError,
 )
 
+from smmlab.results.counts import COUNT_METRICS
 from smmlab.results.machine_kind import MachineKind, kind_of_vm
 
 FORMAT = 1
@@ -86,6 +87,11 @@ class Plan(Record):
     @property
     def main_metric(self) -> str:
         return next(name for name, metric in self.metrics.items() if metric.main)
+
+    @property
+    def counted(self) -> bool:
+        """Whether its samples are counts of instructions. It then has no times."""
+        return self.own_tool is None and self.main_metric in COUNT_METRICS
 
     def factor(self, name: str) -> Factor:
         return next(factor for factor in self.factors if factor.name == name)

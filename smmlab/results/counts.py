@@ -1,0 +1,5 @@
+"""The metrics of a run that counts instructions in place of timing."""
+
+# User space and SMM together, which repeat. The kernel's count grows with a sample's duration.
+INSTRUCTIONS = "instructions"
+COUNT_METRICS = (INSTRUCTIONS, "instructions_smm", "instructions_kernel", "smis")
