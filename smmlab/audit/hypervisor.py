@@ -1,12 +1,10 @@
 """A VM's memory, from the machine that runs it. The guest takes no part, and no file is written."""
 
 import gzip
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from smmlab.audit.probe import DUMP_SECONDS, portions, secret_output
 from smmlab.audit.search import Piece
@@ -14,17 +12,13 @@ from smmlab.audit.vantages import OutOfReachError
 from smmlab.errors import LabError
 from smmlab.hosts.host import Host
 from smmlab.vm.machine import existing_machine
-from smmlab.vm.qemu import QMP_SOCKET, running_pid
+from smmlab.vm.monitor import monitor_command, ram_start, read_reply
+from smmlab.vm.qemu import running_pid
 from smmlab.vm.site import Site, open_site
 
 _HIGH_RAM = 1 << 32
 # QEMU's Q35 keeps all RAM below 4 GiB, unless there is this much: then only 2 GiB.
 _SPLIT_FROM, _SPLIT_AT = 0xB0000000, 0x80000000
-# In a command, @OUTPUT@ is this script's standard output. QEMU's replies go to standard error.
-_MONITOR = f"""
-printf '%s\\n' '{{"execute": "qmp_capabilities"}}' "$1" | sed "s,@OUTPUT@,/proc/$$/fd/1," |
-    socat -t {DUMP_SECONDS} - UNIX-CONNECT:{QMP_SOCKET} >&2
-"""
 
 
 def bus_spans(memory_bytes: int) -> list[range]:
@@ -42,14 +36,16 @@ class Hypervisor:
     def bus(self) -> Iterator[Piece]:
         """Through QEMU's chipset, which hides TSEG."""
         for part in (part for span in bus_spans(self.memory_bytes) for part in portions(span)):
-            command = _command("pmemsave", val=part.start, size=len(part), filename="@OUTPUT@")
+            command = monitor_command(
+                "pmemsave", val=part.start, size=len(part), filename="@OUTPUT@"
+            )
             data, said = self._output_of(command)
-            _reply(said)
+            read_reply(said)
             yield _whole("physical memory", part, data, said)
 
     def dram(self, span: range) -> Iterator[Piece]:
         """From QEMU's own memory, behind its chipset. Below 2 GiB an offset is an address."""
-        start = self._ram_start()
+        start = ram_start(self.site)
         for part in portions(span):
             dd = ["dd", f"if=/proc/{self.pid}/mem", f"skip={start + part.start}", "bs=1M"]
             dd += [f"count={len(part)}", "iflag=skip_bytes,count_bytes", "status=none"]
@@ -59,17 +55,9 @@ class Hypervisor:
             yield _whole("DRAM", part, data, said)
 
     def flash_is_read_only(self) -> bool:
-        drives = _reply(self.site.run(_command("query-block")).stderr)
+        drives = read_reply(self.site.run(monitor_command("query-block")).stderr)
         chips = [drive for drive in drives if drive["device"].startswith("pflash")]
         return bool(chips) and all(chip["inserted"]["ro"] for chip in chips)
-
-    def _ram_start(self) -> int:
-        command = _command("human-monitor-command", **{"command-line": "gpa2hva 0"})
-        answer = _reply(self.site.run(command).stderr)
-        found = re.search(r"\(pc\.ram\) is (0x[0-9a-f]+)", answer)
-        if not found:
-            raise LabError(f"QEMU did not say where the guest's RAM is: {answer.strip()}")
-        return int(found[1], 16)
 
     def _output_of(self, argv: list[str]) -> tuple[bytes, str]:
         """Always through a pipe: QEMU could not open the socket that sshd may give a command."""
@@ -90,21 +78,6 @@ def open_hypervisor(host: Host) -> Iterator[Hypervisor]:
         if site.run(["socat", "-V"]).status != 0:
             raise LabError(f"{site.machine} lacks socat, which `smmlab up` installs")
         yield Hypervisor(site, pid, existing_machine(host.lab, host.name).memory_mib << 20)
-
-
-def _command(name: str, **arguments: object) -> list[str]:
-    message = json.dumps({"execute": name, "arguments": arguments, "id": "audit"})
-    return ["sh", "-c", _MONITOR, "sh", message]
-
-
-def _reply(said: str) -> Any:
-    messages = (json.loads(line) for line in said.splitlines() if line.startswith("{"))
-    reply = next((message for message in messages if message.get("id") == "audit"), None)
-    if reply is None:
-        raise LabError(f"QEMU's monitor did not answer: {said.strip()[-300:]}")
-    if "error" in reply:
-        raise LabError(f"QEMU's monitor refused: {reply['error']['desc']}")
-    return reply["return"]
 
 
 def _whole(region: str, part: range, data: bytes, said: str) -> Piece:

@@ -12,11 +12,11 @@ from smmlab.vm import one_boot, tpm
 from smmlab.vm.backlog import backlog_launcher
 from smmlab.vm.integrity import require_whole
 from smmlab.vm.machine import CHIP, Machine, existing_machine
+from smmlab.vm.monitor import QMP_SOCKET
 from smmlab.vm.network import LOOPBACK, SSH_PORT, reserve_ports
 from smmlab.vm.site import DISK, Site, open_site
 
 CONSOLE_LOG = "console.log"
-QMP_SOCKET = "qmp.sock"
 _PID_FILE = "qemu.pid"
 _PROGRAM = "qemu-system-x86_64"
 _STARTED = "started"
