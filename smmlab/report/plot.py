@@ -43,7 +43,10 @@ class Scale:
 
 @dataclass(frozen=True)
 class Axis:
-    """What the values are set against. Along a `continuous` one, points are joined."""
+    """What the values are set against. Along a `continuous` one, points are joined.
+
+    Any other runs down the side, with a row for each name.
+    """
 
     label: str
     ticks: Sequence[str]
@@ -81,6 +84,11 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot:
+    """`title` and `source` are not drawn: they go in the page, and in the figure's caption.
+
+    One of them names each host by its label, such as "vm1 (emulated)", which marks the figure.
+    """
+
     name: str  # of its files
     title: str
     source: str  # which runs it uses
@@ -91,6 +99,9 @@ class Plot:
     legend: bool = True
     host: str | None = None
     dense: bool = False  # it has too many ticks for large markers
+    joint: bool = False  # its points are ratios, with intervals that hold for all of a report's
+    meaning: str = ""  # a sentence on what a point is, if not the median of its repetitions
+    notes: Sequence[str] = ()  # more sentences for its caption
 
     @property
     def description(self) -> str:
