@@ -77,6 +77,8 @@ def _figure(plot: Plot) -> Figure:
         sample = _draw_series(axes, plot, number, places)
         if any(series.points):
             entries.append((sample, series.label))
+    if plot.new_firmware:
+        entries.append((_mark_firmware(axes, plot), "new firmware"))
     if plot.legend and 0 < len(entries) <= _MOST_IN_LEGEND:
         labels = [_wrapped(label, 60, 1) for _, label in entries]
         axes.legend(
@@ -93,6 +95,14 @@ def _figure(plot: Plot) -> Figure:
             handlelength=1.5,
         )
     return figure
+
+
+def _mark_firmware(axes: Axes, plot: Plot) -> Line2D:
+    """Returns its sample for the legend."""
+    style: dict[str, Any] = {"color": "#5f6870", "lw": 0.7, "linestyle": ":", "zorder": 1}
+    for at in plot.new_firmware:
+        axes.axvline(plot.axis.places[at] - 0.5, gid=f"firmware-{at}", **style)
+    return Line2D([], [], **style)
 
 
 def _legend_columns(labels: Sequence[str]) -> int:

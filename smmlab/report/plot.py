@@ -99,6 +99,7 @@ class Plot:
     legend: bool = True
     host: str | None = None
     dense: bool = False  # it has too many ticks for large markers
+    new_firmware: Sequence[int] = ()  # the ticks just before which the firmware changed
     joint: bool = False  # its points are ratios, with intervals that hold for all of a report's
     meaning: str = ""  # a sentence on what a point is, if not the median of its repetitions
     notes: Sequence[str] = ()  # more sentences for its caption
