@@ -1,5 +1,8 @@
 """Expected failures. Each message names the cause and, where there is one, the fix."""
 
+import difflib
+from collections.abc import Collection
+
 
 class LabError(Exception):
     """The work ran and found a problem."""
@@ -27,3 +30,12 @@ class BootError(HostLostError):
 
 class LeaseError(Exception):
     """A host is another command's. It is no LabError, so that no step carries on after one."""
+
+
+def unknown(kind: str, given: str, known: Collection[str]) -> str:
+    by_lower_case = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(given.lower()[:100], by_lower_case, n=1)
+    advice = (
+        f"did you mean {by_lower_case[close[0]]}?" if close else f"choose from {', '.join(known)}"
+    )
+    return f"unknown {kind} {given[:60]!r}; {advice}"

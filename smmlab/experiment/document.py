@@ -9,8 +9,7 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from smmlab.errors import UsageError
-from smmlab.measure.levels import unknown
+from smmlab.errors import UsageError, unknown
 from smmlab.yaml_faults import pasted_fault
 
 MAX_FILE_BYTES = 64 << 10

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.errors import UsageError
+from smmlab.errors import UsageError, unknown
 from smmlab.experiment.document import Document, Place
 from smmlab.experiment.form import Design, Part, Parts
 from smmlab.experiment.planner import Planner
-from smmlab.measure.levels import unknown
 from smmlab.places import ASSETS, Lab
 from smmlab.results.records import Plan
 

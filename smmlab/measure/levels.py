@@ -1,12 +1,12 @@
 """Reading the levels of factors as people type them."""
 
-import difflib
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
+from smmlab.errors import unknown
 from smmlab.modes import all_modes
 from smmlab.results.labels import size_label
 from smmlab.results.records import Level
@@ -25,15 +25,6 @@ class Levels:
     read: Callable[[str], Level]
     examples: Collection[Level]
     note: Callable[[Level], str] | None = None
-
-
-def unknown(kind: str, given: str, known: Collection[str]) -> str:
-    by_lower_case = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(given.lower()[:100], by_lower_case, n=1)
-    advice = (
-        f"did you mean {by_lower_case[close[0]]}?" if close else f"choose from {', '.join(known)}"
-    )
-    return f"unknown {kind} {given[:60]!r}; {advice}"
 
 
 def one_of(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from smmlab.measure.levels import SHORT_TIME, Levels, microseconds, unknown
+from smmlab.errors import unknown
+from smmlab.measure.levels import SHORT_TIME, Levels, microseconds
 from smmlab.results.records import Level
 
 NO_SMIS = "none"
