@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
-from statistics import fmean
+from statistics import fmean, median
 
 from pydantic import ConfigDict, TypeAdapter
 
@@ -22,6 +22,8 @@ from smmlab.results.store import RunFolder
 _FOLDER = "runs"
 # A median, its count of repetitions, and their standard deviation.
 Figure = tuple[float, int, float]
+_FEWEST_TO_TRIM = 5
+_TRIMMED_SHARE = 0.72  # of the deviation of six normal values, that is left without the farthest
 
 
 class HostSummary(Record):
@@ -83,7 +85,7 @@ def _summarised(run: Run, host: str, readings: Readings) -> HostSummary:
         finished=study.finished,
         why_empty=study.why_empty,
         silence=_silence(study),
-        values=[_figure(study.value(cell), study.values(cell).values()) for cell in cells],
+        values=[_figure(study, study.value(cell), study.values(cell).values()) for cell in cells],
         ratios=[_ratio_figure(study, cell) for cell in cells],
     )
 
@@ -93,18 +95,32 @@ def _ratio_figure(study: Study, cell: Cell) -> Figure | None:
     if cell[baseline.factor] == baseline.level or not (ratio := study.ratio(cell)):
         return None
     above, below = study.values(cell), study.values({**cell, baseline.factor: baseline.level})
-    return _figure(ratio, [above[n] / below[n] for n in above if n in below])
+    return _figure(study, ratio, [above[n] / below[n] for n in above if n in below])
 
 
-def _figure(estimate: Estimate | None, values: Collection[float]) -> Figure | None:
+def _figure(study: Study, estimate: Estimate | None, values: Collection[float]) -> Figure | None:
     if estimate is None:
         return None
+    deviation = count_deviation(values) if study.plan.counted else _deviation(values)
+    return estimate.median, estimate.count, deviation
+
+
+def count_deviation(values: Collection[float]) -> float:
+    """Another program in the guest can add to one repetition, which must not hide a step."""
+    if len(values) < _FEWEST_TO_TRIM:
+        return _deviation(values)
+    middle = median(values)
+    nearest = sorted(values, key=lambda value: abs(value - middle))[:-1]
+    return _deviation(nearest) / _TRIMMED_SHARE
+
+
+def _deviation(values: Collection[float]) -> float:
     if len(values) < 2:
-        return estimate.median, estimate.count, 0
+        return 0
     mean = fmean(values)
     # statistics.stdev is exact, and would take longer than reading the run.
     squares = sum((value - mean) * (value - mean) for value in values)
-    return estimate.median, estimate.count, sqrt(squares / (len(values) - 1))
+    return sqrt(squares / (len(values) - 1))
 
 
 def _silence(study: Study) -> tuple[str, str] | None:

@@ -1,7 +1,7 @@
 """Alarms in words, the same in the page, the terminal and a notification."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from smmlab.analysis.history.alarms import Alarm, Review
@@ -29,11 +29,15 @@ def experiment_label(series: Series) -> str:
     return f"{series.plan.experiment} by hand" if series.by_hand else series.plan.experiment
 
 
+def percent(series: Series, change: float) -> str:
+    return f"{change:+.2%}" if series.is_exact else f"{change:+.1%}"
+
+
 def headline(alarm: Alarm) -> str:
     hosts = sorted({host_label(each.series) for each in alarm.regressions})
     kind = "Accepted" if alarm.acceptance else "Provisional" if alarm.provisional else "Regression"
     sure = [each for each in alarm.regressions if each.provisional == alarm.provisional]
-    worst = f"{abs(sure[0].change):.1%} worse"
+    worst = f"{percent(sure[0].series, abs(sure[0].change)).lstrip('+')} worse"
     if (count := len({(each.series.place, cell_key(each.series.cell)) for each in sure})) > 1:
         worst = f"{count} cells up to {worst}"
     return f"{kind} {alarm.id}: {worst} on {wording.listed(hosts)} since {when(alarm.since)}"
@@ -43,14 +47,7 @@ def details(alarm: Alarm) -> Iterator[str]:
     yield from map(_cell, alarm.regressions[:_MOST_CELLS])
     if (left := len(alarm.regressions) - _MOST_CELLS) > 0:
         yield f"And {counted(left, 'more cell')}."
-    others = [each for each in alarm.regressions if not each.series.is_baseline]
-    if any(each.ratio_change is not None for each in alarm.regressions):
-        yield "Ratios to the baseline got worse, so a slow machine alone does not explain it."
-    elif others and all(each.shared_with_baseline for each in others):
-        yield (
-            f"The baseline, {baseline_label(others[0].series.plan)}, got worse too and no ratio "
-            "did: look at what they share, such as the machine."
-        )
+    yield from _where_to_look(alarm.regressions)
     yield f"It began with run {alarm.typical.first.run.id}."
     yield from (f"Changed then: {change}" for change in alarm.changes)
     if not alarm.changes:
@@ -62,6 +59,21 @@ def details(alarm: Alarm) -> Iterator[str]:
         yield "It is notified if another night confirms it."
     else:
         yield f"If it is intended: smmlab check --accept {alarm.id}"
+
+
+def _where_to_look(regressions: Sequence[Regression]) -> Iterator[str]:
+    """A machine's speed is no part of a count."""
+    has_count = any(each.series.plan.counted for each in regressions)
+    others = [each for each in regressions if not each.series.is_baseline]
+    if any(each.ratio_change is not None for each in regressions):
+        if not has_count:
+            yield "Ratios to the baseline got worse, so a slow machine alone does not explain it."
+    elif others and all(each.shared_with_baseline for each in others):
+        shared = "OpenSSL or QEMU" if has_count else "the machine"
+        yield (
+            f"The baseline, {baseline_label(others[0].series.plan)}, got worse too and no ratio "
+            f"did: look at what they share, such as {shared}."
+        )
 
 
 def silence(found: Silence) -> str:
@@ -107,12 +119,21 @@ def coverage(review: Review) -> Iterator[str]:
         )
 
 
+def _own_change(found: Regression) -> str:
+    series = found.series
+    said = f"{wording.lower_label(series.metric)} {percent(series, found.change)}"
+    if not series.is_exact:
+        return said
+    old, new = (wording.number(series.amount(at)) for at in (found.step.before, found.step.after))
+    return f"{said} ({old} to {new})"
+
+
 def _cell(found: Regression) -> str:
     series = found.series
     parts = (experiment_label(series), host_label(series), cell_label(series.factors))
-    said = [] if series.relative else [f"{wording.lower_label(series.metric)} {found.change:+.1%}"]
+    said = [] if series.relative else [_own_change(found)]
     if found.ratio_change is not None:
-        said.append(f"ratio to {baseline_label(series.plan)} {found.ratio_change:+.1%}")
+        said.append(f"ratio to {baseline_label(series.plan)} {percent(series, found.ratio_change)}")
     return (
         f"{', '.join(filter(None, parts))}: {', '.join(said)}"
         + " (provisional)" * found.provisional

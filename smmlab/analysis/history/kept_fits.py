@@ -38,5 +38,6 @@ def _searched(series: Series) -> tuple[bool, Fit | None]:
 def _digest(series: Series) -> str:
     """Of all that its steps may depend on."""
     figures = [point.figure for point in series.points]
-    packed = marshal.dumps((series.direction, figures), _WITHOUT_REFERENCES)
+    builds = [point.build for point in series.points] if series.is_exact else None
+    packed = marshal.dumps((series.direction, figures, builds), _WITHOUT_REFERENCES)
     return hashlib.sha256(packed).hexdigest()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from smmlab.analysis.history.series import Point, Series
+from smmlab.analysis.history.series import Point, Series, is_quick
 from smmlab.analysis.summaries import Summary, drop_other_summaries, summary_of
 from smmlab.places import Lab
 from smmlab.results import clock
@@ -17,7 +17,7 @@ from smmlab.results.schedule import MISSED, nights_due
 from smmlab.results.store import RunFolder, read_runs
 
 MOST_NIGHTS = 400
-# A host, an experiment, and whether its runs are quick.
+# A host, an experiment, and whether its runs are quick ones with series of their own.
 _Subject = tuple[str, str, bool]
 
 
@@ -83,7 +83,7 @@ def _follows(run: Run, nights: Sequence[Night]) -> bool:
 
 def _subjects(summary: Summary) -> list[_Subject]:
     plan = summary.stored.plan
-    return [(host, plan.experiment, plan.quick) for host in summary.hosts]
+    return [(host, plan.experiment, is_quick(plan)) for host in summary.hosts]
 
 
 def _all_series(summaries: Sequence[Summary], nights: Sequence[Night]) -> list[Series]:
@@ -102,10 +102,33 @@ def _all_series(summaries: Sequence[Summary], nights: Sequence[Night]) -> list[S
 
     of_nights = subjects(regular)
     of_hand = subjects(by_hand) | (subjects(earlier) - of_nights)
-    return [
-        *_series_of([*earlier, *regular], of_nights, commits, by_hand=False),
-        *_series_of([*earlier, *by_hand], of_hand, commits, by_hand=bool(later)),
-    ]
+    nightly = _series_of([*earlier, *regular], of_nights, commits, by_hand=False)
+    trials = _series_of([*earlier, *by_hand], of_hand, commits, by_hand=bool(later))
+    counts = {_identity(series): series for series in nightly if series.plan.counted}
+    for trial in trials:
+        if trial.plan.counted and _identity(trial) in counts:
+            _share_counts(counts[_identity(trial)], trial)
+    return [*nightly, *(trial for trial in trials if len(trial.points) > trial.borrowed)]
+
+
+def _identity(series: Series) -> object:
+    plan = series.plan
+    measured = series.host, plan.experiment, plan.main_metric, cell_key(plan.whole(series.cell))
+    return measured, series.relative and plan.baseline
+
+
+def _share_counts(nightly: Series, trial: Series) -> None:
+    """A count is the same by night and by hand.
+
+    So the first night to take it is compared with the last run by hand, and a run by hand with the
+    last night. The next night has the last word on that trial.
+    """
+    earlier = [point for point in trial.points if point.time < nightly.points[0].time]
+    if len(nightly.points) < MOST_NIGHTS:
+        nightly.points[:0] = earlier[-1:]
+    since = [point for point in trial.points if point.time > nightly.points[-1].time]
+    trial.points = [*nightly.points, *since]
+    trial.borrowed = len(nightly.points)
 
 
 def _series_of(
@@ -116,14 +139,14 @@ def _series_of(
     by_hand: bool,
 ) -> list[Series]:
     found = _AllSeries()
-    latest: dict[_Subject, Summary] = {}
+    latest: dict[tuple[str, str, bool], Summary] = {}
     newest: dict[tuple[str, bool], datetime] = {}
     for summary in summaries:
         run = summary.stored
         newest[run.plan.experiment, run.plan.quick] = run.started
-        for subject in filter(subjects.__contains__, _subjects(summary)):
-            latest[subject] = summary
-            found.add(summary, subject[0], commits.get(run.night or ""))
+        for host, experiment, _ in filter(subjects.__contains__, _subjects(summary)):
+            latest[host, experiment, run.plan.quick] = summary
+            found.add(summary, host, commits.get(run.night or ""))
 
     def is_alive(series: Series) -> bool:
         plan = latest[series.host, series.plan.experiment, series.plan.quick].run.plan
@@ -211,7 +234,7 @@ class _AllSeries:
         layout: list[_CellSeries] = []
         metric = (plan.main_metric, plan.metrics[plan.main_metric].unit)
         for cell in plan.cells:
-            name = (*key, *metric, cell_key(plan.whole(cell)))
+            name = (host, stored.experiment, is_quick(stored), *metric, cell_key(plan.whole(cell)))
             own = self._by_key.setdefault((*name, None), Series(host, cell, relative=False))
             ratio = Series(host, cell, relative=True)
             layout.append((cell, own, self._by_key.setdefault((*name, plan.baseline), ratio)))

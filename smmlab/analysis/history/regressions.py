@@ -61,23 +61,25 @@ class Regression:
         return found
 
     def began_about(self, time: datetime) -> bool:
-        """Noise can shift a step's start by a night."""
+        """Noise can shift a step's start by a night, unless it is an exact count's."""
         around = self.series.points[self.step.at - 1 : self.step.at + 2]
         before, first = around[0].time, around[1].time
         after = around[2].time if len(around) > 2 else first + 1.5 * (first - before)
-        return before <= time <= after
+        return before < time < after if self.series.is_exact else before <= time <= after
 
     def is_marked(self, marks: Sequence[Mark]) -> bool:
         own = self.series.host, self.changes
         alike = (m for m in marks if (m.host, m.changes) == own and self.began_about(m.since))
         # A step's estimate moves as nights are added.
-        return any(abs(self.change) <= 1.5 * mark.size + 0.02 for mark in alike)
+        slack = 0 if self.series.is_exact else 0.02
+        return any(abs(self.change) <= 1.5 * mark.size + slack for mark in alike)
 
     @cached_property
     def _around(self) -> tuple[Point, Point]:
         """The nights on each side of it; or of a change one night off, if it had none."""
         points, at = self.series.points, self.step.at
-        pairs = [(points[n - 1], points[n]) for n in (at, at - 1, at + 1) if 0 < n < len(points)]
+        nights = (at,) if self.series.is_exact else (at, at - 1, at + 1)
+        pairs = [(points[n - 1], points[n]) for n in nights if 0 < n < len(points)]
         return next((pair for pair in pairs if _changes(*pair)), pairs[0])
 
 
@@ -100,10 +102,11 @@ def _at_one_place(together: Sequence[Series]) -> Iterator[Regression]:
             for step in (ratio.drops if ratio else ())
             if ratio and not _is_a_gain(baseline, series, ratio.points[step.at].time)
         ]
+        leeway = 0 if series.is_exact else 1  # nights
         for step in series.drops:
             time = series.points[step.at].time
             at = ratio.index_at(time) if ratio else None
-            twin = next((each for each in relative if at and abs(each.at - at) <= 1), None)
+            twin = next((each for each in relative if at and abs(each.at - at) <= leeway), None)
             if ratio and twin:
                 relative.remove(twin)
                 change = ratio.change(twin.before, twin.after)
@@ -111,7 +114,8 @@ def _at_one_place(together: Sequence[Series]) -> Iterator[Regression]:
             else:
                 shared = _shift(baseline, time)[0] < (step.after - step.before) / 2
                 yield Regression(series, step, step.provisional, None, shared)
-        if ratio:
+        # A ratio shows what a noisy machine hides. An exact count that held has not got worse.
+        if ratio and not series.is_exact:
             # A ratio has the noise of two cells, so its size alone is not enough.
             for step in (each for each in relative if not each.by_size_alone):
                 change = ratio.change(step.before, step.after)

@@ -3,11 +3,12 @@
 import math
 import operator
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from smmlab.analysis.history.count_steps import CountSteps, repeats_exactly
 from smmlab.analysis.history.noise import Step
 from smmlab.analysis.history.steps import FEWEST_NIGHTS, Fit, Steps
 from smmlab.analysis.summaries import Figure, Summary
@@ -18,6 +19,13 @@ from smmlab.results.schedule import MISSED
 
 _WIDEST_SPREAD = 0.6
 _MEDIAN_VARIANCE = 1.4  # of a few normal values, against that of their mean
+_FEWEST_FOR_SPREAD = 3  # repetitions
+_KERNEL = "instructions_kernel"  # grows with a sample's duration, however well a night repeats
+
+
+def is_quick(plan: Plan) -> bool:
+    """Whether it has series apart from the full form's. A count is the same in both."""
+    return plan.quick and not plan.counted
 
 
 @dataclass(slots=True)  # a year has 100,000, and a frozen one takes longer to make
@@ -39,6 +47,10 @@ class Point:
     def time(self) -> datetime:
         return self.summary.stored.started
 
+    @property
+    def build(self) -> tuple[object, object]:
+        return self.setup.provenance.get("firmware"), self.setup.provenance.get("server_build")
+
 
 @dataclass(eq=False)
 class Series:
@@ -49,6 +61,7 @@ class Series:
     relative: bool
     points: list[Point] = field(default_factory=list)
     by_hand: bool = False  # in a lab that has nights too
+    borrowed: int = 0  # how many of its first points are the nights', which answer for them
     stated_better: Better | None = None
     expected_until: datetime | None = None  # its experiment's newest run, or now if none comes
     is_steady: bool = False  # it is known to be judged, and to have no drop
@@ -61,11 +74,25 @@ class Series:
     @property
     def is_young(self) -> bool:
         """Whether only a large drop would show."""
-        return len(self.points) <= FEWEST_NIGHTS
+        return len(self.points) <= FEWEST_NIGHTS and not self.is_exact
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether it is a count that repeats so well that one night confirms a small step."""
+        plan = self.points[-1].summary.stored.plan
+        if not plan.counted or plan.main_metric == _KERNEL:
+            return False
+        figures = [point.figure for point in self.points]
+        if figures[-1][1] < _FEWEST_FOR_SPREAD:
+            has_one_client = plan.whole(self.cell).get("concurrency", 1) == 1
+            if plan.tool == NO_TOOL or not has_one_client:
+                return False
+        return repeats_exactly(_spreads(figures, self._scale))
 
     @property
     def drops(self) -> list[Step]:
-        return [] if self.is_steady else self.steps.drops
+        drops = [] if self.is_steady else self.steps.drops
+        return [step for step in drops if step.at >= self.borrowed]
 
     @cached_property
     def is_stale(self) -> bool:
@@ -106,7 +133,7 @@ class Series:
     def place(self) -> object:
         """What it shares with the series that it is compared with."""
         whole = {**self.plan.whole(self.cell), self.plan.baseline.factor: ""}
-        return self.host, self.plan.experiment, self.plan.quick, self.by_hand, cell_key(whole)
+        return self.host, self.plan.experiment, is_quick(self.plan), self.by_hand, cell_key(whole)
 
     @property
     def direction(self) -> int:
@@ -117,8 +144,12 @@ class Series:
         return {"higher": 1, "lower": -1, None: 0}[better]
 
     @cached_property
-    def steps(self) -> Steps:
+    def steps(self) -> Steps | CountSteps:
         figures = [point.figure for point in self.points] if self.direction else []
+        if self.is_exact:
+            builds = [point.build for point in self.points]
+            rebuilt = {at for at in range(1, len(builds)) if builds[at] != builds[at - 1]}
+            return find_count_steps(figures, self.direction, self._scale, rebuilt)
         return find_steps(figures, self.direction, self._scale, self.known_fit)
 
     def change(self, before: float, after: float) -> float:
@@ -126,6 +157,11 @@ class Series:
         if self._scale:
             return self.direction * (after - before) / (abs(before) or 1)
         return math.expm1(self.direction * (after - before))
+
+    def amount(self, level: float) -> float:
+        """A level of its steps, in the metric's unit."""
+        turned = self.direction * level
+        return turned * self._scale if self._scale else math.exp(turned)
 
     def index_at(self, time: datetime) -> int | None:
         return next((at for at, point in enumerate(self.points) if point.time == time), None)
@@ -141,10 +177,23 @@ def find_steps(
     figures: Sequence[Figure], direction: int = 1, scale: float = 0, known: Fit | None = None
 ) -> Steps:
     """In the logarithms of the medians, or with a scale, in multiples of that."""
-    values, errors = [], []
+    errors = []
     for middle, count, deviation in figures:
-        values.append(direction * (middle / scale if scale else math.log(middle)))
         # One stalled repetition widens the deviation without moving the median.
         spread = min(deviation / (scale or middle), _WIDEST_SPREAD)
         errors.append(spread * math.sqrt((_MEDIAN_VARIANCE if count > 2 else 1) / count))
-    return Steps(values, errors, known=known)
+    return Steps(_values(figures, direction, scale), errors, known=known)
+
+
+def find_count_steps(
+    figures: Sequence[Figure], direction: int = -1, scale: float = 0, rebuilt: Collection[int] = ()
+) -> CountSteps:
+    return CountSteps(_values(figures, direction, scale), _spreads(figures, scale), rebuilt)
+
+
+def _values(figures: Sequence[Figure], direction: int, scale: float) -> list[float]:
+    return [direction * (middle / scale if scale else math.log(middle)) for middle, _, _ in figures]
+
+
+def _spreads(figures: Sequence[Figure], scale: float) -> list[float]:
+    return [deviation / (scale or middle) for middle, _, deviation in figures]
