@@ -8,6 +8,7 @@ sample is invalid or a median misses its target.
 import argparse
 import contextlib
 import os
+import platform
 import pwd
 import random
 import socket
@@ -24,6 +25,7 @@ import jinja2
 
 from smmlab.analysis.choosing import studies_of
 from smmlab.analysis.statistics import Estimate, estimate
+from smmlab.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
 from smmlab.errors import LabError
 from smmlab.hosts.shell import Session
 from smmlab.measure.controls import Controls, Tuning
@@ -94,14 +96,16 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def nginx_configuration(folder: Path, port: int) -> str:
+def nginx_configuration(folder: Path, port: int, release: str = "") -> str:
     """The lab's own, moved into a folder and onto loopback."""
+    release = release or platform.freedesktop_os_release()["VERSION_CODENAME"]
     templates = jinja2.Environment(trim_blocks=True)
     templates.filters["smmlab_port"] = lambda _: f"127.0.0.1:{port}"
     template = (ASSETS / "roles/server/templates/nginx.conf.j2").read_text()
     text = templates.from_string(template).render()
     for deployed, here in {
         "user smmlab-nginx": f"user {pwd.getpwuid(os.geteuid()).pw_name}",
+        f"include {NGINX_GROUPS_FILE};": nginx_groups(release),
         "syslog:server=unix:/dev/log": "stderr",
         "/run/smmlab-": f"{folder}/smmlab-",
         "/etc/smmlab/keys/nginx.key": f"{folder}/key.pem",

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "httpd/limits.h"
 
+#include <openssl/opensslv.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,12 +15,20 @@ static const char usage[] =
     "         [--http 1.1,2] [--tls 1.2,1.3] [--resumption on|off] [--batch N]\n"
     "         [--ciphers TLS1.2-SUITES] [--ciphersuites TLS1.3-SUITES] [--groups GROUPS]";
 
+/* smmlab/deploy/groups.py gives nginx the same. As in OpenSSL's own list, the slash has a client
+ * that knows ML-KEM use it, even if that takes another round trip. */
+#if OPENSSL_VERSION_PREREQ(3, 5)
+#define POST_QUANTUM_GROUP "X25519MLKEM768/"
+#else
+#define POST_QUANTUM_GROUP ""
+#endif
+
 /* In OpenSSL's usual order, so that the server's choice agrees with the nginx baseline's. */
 static const struct options defaults = {
     .tls12_suites =
         "ECDHE-ECDSA-AES256-GCM-SHA384:ECDHE-ECDSA-AES128-GCM-SHA256:ECDHE-ECDSA-CHACHA20-POLY1305",
     .tls13_suites = "TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256",
-    .groups = "X25519:P-256:P-384",
+    .groups = POST_QUANTUM_GROUP "X25519:P-256:P-384",
 };
 
 static bool is_pair(const char *text, const char *first, const char *second)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from smmlab.build.cache import content_key
 from smmlab.build.server import build_server, programs
 from smmlab.deploy import layout
+from smmlab.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
 from smmlab.deploy.layout import units_of
 from smmlab.errors import UsageError
 from smmlab.hosts.host import Host
@@ -50,6 +51,7 @@ def install_server(
     files = [HostFile(f"{BIN_DIR}/{p.name}", p.read_bytes(), 0o755) for p in programs(build)]
     files += [HostFile(path, text.encode()) for path, text in settings.server_files.items()]
     files += [_environment(mode, workers) for mode in modes]
+    files.append(HostFile(NGINX_GROUPS_FILE, nginx_groups(release).encode()))
     files.append(_users(modes))
     deployment = layout.Deployment(
         build=build.name,
