@@ -16,5 +16,15 @@
         tasks_from: serve
       when: bench_resume | default([]) is falsy  # resuming does so itself, after booting the host
 
-- name: Measure and report
-  ansible.builtin.import_playbook: measure.yml
+- name: Measure
+  hosts: x200:t60:vm
+  tasks:
+    - name: Measure and report
+      block:
+        - name: Take each host's samples
+          ansible.builtin.import_role:
+            name: bench
+      always:
+        - name: Report, on failures too
+          ansible.builtin.import_role:
+            name: report

@@ -2,9 +2,42 @@
 - name: Build, flash, boot and deploy
   ansible.builtin.import_playbook: converge.yml
 
-- name: Measure and scan briefly, and report
-  ansible.builtin.import_playbook: measure.yml
+# Each step is in the `always` of the one before, so a host that fails one still takes the rest.
+# The audit comes last: it then sees whatever the handshakes have left in memory, and it restarts
+# a server that is down, which the others should report.
+- name: Measure and inspect
+  hosts: x200:t60:vm
   vars:
     bench_quick: true
-    scan_with_run: true
     scan_depth: quick
+    server_just_deployed: true
+  tasks:
+    - name: Measure, then the rest
+      block:
+        - name: Measure briefly
+          ansible.builtin.import_role:
+            name: bench
+      always:
+        - name: Scan, then the rest
+          block:
+            - name: Scan briefly
+              ansible.builtin.import_role:
+                name: scan
+              vars:
+                scan_run: "{{ bench_planned.runs | default([]) | first | default('') }}"
+          always:
+            - name: Attest, then the rest
+              block:
+                - name: Attest
+                  ansible.builtin.import_role:
+                    name: attest
+              always:
+                - name: Audit, then report
+                  block:
+                    - name: Audit
+                      ansible.builtin.import_role:
+                        name: audit
+                  always:
+                    - name: Report
+                      ansible.builtin.import_role:
+                        name: report

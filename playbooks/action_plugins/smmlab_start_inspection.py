@@ -9,4 +9,4 @@ from smmlab.results.store import new_run_folder
 class ActionModule(LabAction):
     def step(self, kind: str) -> Result:
         run = new_run_folder(self.lab, kind, datetime.now(UTC)).path.name
-        return {"changed": True, "msg": run, "run": run}
+        return {"changed": True, "msg": run, "run": run, "answer": {f"{kind}_run": run}}

@@ -93,7 +93,7 @@ def test_a_misspelt_variable_stops_a_command_and_ones_own_does_not(empty_lab):
     empty_lab.inventory.write_text("[vm]\nvm1 firmware_sorce=stock\n")
     assert "Did you mean firmware_source?" in empty_lab.run("firmware", status=2).stderr
     own = ["vm_notes", "server_name", "ansible_ssh_host", "ansible_hostname", "ansible_ssh_user"]
-    results = ["firmware_built", "bench_planned", "lease_taken", "audit_started", "scan_with_run"]
+    results = ["firmware_built", "bench_planned", "lease_taken", "audit_started", "scan_started"]
     assert not list(slips(dict.fromkeys([*own, *results, *lab_variables()], "x")))
 
 

@@ -15,7 +15,7 @@ from smmlab.places import Lab
 def command(
     lab: Lab, no_run: bool, yes: bool, wait: float, limit: str | None, verbose: int
 ) -> None:
-    """Build, flash, boot, deploy, measure and scan briefly, and report.
+    """Build, flash, boot, deploy, measure and scan briefly, attest, audit, and report.
 
     Example: smmlab up --no-run --limit vm1
     """
