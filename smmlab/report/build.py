@@ -13,6 +13,7 @@ from smmlab.files import locked
 from smmlab.places import Lab
 from smmlab.report import sections
 from smmlab.report.blocks import Block
+from smmlab.report.figure_format import FigureFormat, load_format
 from smmlab.report.folder import ReportFolder
 from smmlab.report.page import write_page
 from smmlab.results.damage import report_damage
@@ -28,8 +29,13 @@ class Section(Protocol):
 
 
 def build_report(
-    lab: Lab, runs: Sequence[str] = (), out: Path | None = None, latency_budget: float | None = None
+    lab: Lab,
+    runs: Sequence[str] = (),
+    out: Path | None = None,
+    latency_budget: float | None = None,
+    form: FigureFormat | None = None,
 ) -> Path:
+    form = form or load_format(lab)
     results = Selection(lab, runs, latency_budget)
     report_damage(*results.damage)
     newest = results.newest
@@ -42,7 +48,7 @@ def build_report(
         with locked(path):
             folder = ReportFolder(path, shared=out is not None)
             shown = [(title, blocks) for title, blocks in filled if blocks]
-            write_page(folder, results.labs, newest.astimezone(UTC), shown)
+            write_page(folder, results.labs, newest.astimezone(UTC), shown, form)
             folder.commit()
     except OSError as error:
         raise LabError(f"cannot write {error.filename or path}: {error.strerror}") from error

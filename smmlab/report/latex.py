@@ -1,11 +1,9 @@
-"""A table as LaTeX that fits its page, and that pdflatex takes whatever the text is."""
+"""Text and figures as LaTeX that pdflatex takes whatever the text is."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import cache
 
-from smmlab.report.blocks import Entry, Table
 from smmlab.report.wording import one_line
 
 _LATEX = {
@@ -35,62 +33,44 @@ _GREEK = re.compile(
     "GREEK (?:SMALL LETTER (?P<small>ALPHA|BETA|GAMMA|DELTA|EPSILON|ETA|THETA|MU|PI|RHO|SIGMA|TAU|"
     "PHI|CHI|OMEGA)|CAPITAL LETTER (?P<capital>GAMMA|DELTA|THETA|PI|SIGMA|PHI|OMEGA))"
 )
-_SHRINK = r"""\ifdim\wd0>\linewidth \sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi
-\ifdim\dimexpr\ht0+\dp0\relax>0.8\textheight \sbox0{\resizebox*{!}{0.8\textheight}{\usebox0}}\fi
-\usebox0"""
+_LONGEST_WORD = 18
+_WIDEST_IN_A_COLUMN = 3.6  # inches
+_FIGURE = r"""% Needs \usepackage{{graphicx}}
+\begin{{{kind}}}[tp]
+\centering
+% The PDF lies beside this file. It keeps its own size, unless the line is narrower.
+\edef\smmlabfile{{\if\relax\CurrentFilePath\relax\else\CurrentFilePath/\fi {name}.pdf}}
+\includegraphics[width=\ifdim\linewidth<{width} \linewidth\else{width}\fi]{{\smmlabfile}}
+\caption{{{caption}}}
+\label{{fig:{name}}}
+\end{{{kind}}}
+"""
 
 
-def latex_table(table: Table) -> str:
-    count = len(table.columns)
-    width = rf"p{{\dimexpr\linewidth/{count}-2\tabcolsep\relax}}"
-    columns = "l" + "r" * (count - 1) if table.numeric else width * count
-    caption = " ".join(filter(None, (table.caption and f"{table.caption}.", table.source)))
-    lines = [
-        r"% Needs \usepackage{graphicx}",
-        r"\begin{table}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        *([rf"\caption{{{_breakable(caption)}}}\smallskip"] if caption else []),
-        rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
-        r"\hline",
-        _row(table.columns, table.numeric, narrow=True),
-        r"\hline",
-        *(_row(row, table.numeric) for row in table.rows),
-        r"\hline",
-        r"\end{tabular}}",
-        _SHRINK,
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+def latex_figure(name: str, caption: str, width: float) -> str:
+    """`name` is that of its files, and `width` is in inches."""
+    kind = "figure" if width <= _WIDEST_IN_A_COLUMN else "figure*"
+    return _FIGURE.format(kind=kind, name=name, width=f"{width:.5g}in", caption=breakable(caption))
 
 
-def _row(entries: Sequence[Entry], numeric: bool, *, narrow: bool = False) -> str:
-    if not numeric:
-        cells = [rf"\raggedright {_breakable(' '.join([e.text, *e.notes]))}" for e in entries]
-    else:
-        cells = [_stacked(entry, "r" if at else "l", narrow) for at, entry in enumerate(entries)]
-    return " & ".join(cells) + r" \tabularnewline"
-
-
-def _stacked(entry: Entry, side: str, narrow: bool) -> str:
-    lines = [
-        _escaped(part) for part in (re.split(r" (?=\()", entry.text) if narrow else [entry.text])
-    ]
-    lines += [rf"{{\tiny {_escaped(note)}}}" for note in entry.notes if note]
-    if len(lines) == 1:
-        return lines[0]
-    return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
-
-
-def _breakable(text: str) -> str:
+def breakable(text: str) -> str:
     """A hash or a path has no place of its own to break at."""
     words = one_line(text).split()
-    pieces = ([word] if len(word) <= 12 else re.findall(".{1,4}", word) for word in words)
-    return " ".join(r"\allowbreak{}".join(map(_escaped, word)) for word in pieces)
+    return " ".join(r"\allowbreak{}".join(map(escaped, pieces(word))) for word in words)
 
 
-def _escaped(text: str) -> str:
-    escaped = "".join(map(_character, unicodedata.normalize("NFC", one_line(text))))
-    return re.sub(r"-\{\}(?!-)", "-", escaped)
+def pieces(word: str) -> list[str]:
+    """What a line may end with. A long name breaks at its joints, if it has them."""
+    if len(word) <= _LONGEST_WORD:
+        return [word]
+    parts = filter(None, re.split(r"(?<=[-_/])(?![-_/])", word))
+    sizes = ((part, 4 if len(part) > _LONGEST_WORD else len(part)) for part in parts)
+    return [part[at : at + size] for part, size in sizes for at in range(0, len(part), size)]
+
+
+def escaped(text: str) -> str:
+    joined = "".join(map(_character, unicodedata.normalize("NFC", one_line(text))))
+    return re.sub(r"-\{\}(?!-)", "-", joined)
 
 
 @cache

@@ -4,8 +4,7 @@ import base64
 import hashlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import cache, partial
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -13,17 +12,23 @@ from markupsafe import Markup
 
 from smmlab.modes import all_modes
 from smmlab.report.blocks import About, Block, Bullets, Cards, Charts, Entry, Fold, Table
+from smmlab.report.captions import explanation
+from smmlab.report.figure_files import add_figure
+from smmlab.report.figure_format import FigureFormat
 from smmlab.report.folder import ReportFolder
 from smmlab.report.inline_svg import inline_svg
 from smmlab.report.plot import Plot
 from smmlab.report.table_files import table_files
 
 _HERE = Path(__file__).parent
-_CHART_KINDS = ("svg", "pdf", "png")
 
 
 def write_page(
-    folder: ReportFolder, lab: str, newest: datetime, sections: Sequence[tuple[str, list[Block]]]
+    folder: ReportFolder,
+    lab: str,
+    newest: datetime,
+    sections: Sequence[tuple[str, list[Block]]],
+    form: FigureFormat,
 ) -> None:
     blocks = [block for _, section in sections for block in section]
     tags = list(_tags(blocks))
@@ -39,34 +44,22 @@ def write_page(
         },
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        chart=partial(_chart, folder),
+        chart=partial(_chart, folder, form),
+        explanation=explanation,
+        figure_width=form.width,
         table=partial(_table, folder),
     )
     folder.add("index", {"html": page.encode()})
 
 
-def _chart(folder: ReportFolder, plot: Plot) -> tuple[Markup, str]:
-    stem = folder.claim("figures", plot.name)
-    recipe = hashlib.sha256(_drawing_code() + repr(plot).encode()).hexdigest()
-    files = folder.add_unless_there(stem, _CHART_KINDS, recipe, partial(_draw, plot))
-    return Markup(inline_svg(plot, files["svg"])), stem
-
-
-def _draw(plot: Plot) -> dict[str, bytes]:
-    from smmlab.report.drawing import draw  # matplotlib is slow to load, and often not needed
-
-    return draw(plot)
-
-
-@cache
-def _drawing_code() -> bytes:
-    sources = ((_HERE / name).read_bytes() for name in ("drawing.py", "wording.py"))
-    return hashlib.sha256(b"".join(sources) + version("matplotlib").encode()).digest()
+def _chart(folder: ReportFolder, form: FigureFormat, plot: Plot) -> tuple[Markup, str]:
+    stem, svg = add_figure(folder, plot, form)
+    return Markup(inline_svg(plot, svg)), stem
 
 
 def _table(folder: ReportFolder, table: Table) -> str:
     stem = folder.claim("tables", table.name or table.caption)
-    folder.add(stem, table_files(table))
+    folder.add(stem, table_files(table, Path(stem).name))
     return stem
 
 

@@ -7,11 +7,13 @@ from typing import Self
 
 from smmlab.analysis.statistics import Estimate
 from smmlab.report.palette import Look
-from smmlab.report.wording import heading
+from smmlab.report.wording import heading, lower_first
 from smmlab.results.labels import plain_level
+from smmlab.results.machine_kind import MachineKind, with_kind
 from smmlab.results.records import Level
 
-_WIDEST_LINEAR = 100
+_NARROWEST_LOGARITHMIC, _WIDEST_LINEAR = 3, 100  # the greatest value over the least
+_MARGIN, _LEAST_MARGIN = 0.06, 0.002
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,14 @@ class Scale:
 
     @classmethod
     def fitting(cls, label: str, unit: str, values: Iterable[float]) -> Self:
-        """From zero, unless the values span too much for that."""
-        shown = list(values) or [0.0]
-        low, high = min(shown), max(shown)
-        if 0 < low < high / _WIDEST_LINEAR:
-            return cls(label, unit, low / 1.5, high * 1.5, logarithmic=True)
-        return cls(label, unit, min(0, low * 1.06), max(0, high * 1.06) or float(low == 0))
+        """Logarithmic if a linear axis would squash the lower values. From zero if they near it."""
+        shown = sorted(values) or [0.0]
+        low, high = shown[0], shown[-1]
+        if low > 0 and _is_squashed(shown):
+            margin = math.exp(_MARGIN * (math.log(high) - math.log(low)))
+            return cls(label, unit, low / margin, high * margin, logarithmic=True)
+        margin = max(_MARGIN * (high - low), _LEAST_MARGIN * abs(high)) or 1
+        return cls(label, unit, 0 if 0 <= low <= high / 4 else low - margin, high + margin)
 
     @classmethod
     def around(cls, label: str, unit: str, values: Sequence[float]) -> Self:
@@ -39,6 +43,13 @@ class Scale:
         whole, low, high = cls.fitting(label, unit, values), min(values), max(values)
         margin = max(0.08 * (high - low), 0.03 * abs(high)) or 1
         return whole if whole.logarithmic else cls(label, unit, low - margin, high + margin)
+
+
+def _is_squashed(ordered: Sequence[float]) -> bool:
+    """Whether a third of them would share the lowest fifth of a linear axis, or they span much."""
+    low, high = ordered[0], ordered[-1]
+    crowded = ordered[len(ordered) // 3] - low < (high - low) / 5
+    return high > low * (_NARROWEST_LOGARITHMIC if crowded else _WIDEST_LINEAR)
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,11 @@ class Series:
     steps: Sequence[tuple[int, bool]] = ()  # the tick at which each began, and whether it is sure
     places: Sequence[float] = ()  # of its points, if they do not stand at the ticks
 
+    @property
+    def is_measured(self) -> bool:
+        """A line without markers is only a guide."""
+        return bool(self.look.marker) and not self.published
+
 
 @dataclass(frozen=True)
 class Plot:
@@ -106,7 +122,14 @@ class Plot:
 
     @property
     def description(self) -> str:
-        return f"{self.scale.label} by {self.axis.label.lower()}: {self.title}"
+        return f"{self.scale.label}, by {lower_first(self.axis.label)}: {self.title}"
+
+    @property
+    def vm_kinds(self) -> list[MachineKind]:
+        """Read from its hosts' labels, so that no section can forget to mark its figure."""
+        named = " ".join([self.title, self.source, *self.axis.ticks])
+        kinds: list[MachineKind] = ["emulated", "virtual"]
+        return [kind for kind in kinds if with_kind("", kind) in named]
 
 
 def ends_of(estimates: Iterable[Estimate | None]) -> list[float]:

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from smmlab.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Table
-from smmlab.report.latex import latex_table
+from smmlab.report.latex_table import latex_table
 from smmlab.report.wording import one_line
 from smmlab.results.table import spelled
 
 
-def table_files(table: Table) -> dict[str, bytes]:
-    """By file type."""
-    forms = {"csv": _csv(table), "md": _markdown(table), "tex": latex_table(table)}
+def table_files(table: Table, name: str) -> dict[str, bytes]:
+    """By file type. `name` is that of the files."""
+    forms = {"csv": _csv(table), "md": _markdown(table), "tex": latex_table(table, name)}
     return {kind: text.encode() for kind, text in forms.items()}
 
 

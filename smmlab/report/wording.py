@@ -18,6 +18,7 @@ _VM_CAVEATS = {
     "emulated": "Emulated figures show that the lab works, not what hardware would do.",
     "virtual": "A virtual host's figures include its hypervisor, and are not those of hardware.",
 }
+UNPAIRED_POINTS = "Points are ratios of medians, as nothing pairs the samples."
 PREFIXED_UNITS = ("s", "B", "B/s")
 _PREFIXES = dict(enumerate(["n", "\N{MICRO SIGN}", "m", "", "k", "M", "G", "T"], -3))
 # A label such as "Requests a second" already says its unit.
@@ -36,8 +37,14 @@ def amount(value: float, unit: str, label: str = "") -> str:
     """`label` is one that is shown with it."""
     if unit not in PREFIXED_UNITS or not value:
         return number(value) + unit_suffix(unit, label, "/s" if unit == "1/s" else " {}")
+    multiple, shown = prefixed(value, unit)
+    return f"{number(value / multiple)} {shown}"
+
+
+def prefixed(value: float, unit: str) -> tuple[float, str]:
+    """The multiple of a unit that suits a value, and its name."""
     power = max(-3, min(0 if unit == "s" else 4, math.floor(math.log10(abs(value)) / 3)))
-    return f"{number(value / 1000**power)} {_PREFIXES[power]}{unit}"
+    return 1000**power, _PREFIXES[power] + unit
 
 
 def unit_suffix(unit: str, label: str, form: str = " ({})") -> str:
@@ -51,11 +58,18 @@ def heading(name: str) -> str:
 
 
 def lower_label(metric: Metric) -> str:
+    return lower_first(metric.label)
+
+
+def lower_first(label: str) -> str:
     """For the middle of a sentence."""
-    label = metric.label
     return (
         label if label[1:2].isupper() or not label[:1].isascii() else label[:1].lower() + label[1:]
     )
+
+
+def ratio_label(metric: Metric, reference: str) -> str:
+    return f"{metric.label}, as a ratio to {reference}"
 
 
 def factor(ratio: float) -> str:

@@ -56,7 +56,7 @@ def test_the_section_answers_a_budget_and_cites_the_paper(empty_lab):
 
 
 def test_a_stored_p99_of_25_smis_is_not_shown(empty_lab, monkeypatch):
-    monkeypatch.setattr("smmlab.report.page._draw", lambda _: BLANK)
+    monkeypatch.setattr("smmlab.report.figure_files._draw", lambda *_: BLANK)
     measured(empty_lab)
     for path in empty_lab.results.glob("*signing/samples*"):
         samples = [json.loads(line) for line in path.read_text().splitlines()]

@@ -13,7 +13,7 @@ from matplotlib.colors import to_rgb
 
 from smmlab.errors import UsageError
 from smmlab.modes import all_modes
-from smmlab.report import page
+from smmlab.report import figure_files
 from smmlab.report.blocks import Entry, Table
 from smmlab.report.build import build_report
 from smmlab.report.palette import look_of
@@ -41,20 +41,20 @@ def contents(folder):
 
 def typed_table(numeric):
     rows = [[Entry(text), Entry(text, [text])] for text in TYPED]
-    return table_files(Table(TYPED[0], TYPED[:2], rows, numeric, source=TYPED[1]))
+    return table_files(Table(TYPED[0], TYPED[:2], rows, numeric, source=TYPED[1]), "typed")
 
 
-def test_every_chart_and_table_has_its_three_files(mixed):
+def test_every_chart_and_table_has_its_files(mixed):
     folder = mixed.lab.results / "report"
     text = (folder / "index.html").read_text()
     linked = re.findall(r'href="((?:figures|tables)/[^"]+)"', text)
-    assert len(set(linked)) == 3 * (text.count("<svg") + text.count("<table"))
+    assert len(set(linked)) == 5 * text.count("<svg") + 3 * text.count("<table")
     assert {str(path) for path in contents(folder)} == {*linked, "index.html", "files.json"}
     stem = folder / "figures" / "handshake-vm1-tls-1-2"
     assert stem.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
     assert b"/FontFile2" in stem.with_suffix(".pdf").read_bytes()
     assert b"/Type3" not in stem.with_suffix(".pdf").read_bytes()
-    assert f"{mixed.run} on vm1 (emulated)" in stem.with_suffix(".svg").read_text()
+    assert f"{mixed.run} on vm1 (emulated)" in stem.with_suffix(".txt").read_text()
 
 
 def test_a_tables_csv_has_unrounded_numbers_and_its_run(mixed):
@@ -69,7 +69,7 @@ def test_latex_compiles_every_table_and_a_users_text(mixed, tmp_path):
     tables = [path.read_bytes() for path in (mixed.lab.results / "report").glob("tables/*.tex")]
     tables += [typed_table(numeric)["tex"] for numeric in (True, False)]
     large = Table("", ["heading"] * 20, [[Entry("1,234,567")] * 20] * 200, numeric=True)
-    tables.append(table_files(large)["tex"])
+    tables.append(table_files(large, "large")["tex"])
     body = b"\\clearpage\n".join(tables)
     (tmp_path / "all.tex").write_bytes(
         b"\\documentclass{article}\\usepackage{graphicx}\\begin{document}\n"
@@ -123,8 +123,8 @@ def test_only_a_reports_own_files_are_replaced_or_removed(lab, tmp_path):
 def test_only_changed_or_damaged_charts_are_drawn_again(lab, monkeypatch):
     fill(new_run(lab), drifting)
     folder = build_report(lab).parent
-    drawn, draw = [], page._draw
-    monkeypatch.setattr(page, "_draw", lambda plot: drawn.append(plot.name) or draw(plot))
+    drawn, draw = [], figure_files._draw
+    monkeypatch.setattr(figure_files, "_draw", lambda p, f: drawn.append(p.name) or draw(p, f))
     (folder / "figures/distribution-handshake-vm1.png").write_text("damaged")
     fill(new_run(lab, ["vm2"], experiment="transitions"), lambda *_: 1, "vm2")
     build_report(lab)

@@ -16,7 +16,7 @@ from smmlab.nightly.cycle import run_night
 from smmlab.nightly.hosts import HostStages
 from smmlab.nightly.logbook import Logbook
 from smmlab.nightly.settings import Settings
-from smmlab.report import page
+from smmlab.report import figure_files
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.damage import DamageWarning, collected_damage
@@ -90,7 +90,7 @@ def whole(tmp_path_factory):
 @pytest.fixture
 def lab(whole, tmp_path, monkeypatch):
     blank = {"svg": b'<svg viewBox="0 0 1 1"></svg>', "pdf": b"-", "png": b"-"}
-    monkeypatch.setattr(page, "_draw", lambda _: blank)
+    monkeypatch.setattr(figure_files, "_draw", lambda *_: blank)
     shutil.copytree(whole.root, tmp_path / "room")
     return Room(tmp_path / "room")
 

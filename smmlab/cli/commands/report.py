@@ -21,9 +21,25 @@ from smmlab.places import Lab
     type=Latency(),
     help="Say how much signing holds a core for no longer than this, such as 2ms.",
 )
+@click.option(
+    "--figure-width",
+    metavar="LENGTH",
+    help="Such as 3.3in (the default), 8.5cm, 85mm or 241pt. Keep it in report.yml.",
+)
+@click.option(
+    "--figure-style",
+    metavar="NAME|FILE",
+    help="A matplotlib style for the figures. Keep it in report.yml.",
+)
 @click.pass_obj
 def command(
-    lab: Lab, named: bool, runs: list[str], out: Path | None, latency_budget: float | None
+    lab: Lab,
+    named: bool,
+    runs: list[str],
+    out: Path | None,
+    latency_budget: float | None,
+    figure_width: str | None,
+    figure_style: str | None,
 ) -> None:
     """Write results/report/index.html, with its figures and tables, from the stored results.
 
@@ -32,5 +48,7 @@ def command(
     if named != bool(runs):
         raise click.UsageError("name runs as: --runs RUN...")
     from smmlab.report.build import build_report  # SciPy is slow to load
+    from smmlab.report.figure_format import load_format
 
-    click.echo(f"Report: {build_report(lab, runs, out, latency_budget)}")
+    form = load_format(lab, figure_width, figure_style)
+    click.echo(f"Report: {build_report(lab, runs, out, latency_budget, form)}")

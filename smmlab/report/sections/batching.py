@@ -120,6 +120,7 @@ def _plot(sweep: _Sweep, against: str, seconds: Callable[[Cell], Estimate]) -> P
         Scale.fitting(rate.label, rate.unit, ends),
         series,
         host=study.host,
+        notes=["Each line is one limit on a batch, and has a point for each number of clients."],
     )
 
 

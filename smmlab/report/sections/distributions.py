@@ -20,16 +20,13 @@ POSITION = 50
 TITLE = "Distributions"
 _MOST_DOTS = 101
 _MOST_CELLS = 500
+_PERCENTILES = f"Where there are over {_MOST_DOTS} samples, the dots are their percentiles."
 
 
 def blocks(results: Selection) -> Iterator[Block]:
     found = [(study, each.nearest) for each in lineups(results.studies) for study in each.studies]
     if not found:
         return
-    yield Paragraph(
-        "Each dot is one valid sample, beside the median and its interval. "
-        f"Over {_MOST_DOTS} samples, the dots are the percentiles."
-    )
     yield Charts([plot for study, place in found if (plot := _plot(study, place))])
     yield Fold("Quartiles of every cell", [About(s.host, list(_quartiles(s))) for s, _ in found])
 
@@ -50,6 +47,7 @@ def _plot(study: Study, place: Cell) -> Plot | None:
         )
         for level in dots
     ]
+    sampled = any(len(study.values(cell)) > _MOST_DOTS for cell in cells.values())
     return Plot(
         f"distribution {study.plan.experiment} {study.host}",
         ", ".join(filter(None, (study.title, cell_label(place)))),
@@ -59,6 +57,7 @@ def _plot(study: Study, place: Cell) -> Plot | None:
         series,
         legend=False,
         host=study.host,
+        notes=[_PERCENTILES] * sampled,
     )
 
 

@@ -29,6 +29,8 @@ POSITION = 40
 TITLE = "Experiments"
 _MOST_TOLD, _MOST_DRAWN, _MOST_TABULATED = 3, 12, 48
 _MOST_CELLS = 500
+# Many contenders' lines hide each other. At a few levels, each can have a row of its own.
+_MOST_ROW_GROUPS, _MOST_CLOSE_LINES = 4, 3
 
 
 def blocks(results: Selection) -> Iterator[Block]:
@@ -90,7 +92,9 @@ def _scale(study: Study, relative: bool) -> Scale:
     """All of a study's panels share it."""
     ends = ends_of(_read(study, cell, relative) for cell in study.plan.cells)
     if relative:
-        return Scale.fitting(f"Ratio to {baseline_label(study.plan)}", "", [*ends, 1])
+        return Scale.fitting(
+            wording.ratio_label(study.metric, baseline_label(study.plan)), "", [*ends, 1]
+        )
     return Scale.fitting(study.metric.label, study.metric.unit, ends)
 
 
@@ -117,18 +121,23 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
     ]
     if across:
         axis = Axis.of_levels(across.name, [column[across.name] for column in panel.columns])
+        if len(axis.ticks) <= _MOST_ROW_GROUPS and len(panel.rows) > _MOST_CLOSE_LINES:
+            axis = Axis.of_names(axis.label, axis.ticks)
     else:
         axis = Axis.of_names(wording.heading(panel.compared), [panel.row_name(row) for row in rows])
     baseline = panel.row_label(panel.baseline), look_of(panel.baseline, panel.rows)
     return Plot(
         _name(panel, relative),
-        panel.title,
+        ", ".join(filter(None, (study.title, panel.label))),
         wording.source([study]),
         axis,
         scale,
         series,
         reference=baseline if relative else None,
         legend=across is not None,
+        joint=relative,
+        meaning=wording.UNPAIRED_POINTS * (relative and not study.plan.paired),
+        notes=list(wording.cautions(study)),
     )
 
 

@@ -188,13 +188,13 @@ def _plot(study: Study, place: Cell, published: dict[int, float]) -> Plot | None
     levels: list[Level] = [*sizes]
     return Plot(
         f"paper figure 4 {study.host}",
-        ", ".join(
-            filter(None, (f"Figure 4: {study.host_label}", cell_label(_without_size(place))))
-        ),
+        ", ".join(filter(None, (study.title, cell_label(_without_size(place))))),
         _source([study]),
         Axis.of_levels("size", levels),
         Scale.fitting(f"Request rate relative to {UNWALLED}", "", [*ends, 1]),
         series,
         reference=(UNWALLED, look_of(UNWALLED)),
+        joint=True,
+        meaning=wording.UNPAIRED_POINTS * (not study.plan.paired),
         host=study.host,
     )

@@ -53,6 +53,7 @@ def _parts(studies: Sequence[Study]) -> list[Sequence[Study]]:
 def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
     plan, metric, place = lineup.plan, studies[0].metric, lineup.nearest
     baseline = baseline_label(plan), look_of(plan.baseline.level, lineup.contenders)
+    paired = all(study.plan.paired for study in studies)
     for relative in (False, True):
         series = [
             Series(
@@ -73,11 +74,14 @@ def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
                     Axis.of_names("Host", [study.host_label for study in studies]),
                     hosts=[study.host for study in studies],
                 ),
-                scale=Scale.fitting(f"Ratio to {baseline[0]}", "", [*ends, 1])
+                scale=Scale.fitting(wording.ratio_label(metric, baseline[0]), "", [*ends, 1])
                 if relative
                 else Scale.fitting(metric.label, metric.unit, ends),
                 series=series,
                 reference=baseline if relative else None,
+                joint=relative,
+                meaning=wording.UNPAIRED_POINTS * (relative and not paired),
+                notes=[warning.text for warning in unlike_warnings(lineup)],
             )
 
 
@@ -103,7 +107,7 @@ def _tables(lineup: Lineup) -> Iterator[Block]:
     source, name = wording.source(lineup.studies), f"platforms {plan.experiment}"
     yield Table(lineup.studies[0].metric.label, headings, values, True, source, name)
     if ratios:
-        caption = f"Ratio to {baseline_label(plan)}"
+        caption = wording.ratio_label(lineup.studies[0].metric, baseline_label(plan))
         yield Table(caption, headings, ratios, True, source, f"{name} ratio")
     if len(places) < len(lineup.places):
         yield Paragraph("More cells were measured: 'smmlab export' has them all.")

@@ -94,14 +94,17 @@ def _plot(host: HostStudies, series: list[Series]) -> Plot:
     ticks = list(range(0, int(most) + step + 1, step))
     left = [Estimate(share, share, share, 1) for share in (1 - tick / 100 for tick in ticks)]
     series = [Series("the time left", Look("#444444", ""), left, places=ticks), *series]
+    ends = ends_of(point for each in series for point in each.points)
     return Plot(
         f"interference {host.name} throughput",
-        f"Throughput against time lost: {host.studies[0].host_label}",
+        f"Interference on {host.studies[0].host_label}",
         wording.source(host.studies),
         Axis("Time in SMM (%)", list(map(str, ticks)), ticks, continuous=True),
-        Scale.around("Ratio to no SMIs", "", ends_of(p for each in series for p in each.points)),
+        Scale.fitting("Throughput, as a ratio to no SMIs", "", ends),
         series,
         host=host.name,
+        joint=True,
+        notes=["The straight line is the share of time that the SMIs leave."],
     )
 
 

@@ -68,10 +68,10 @@ def _plot(host: HostStudies, timed: list[tuple[Level, Place]]) -> Plot:
     guideline = f"Intel's {1e6 * limit:g} \N{MICRO SIGN}s"
     return Plot(
         f"interference {host.name} durations",
-        f"SMI durations: {host.studies[0].host_label}",
+        f"SMI durations on {host.studies[0].host_label}",
         wording.source(host.studies),
         Axis("Rank within a sample", _RANKS, list(range(len(_RANKS))), continuous=True),
-        Scale(f"Multiples of {guideline}", "", min(ends) / 1.5, max(ends) * 1.5, logarithmic=True),
+        Scale.fitting(f"Duration, as a ratio to {guideline}", "", ends),
         series,
         reference=(guideline, Look("#444444", "")),
         host=host.name,
