@@ -23,6 +23,8 @@ def explanation(plot: Plot) -> str:
         said.append("Hollow points are published figures.")
     if any(each.steps for each in plot.series):
         said.append("A ring marks the first night of a step, and is dotted until it is confirmed.")
+    if plot.new_firmware:
+        said.append("An upright dotted line marks a change of firmware.")
     if plot.reference:
         said.append(f"The dashed line is {plot.reference[0]}.")
     if plot.scale.logarithmic:

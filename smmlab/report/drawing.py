@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -16,7 +15,7 @@ from matplotlib.lines import Line2D
 
 from smmlab.report import value_axis
 from smmlab.report.figure_format import FigureFormat
-from smmlab.report.figure_style import styled
+from smmlab.report.figure_style import SETTINGS, styled
 from smmlab.report.figure_text import Font, stand_apart
 from smmlab.report.plot import Plot, Series
 from smmlab.report.wording import listed
@@ -64,6 +63,8 @@ def laid_out(plot: Plot, inches: float) -> Figure:
         sample = _draw_series(axes, plot, number)
         if any(series.points):
             entries.append((sample, series.label))
+    if plot.new_firmware:
+        entries.append((_mark_firmware(axes, plot), "new firmware"))
     has_legend = plot.legend and 0 < len(entries) <= _MOST_IN_LEGEND
     height = _add_legend(figure, entries, width) if has_legend else 0
     height += (_set_curves if plot.axis.continuous else _set_rows)(axes, plot, width)
@@ -71,6 +72,14 @@ def laid_out(plot: Plot, inches: float) -> Figure:
     figure.set_size_inches(inches, math.ceil(height + 2 * _EDGE) / _INCH)
     ConstrainedLayoutEngine(w_pad=_EDGE / _INCH, h_pad=_EDGE / _INCH).execute(figure)
     return figure
+
+
+def _mark_firmware(axes: Axes, plot: Plot) -> Line2D:
+    """Returns its sample for the legend."""
+    style: dict[str, Any] = {"color": "#5f6870", "lw": 0.7, "linestyle": ":", "zorder": 1}
+    for at in plot.new_firmware:
+        axes.axvline(plot.axis.places[at] - 0.5, gid=f"firmware-{at}", **style)
+    return Line2D([], [], **style)
 
 
 def _add_legend(figure: Figure, entries: Legend, width: float) -> float:
@@ -130,7 +139,7 @@ def _set_rows(axes: Axes, plot: Plot, width: float) -> float:
     axis, scale = plot.axis, plot.scale
     numbers, names, labels = map(Font.sized_by, _SIZES)
     texts = [names.wrapped(tick, 0.36 * width, 3) for tick in axis.ticks]
-    marks = _abreast(plot) * (rcParams["lines.markersize"] + 1.8)
+    marks = _abreast(plot) * (SETTINGS["lines.markersize"] + 1.8)
     has_dots = any(each.dots for each in plot.series)
     row = max(names.height(*texts), marks, 13 * has_dots) + 0.5 * names.size
     height = max(min(row * len(texts), _TALLEST_AXES), 6 * labels.size)
@@ -141,7 +150,7 @@ def _set_rows(axes: Axes, plot: Plot, width: float) -> float:
     axes.set_ylabel(labels.wrapped(axis.label, height, 2))
     axes.grid(visible=False, axis="y")
     for above, below in pairwise(axis.places) if _abreast(plot) > 1 else ():
-        axes.axhline((above + below) / 2, color=rcParams["axes.edgecolor"], lw=0.4, alpha=0.4)
+        axes.axhline((above + below) / 2, color=SETTINGS["axes.edgecolor"], lw=0.4, alpha=0.4)
 
     length = width - labels.height(axes.get_ylabel()) - names.width(*texts) - 2 * _padding(labels)
     ticks = value_axis.ticks(scale, length, numbers, level=True)
@@ -154,7 +163,7 @@ def _set_rows(axes: Axes, plot: Plot, width: float) -> float:
 
 def _padding(font: Font) -> float:
     """What an axis takes beside its text."""
-    return float(rcParams["axes.labelpad"] + rcParams["xtick.major.pad"] + font.size / 2)
+    return float(SETTINGS["axes.labelpad"] + SETTINGS["xtick.major.pad"] + font.size / 2)
 
 
 def _with_room(places: Sequence[float], sizes: Sequence[float], most: int) -> slice:
@@ -193,7 +202,7 @@ def _draw_series(axes: Axes, plot: Plot, number: int) -> Line2D:
     """Returns its sample for the legend. Each part's id lets the page's filter hide it."""
     series: Series = plot.series[number]
     (colour, marker), steps, places = series.look, dict(series.steps), _places(plot, number)
-    size = rcParams["lines.markersize"]
+    size = SETTINGS["lines.markersize"]
     style: dict[str, Any] = {
         "color": colour,
         "marker": marker,

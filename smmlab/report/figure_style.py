@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import matplotlib.style
@@ -15,6 +15,7 @@ from matplotlib.font_manager import FontProperties, findfont
 
 from smmlab.errors import unknown
 
+SETTINGS = cast(dict[str, Any], matplotlib.rcParams)  # those in force
 _LEAST_POINTS = 8
 _TEXT_SIZES = ("axes.labelsize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize")
 _MOST_BYTES = 256 << 10
@@ -51,14 +52,14 @@ def styled(style: Mapping[str, Any]) -> Iterator[None]:
         warnings.filterwarnings("ignore", "Style includes a parameter")  # such as a backend
         with matplotlib.style.context(["default", _OURS, dict(style), _FIXED]):
             for key in _TEXT_SIZES:
-                points = FontProperties(size=matplotlib.rcParams[key]).get_size_in_points()
-                matplotlib.rcParams[key] = max(points, _LEAST_POINTS)
+                points = FontProperties(size=SETTINGS[key]).get_size_in_points()
+                SETTINGS[key] = max(points, _LEAST_POINTS)
             yield
 
 
 def read_style(name: str, folder: Path) -> dict[str, Any]:
     """One of matplotlib's by its name, or a file. Unlike matplotlib, it opens no URL or package."""
-    library = {"default": {}, **matplotlib.style.library}
+    library: dict[str, Any] = {"default": {}, **matplotlib.style.library}
     path = folder / Path(name).expanduser() if name.startswith("~/") else folder / name
     if name in library:
         style = dict(library[name])
@@ -104,6 +105,6 @@ def _require_font(style: str) -> None:
     try:
         findfont(font, fallback_to_default=False)
     except ValueError:
-        listed = (matplotlib.rcParams.get(f"font.{each}", [each]) for each in font.get_family())
+        listed = (SETTINGS.get(f"font.{each}", [each]) for each in font.get_family())
         names = ", ".join(name for each in listed for name in each)
         raise ValueError(f"matplotlib finds none of the fonts of {style}: {names}") from None

@@ -6,10 +6,10 @@ from functools import cache
 from itertools import pairwise
 from typing import Self
 
-from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.textpath import text_to_path
 
+from smmlab.report.figure_style import SETTINGS
 from smmlab.report.wording import one_line
 
 _LINE_SPACING = 1.25
@@ -24,7 +24,7 @@ class Font:
     @classmethod
     def sized_by(cls, setting: str) -> Self:
         # By its file, as what a family such as "serif" stands for changes with the style.
-        return cls(FontProperties(fname=findfont(FontProperties()), size=rcParams[setting]))
+        return cls(FontProperties(fname=findfont(FontProperties()), size=SETTINGS[setting]))
 
     @property
     def size(self) -> float:

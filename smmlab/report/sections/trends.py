@@ -13,13 +13,14 @@ from smmlab.report import alarm_wording as wording
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Fold, Paragraph
 from smmlab.report.palette import look_of, mode_of
 from smmlab.report.plot import Axis, Plot, Scale, Series
-from smmlab.report.wording import lower_label
+from smmlab.report.wording import lower_label, ratio_label
 from smmlab.results.labels import baseline_label, cell_label, counted, level_label
 
 POSITION = 45
 TITLE = "Trends"
 _NIGHTS_SHOWN = 90
 _MOST_PLACES = 24
+_CHANGES = "Each point is the change in a night's median since the first night shown."
 _LEAST_MARGIN = 0.3  # percent, around the changes of a count
 
 
@@ -99,7 +100,7 @@ def _as_changes(by_time: dict[datetime, float]) -> dict[datetime, float]:
 
 def _scale(one: History, values: Sequence[float]) -> Scale:
     if one.relative:
-        return Scale.around(f"Ratio to {baseline_label(one.plan)}", "", values)
+        return Scale.around(ratio_label(one.metric, baseline_label(one.plan)), "", values)
     if not one.plan.counted:
         return Scale.around(one.metric.label, one.metric.unit, values)
     margin = max(_LEAST_MARGIN, 0.08 * (max(values) - min(values)))
@@ -146,5 +147,8 @@ def _plot(lines: Sequence[History]) -> Plot:
         drawn,
         host=one.host,
         dense=True,
+        meaning=_CHANGES
+        if plan.counted and not one.relative
+        else "Each point is one night's median.",
         new_firmware=[places[time] for time in _firmware_changes(points)],
     )
