@@ -23,7 +23,13 @@ $(WIDE)/signer.bin: $(WIDE_OBJECTS) long-mode/signer.ld
 	$(LD) -m elf_x86_64 --gc-sections -T long-mode/signer.ld -o $(WIDE)/signer.elf $(WIDE_OBJECTS)
 	objcopy -O binary -j .text $(WIDE)/signer.elf $@
 
-$(BUILD)/enclave/switch.o: long-mode/switch.S $(WIDE)/signer.bin
+# Names the block's functions in smm.elf, for profiles. The number keeps static ones apart.
+$(WIDE)/signer.symbols: $(WIDE)/signer.bin
+	readelf --syms --wide $(WIDE)/signer.elf | awk '$$4 == "FUNC" { name = $$8 ".wide" NR; \
+		printf ".set %s, signer + 0x%s\n.size %s, %s\n.type %s, @function\n", \
+			name, $$2, name, $$3, name }' > $@
+
+$(BUILD)/enclave/switch.o: long-mode/switch.S $(WIDE)/signer.bin $(WIDE)/signer.symbols
 	$(ENCLAVE_CC) -m32 -Wa,-I$(WIDE) -c -o $@ $<
 
 $(BUILD)/enclave/gate.o: long-mode/gate.c

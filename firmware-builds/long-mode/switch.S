@@ -130,5 +130,6 @@ restored:
     .balign 64
 signer:
     .incbin "signer.bin"
+    .include "signer.symbols"
 
     .section .note.GNU-stack, "", @progbits
