@@ -31,6 +31,7 @@ def linters():
         "shellcheck": ["shellcheck", "lab", ".ci/run", *project_files("*.sh")],
         "clang-format": ["clang-format", "--dry-run", "--Werror", *project_files("*.c", "*.h")],
         "clang-tidy, enclave": ["make", "-s", "-C", "enclave", "lint"],
+        "clang-tidy, counter": ["make", "-s", "-C", "instruments/counter", "lint"],
         "clang-tidy, server": ["make", "-s", "-C", "server", "lint"],
     }
 

@@ -140,6 +140,28 @@ static bool stay_on_this_core(void)
            fail_errno("cannot stay on one core");
 }
 
+/* No-ops that tell instruments/counter where to start and stop. It looks at the first instruction
+ * of a block, and must find it within one page. */
+__attribute__((naked, noinline, aligned(16))) static void mark_start(void)
+{
+    __asm__(".byte 0x0f, 0x1f, 0x80, 'S', 'M', 'L', 1; ret");
+}
+
+__attribute__((naked, noinline, aligned(16))) static void mark_stop(void)
+{
+    __asm__(".byte 0x0f, 0x1f, 0x80, 'S', 'M', 'L', 0; ret");
+}
+
+static bool call_batch(operation *call, unsigned calls)
+{
+    unsigned done = 0;
+    mark_start();
+    while (done < calls && call())
+        done++;
+    mark_stop();
+    return done == calls;
+}
+
 static bool measure(operation *call, unsigned calls)
 {
     if (!stay_on_this_core() || !call() || !time_each(call_nothing, OVERHEAD_CALLS))
@@ -147,9 +169,8 @@ static bool measure(operation *call, unsigned calls)
     uint64_t overhead = ticks[OVERHEAD_CALLS / 2];
     double began = read_seconds();
     uint64_t first_tick = read_ticks();
-    for (unsigned i = 0; i < calls; i++)
-        if (!call())
-            return false;
+    if (!call_batch(call, calls))
+        return false;
     uint64_t batch_ticks = read_ticks() - first_tick;
     double batch_seconds = read_seconds() - began;
     if (!time_each(call, calls) || (call == call_sign && !last_signature_verifies()))

@@ -109,6 +109,8 @@ class Bench:
         host, senders = self._host, self._senders
         plans = [run_folder(host.lab, run).read_run().plan for run in runs]
         outside = any(p.whole(cell).get("load") == "outside" for p in plans for cell in p.cells)
+        counted = any(plan.counted for plan in plans)
+        outside |= counted and host.is_vm
         with machines_to_itself(host, senders.outside if outside else senders.usual) as turn:
             deployment = layout.read_deployment(host)
             # A laptop's reboot ends our turn on it.
@@ -119,8 +121,9 @@ class Bench:
             controls.restore()
             if cold:
                 serve(host)
+            obstacle = controls.load_counter() if counted else None
             testbed = _testbed(host, self._board, deployment, controls, senders)
-            testbed = replace(testbed, vouch=partial(self._vouch, turn))
+            testbed = replace(testbed, vouch=partial(self._vouch, turn), why_not_counted=obstacle)
             for run in runs:
                 self._outcomes[run] = _measure(host, run, testbed, controls, senders)
 

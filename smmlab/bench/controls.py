@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from smmlab.bench import mtu, proxy, tuning
+from smmlab.bench.counter import Counter as InstructionCounter
+from smmlab.bench.counter import can_count_without_restart, stop_counting
 from smmlab.bench.crashes import hold_inquest
 from smmlab.bench.provenance import kernel_provenance
+from smmlab.build.manifests import find_handler_elf
 from smmlab.deploy import layout
 from smmlab.deploy.authority import ONE_BOOT_RENEW_BEFORE
 from smmlab.deploy.services import restart, serve
@@ -43,6 +46,7 @@ class HostControls:
         self._load_shells = load_shells
         self._set: dict[str, object] = {}
         self._renewed = time.time()
+        self._counter: InstructionCounter | None = None
         self.facts: Facts = read_facts(self._host.shell)
 
     def boot_with(self, arguments: str) -> Mapping[str, object] | None:
@@ -104,8 +108,33 @@ class HostControls:
         else:
             ensure_packages(self._host.shell, packages, self._host.say)
 
+    def load_counter(self) -> str | None:
+        """Returns why this host cannot count instructions, if so."""
+        try:
+            if not can_count_without_restart(self._host):
+                self._host.say("its QEMU was started without this instruction counter")
+                self._reboot("", then_quiet=False)
+        except NotAvailableError as error:
+            return str(error)
+        return None
+
+    def start_counting(self, *, marked: bool) -> None:
+        self._counter = self._counter or InstructionCounter(self._host)
+        self._counter.start(marked=marked)
+
+    def read_counts(self) -> bytes:
+        assert self._counter
+        return self._counter.read()
+
+    def handler_elf(self) -> bytes | None:
+        return find_handler_elf(self._host.lab, self.facts.build_id)
+
     def restore(self) -> None:
-        """Also ends the boot of an experiment that was killed."""
+        """Also ends the counting and the boot of an experiment that was killed."""
+        if self._counter:
+            self._counter.close()
+            self._counter = None
+        stop_counting(self._host)
         if not is_booted_with(self.facts, ""):
             self._reboot("", then_quiet=False)
         elif self._set:

@@ -1,6 +1,7 @@
 """What a measurement that was killed can leave on a host, and undoing it."""
 
 from smmlab.bench.controls import HostControls
+from smmlab.bench.counter import stop_counting
 from smmlab.bench.turns import machines_to_itself
 from smmlab.deploy import layout
 from smmlab.deploy.services import serve
@@ -22,6 +23,7 @@ def undo_leftovers(switch: Switch) -> bool:
     try:
         if host.is_vm and not switch.driver.is_on():
             return False
+        stop_counting(host)
         if host.shell.run(["sh", "-c", _LOOK]).status != 0:
             return False
     except HostLostError:

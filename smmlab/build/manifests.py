@@ -18,6 +18,18 @@ def read_manifest(path: Path) -> dict[str, Any] | None:
 
 
 def find_manifest(lab: Lab, build_id: str | None) -> dict[str, object] | None:
+    path = _manifest_of(lab, build_id)
+    return read_manifest(path) if path else None
+
+
+def find_handler_elf(lab: Lab, build_id: str | None) -> bytes | None:
+    path = _manifest_of(lab, build_id)
+    if path and (handler := path.with_name("smm.elf")).is_file():
+        return handler.read_bytes()
+    return None
+
+
+def _manifest_of(lab: Lab, build_id: str | None) -> Path | None:
     """A damaged manifest matters only if it may be the one that is wanted."""
     damaged = []
     for path in manifest_files(lab) if build_id else ():
@@ -27,7 +39,7 @@ def find_manifest(lab: Lab, build_id: str | None) -> dict[str, object] | None:
             damaged.append(error)
             continue
         if manifest and manifest.get("build_id") == build_id:
-            return manifest
+            return path
     if damaged:
         raise damaged[0]
     return None

@@ -18,7 +18,9 @@ MAX_CELLS = 50_000
 
 @cache
 def tool_metrics() -> dict[str, Metric]:
-    return {n: metric for tool in tool_names() for n, metric in find_tool(tool).metrics.items()}
+    tools = [find_tool(name) for name in tool_names()]
+    tools += [tool.counted for tool in reversed(tools) if tool.counted]
+    return {name: metric for tool in tools for name, metric in tool.metrics.items()}
 
 
 @cache

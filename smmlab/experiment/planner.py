@@ -83,7 +83,7 @@ class Planner:
         place = (*self._place, "tool")
         if isinstance(self._part.tool, str):
             try:
-                return find_tool(self._part.tool)
+                return find_tool(self._part.tool).giving(self._part.metric)
             except ValueError as error:
                 raise self._document.error(place, str(error)) from error
         names = {
@@ -223,7 +223,8 @@ class Planner:
         metrics, main = dict(self._tool.metrics), self._part.metric
         main = main or next(name for name, metric in metrics.items() if metric.main)
         if main not in metrics:
-            raise self._document.error((*self._place, "metric"), unknown("metric", main, metrics))
+            known = [*metrics, *(self._tool.counted.metrics if self._tool.counted else ())]
+            raise self._document.error((*self._place, "metric"), unknown("metric", main, known))
         if metrics[main].better is None and self._own and main in self._own.metrics:
             cause = f"{main} is the main metric, so it must say whether higher or lower is better"
             raise self._document.error((*self._place, "tool", "metrics", main), cause)

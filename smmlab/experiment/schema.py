@@ -38,7 +38,10 @@ def experiment_schema() -> Schema:
         quick=_keys(Design, **design),
     )
     part["allOf"] = [
-        *(_for_tool({"const": name}, t.settings, t.factors) for name, t in tools.items()),
+        *(
+            _for_tool({"const": name}, (tool.counted or tool).settings, tool.factors)
+            for name, tool in tools.items()
+        ),
         _for_tool({"type": "object"}, OwnSettings, None),
     ]
     one = {"$ref": "#/definitions/part"}

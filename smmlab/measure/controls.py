@@ -53,3 +53,12 @@ class Controls(Protocol):
     def set_mtu(self, wanted: int, load_host: str) -> None: ...
 
     def install(self, packages: Sequence[str]) -> None: ...
+
+    def start_counting(self, *, marked: bool) -> None:
+        """`marked`: only between the marks that smmlab-transitions runs."""
+
+    def read_counts(self) -> bytes:
+        """The instruction counter's file."""
+
+    def handler_elf(self) -> bytes | None:
+        """The running SMI handler with its symbols, if this lab built it."""

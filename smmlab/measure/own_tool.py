@@ -86,7 +86,7 @@ class OwnSettings(BaseModel):
 
 def tool_of(plan: Plan) -> Tool:
     if plan.own_tool is None:
-        return find_tool(plan.tool)
+        return find_tool(plan.tool).giving(plan.main_metric)
     names = [*(factor.name for factor in plan.factors), *plan.fixed]
     return own_tool(OwnTool.model_validate(plan.own_tool), names)
 

@@ -121,6 +121,8 @@ class _HostRun:
 
     def _obstacle(self, cell: Cell) -> LabError | None:
         """What is known to be in a cell's way, without trying it."""
+        if self._plan.counted and self._bed.why_not_counted:
+            return NotAvailableError(self._bed.why_not_counted)
         whole = self._plan.whole(cell)
         mode = self._tool.mode_of(whole)
         if reason := self._tool.contradiction(whole) or self._bed.unavailable.get(str(mode)):

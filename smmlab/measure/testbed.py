@@ -50,5 +50,6 @@ class Testbed:
     keys: Mapping[str, str] = field(default_factory=dict)  # what --key takes in each mode
     paths: HostPaths = HostPaths()
     load_is_another_laptop: bool = False
+    why_not_counted: str | None = "this host has no instruction counter"
     # Called before each sample is stored. It raises unless the machines were ours throughout.
     vouch: Callable[[], None] = lambda: None

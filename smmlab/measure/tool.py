@@ -11,6 +11,7 @@ from pydantic import BaseModel, JsonValue
 from smmlab.measure import tools
 from smmlab.measure.levels import KERNEL_ARGUMENTS, Levels
 from smmlab.measure.testbed import Testbed
+from smmlab.results.counts import COUNT_METRICS, INSTRUCTIONS
 from smmlab.results.records import Cell, Level, Metric
 
 Settings = Mapping[str, JsonValue]
@@ -61,10 +62,27 @@ class Tool:
     metric_needs: Callable[[Cell, str], str | None] = lambda _cell, _metric: None
     # The mode that must be deployed for a cell.
     mode_of: Callable[[Cell], Level | None] = lambda cell: cell.get("mode")
+    # The same tool, with instructions counted and no time kept.
+    counted: "Tool | None" = None
+
+    def giving(self, metric: str | None) -> "Tool":
+        """A count as the main metric is how an experiment asks for counts."""
+        return self.counted if self.counted and metric in self.counted.metrics else self
 
     @property
     def factors(self) -> Mapping[str, Levels]:
         return {**self.own_factors, BOOT_FACTOR: KERNEL_ARGUMENTS}
+
+
+def count_metrics(each: str) -> dict[str, Metric]:
+    """`each` is what they are counted for, such as "a request"."""
+    labels = ("Instructions", "Instructions in SMM", "Instructions in the kernel", "SMIs")
+    return {
+        name: Metric(
+            label=f"{label} for {each}", unit="1", better="lower", main=name == INSTRUCTIONS
+        )
+        for name, label in zip(COUNT_METRICS, labels, strict=True)
+    }
 
 
 def tool_names() -> list[str]:

@@ -3,3 +3,8 @@
 # User space and SMM together, which repeat. The kernel's count grows with a sample's duration.
 INSTRUCTIONS = "instructions"
 COUNT_METRICS = (INSTRUCTIONS, "instructions_smm", "instructions_kernel", "smis")
+
+# A cell's first sample has this evidence: the instructions by program, and then by function.
+FUNCTIONS = "functions"
+HANDLER = "SMI handler"
+UNNAMED = "(no symbol)"

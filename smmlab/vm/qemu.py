@@ -8,7 +8,7 @@ from smmlab.errors import LabError
 from smmlab.files import write_atomically
 from smmlab.places import Lab
 from smmlab.stored import DamagedFileError, parse_text, read_stored
-from smmlab.vm import one_boot, tpm
+from smmlab.vm import counter, one_boot, tpm
 from smmlab.vm.backlog import backlog_launcher
 from smmlab.vm.integrity import require_whole
 from smmlab.vm.machine import CHIP, Machine, existing_machine
@@ -101,7 +101,7 @@ def start(lab: Lab, host: str) -> None:
     once.unlink(missing_ok=True)
     with open_site(lab, host) as site:
         require_whole(site, has_tpm=machine.tpm)
-        launcher = backlog_launcher(site)
+        launcher, plugin = backlog_launcher(site), _counter_options(site, machine)
         one_boot.cancel(site)
         if arguments:
             one_boot.prepare(site)
@@ -112,10 +112,11 @@ def start(lab: Lab, host: str) -> None:
             if machine.tpm:
                 _end(site, tpm.PID_FILE)
                 tpm.start(site)
-            started = site.run([*launcher, *qemu_command(machine, ports, arguments)])
+            started = site.run([*launcher, *qemu_command(machine, ports, arguments), *plugin])
             if started.status == 0:
                 if arguments:
-                    _restart_on_reboot(site, machine, [*launcher, *qemu_command(machine, ports)])
+                    usual = [*launcher, *qemu_command(machine, ports), *plugin]
+                    _restart_on_reboot(site, machine, usual)
                 return
             # Another program may take a port between our look and QEMU's claim.
             if "host forwarding rule" not in started.stderr:
@@ -123,6 +124,14 @@ def start(lab: Lab, host: str) -> None:
         _end(site, tpm.PID_FILE)
     said = started.stderr.strip()[-2000:] or f"status {started.status}"
     raise LabError(f"QEMU did not start on {site.machine}: {said}")
+
+
+def _counter_options(site: Site, machine: Machine) -> list[str]:
+    counter.forget_counts(site)
+    if machine.accelerator == "tcg":
+        with suppress(LabError):  # a run that wants counts says why it has none
+            return counter.install_plugin(site)
+    return []
 
 
 def _restart_on_reboot(site: Site, machine: Machine, usual: list[str]) -> None:

@@ -46,9 +46,11 @@ class Site:
     folder: str
     is_remote: bool
 
-    def run(self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60) -> Completed:
+    def run(
+        self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60, brief: bool = False
+    ) -> Completed:
         inside = ["env", f"--chdir={self.folder}", *argv]
-        return self.shell.run(inside, stdin=stdin, timeout=timeout)
+        return self.shell.run(inside, stdin=stdin, timeout=timeout, brief=brief)
 
     def has(self, *names: str) -> bool:
         """A command that fails must not read as "absent", or a chip would be given up."""

@@ -2,13 +2,15 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from smmlab.errors import LabError
+from smmlab.measure.counting import Counting
 from smmlab.measure.levels import one_of
 from smmlab.measure.testbed import Testbed
-from smmlab.measure.tool import Measurement, Tool
+from smmlab.measure.tool import Measurement, Tool, count_metrics
 from smmlab.modes import all_modes
 from smmlab.results.records import Cell, Level, Metric
 
@@ -45,6 +47,10 @@ _MOST_CALLS = 1_000_000
 
 class _Settings(BaseModel):
     sample_seconds: float = Field(1, ge=0.01, le=60, description="the length of a batch")
+
+
+class _CountSettings(_Settings):
+    calls: int = Field(50, ge=1, le=_MOST_CALLS, description="in each sample that is counted")
 
 
 class _Timing(BaseModel):
@@ -116,7 +122,26 @@ class _Calls:
             raise LabError(f"cannot read the timing: {answer[:200]!r}") from error
 
 
-TOOL = Tool(
+class _CountedCalls(_Calls):
+    def __init__(self, testbed: Testbed, settings: _CountSettings) -> None:
+        super().__init__(testbed, settings)
+        self._counting = Counting(testbed, marked=True)
+        self._calls = dict.fromkeys(_OPERATIONS, settings.calls)
+
+    def warm_up(self, cell: Cell) -> None:
+        self._counting.switch_on()
+
+    def measure(self, cell: Cell) -> Measurement:
+        return self._counting.measure(
+            cell, lambda: self._take(cell), self._calls[cell["operation"]]
+        )
+
+    def _take(self, cell: Cell) -> Measurement:
+        with self._counting.window():
+            return super().measure(cell)
+
+
+_TIMED = Tool(
     own_factors={"operation": one_of("operation", "the call to time", _OPERATIONS)},
     metrics=_METRICS,
     settings=_Settings,
@@ -125,3 +150,11 @@ TOOL = Tool(
     required=["operation"],
     mode_of=lambda cell: _OPERATIONS[str(cell["operation"])][1],
 )
+_COUNTED = replace(
+    _TIMED,
+    metrics=count_metrics("a call"),
+    settings=_CountSettings,
+    attach=lambda testbed, given: _CountedCalls(testbed, _CountSettings.model_validate(given)),
+    sample_seconds=lambda _: 1,
+)
+TOOL = replace(_TIMED, counted=_COUNTED)

@@ -153,11 +153,16 @@ class Traffic:
         return Tuning(
             tls12_cipher=special if self.tls == "1.2" else None,
             tls13_cipher=special if self.tls == "1.3" else None,
-            groups=self.groups if self.group != _CERTIFICATE_CURVE else (),
+            groups=() if self._is_deployed_group else self.groups,
             resumption=self.resumption,
             cores=self.cores,
             batch=self.batch,
         )
+
+    @property
+    def _is_deployed_group(self) -> bool:
+        """In TLS 1.3 the client offers only this one, so the server's order does not matter."""
+        return self.group == _CERTIFICATE_CURVE or (self.tls, self.group) == ("1.3", "X25519")
 
     @property
     def route(self) -> tuple[object, ...]:

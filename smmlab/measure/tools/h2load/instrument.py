@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from pydantic import BaseModel, Field, JsonValue
@@ -89,10 +90,10 @@ class Load:
             rate = self._trial_rate(traffic, requests)
             if not rate:
                 return
-            self._requests[traffic] = _whole_rounds(traffic, rate * target)
+            self._requests[traffic] = whole_rounds(traffic, rate * target)
             if requests / rate >= target / 4:
                 return
-            requests = _whole_rounds(traffic, rate * target / 2)
+            requests = whole_rounds(traffic, rate * target / 2)
 
     def measure(self, cell: Cell) -> Measurement:
         """A stall is counted for a whole machine, and may be another program's: so try again."""
@@ -121,7 +122,8 @@ class Load:
         proxy_before = self._proxy.read() if traffic.proxied else None
         lost_before = stalls.lost_syns(self._bed.shell, self._load(traffic))
         idle = read_usage(self._bed.shell)
-        burst = self._send(traffic, requests)
+        with self._window():
+            burst = self._send(traffic, requests)
         usage = read_usage(self._bed.shell)
         lost = stalls.lost_syns(self._bed.shell, self._load(traffic)) - lost_before
         evidence["lost_syns"] = lost
@@ -156,6 +158,13 @@ class Load:
         flags = [LOAD_BOUND] * bound + [MIXED] * mixed
         return Measurement(faults, metrics, evidence, burst.raw_output, flags)
 
+    def _window(self) -> AbstractContextManager[None]:
+        """Around a sample's traffic, and nothing else."""
+        return nullcontext()
+
+    def _warming_requests(self, traffic: Traffic) -> int:
+        return traffic.concurrency
+
     def _load(self, traffic: Traffic) -> LoadHost:
         chosen = {"inside": self._bed.inside, "outside": self._bed.outside}
         return chosen[traffic.load] if traffic.load else self._bed.load
@@ -167,7 +176,7 @@ class Load:
         cold |= controls.tune(all_modes()[traffic.mode], traffic.tuning)
         cold |= traffic.proxied and controls.run_proxy(traffic.hop)
         if cold:  # a server's first requests are slow
-            self._trial_rate(traffic, traffic.concurrency)
+            self._trial_rate(traffic, self._warming_requests(traffic))
 
     def _refusal(self, name: str, server: Identity) -> str | None:
         mode = all_modes()[name]
@@ -199,7 +208,7 @@ class Load:
         return burst
 
 
-def _whole_rounds(traffic: Traffic, requests: float) -> int:
+def whole_rounds(traffic: Traffic, requests: float) -> int:
     rounds = round(min(requests, _MAX_REQUESTS) / traffic.concurrency)
     return traffic.concurrency * max(_MIN_ROUNDS, rounds)
 

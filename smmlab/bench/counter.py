@@ -1,0 +1,58 @@
+"""A host's instruction counter, which only an emulated VM has."""
+
+from contextlib import ExitStack
+
+from smmlab.errors import HostLostError, LabError, NotAvailableError
+from smmlab.hosts.host import Host
+from smmlab.vm import counter
+from smmlab.vm.machine import existing_machine
+from smmlab.vm.site import Site, open_site
+
+
+def _why_not_counted(host: Host) -> str | None:
+    if not host.is_vm:
+        return "only the lab's own emulated VMs can count instructions"
+    if existing_machine(host.lab, host.name).accelerator == "kvm":
+        return "a VM under KVM cannot count instructions; one with vm_accel=tcg can"
+    return None
+
+
+def can_count_without_restart(host: Host) -> bool:
+    """Raises NotAvailableError if a restart would not help."""
+    if reason := _why_not_counted(host):
+        raise NotAvailableError(reason)
+    with open_site(host.lab, host.name) as site:
+        if counter.is_loaded(site):
+            return True
+        counter.switch_counter(site, counter.OFF)
+        counter.forget_counts(site)  # the plugin that is installed next is not the running one
+        try:
+            counter.install_plugin(site)
+        except HostLostError:
+            raise
+        except LabError as error:
+            raise NotAvailableError(str(error)) from error
+    return False
+
+
+def stop_counting(host: Host) -> None:
+    if host.is_vm:
+        with open_site(host.lab, host.name) as site:
+            counter.switch_counter(site, counter.OFF)
+
+
+class Counter:
+    """It keeps one connection to the VM's machine until it is closed."""
+
+    def __init__(self, host: Host) -> None:
+        self._stack = ExitStack()
+        self._site: Site = self._stack.enter_context(open_site(host.lab, host.name))
+
+    def start(self, *, marked: bool) -> None:
+        counter.switch_counter(self._site, counter.BETWEEN_MARKS if marked else counter.EVERYTHING)
+
+    def read(self) -> bytes:
+        return counter.read_counts(self._site)
+
+    def close(self) -> None:
+        self._stack.close()

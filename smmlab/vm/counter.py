@@ -1,0 +1,85 @@
+"""The QEMU plugin that counts a VM's instructions: loading it, and switching it on and off."""
+
+import struct
+import time
+from pathlib import Path
+
+from smmlab.build.cache import cached, content_key
+from smmlab.build.root import make, root_name, run_in_root
+from smmlab.errors import LabError
+from smmlab.places import ASSETS
+from smmlab.vm.monitor import ram_start, tseg
+from smmlab.vm.site import Site
+
+OFF, EVERYTHING, BETWEEN_MARKS = range(3)
+_SOURCE = ASSETS / "instruments" / "counter"
+_PLUGIN = "counter.so"
+_COUNTS = "counts.bin"
+_REQUEST = struct.Struct("<3Q")
+_MODES = struct.Struct("<16x2Q")
+_SWITCH_SECONDS = 60
+
+
+def build_plugin() -> Path:
+    def build(folder: Path, log: Path) -> None:
+        command = make("/src/counter", "BUILD=/out")
+        run_in_root(command, sources={"counter": _SOURCE}, out=folder, log=log)
+
+    return cached("counter", content_key(_SOURCE, root_name()), build).path / _PLUGIN
+
+
+def install_plugin(site: Site) -> list[str]:
+    """Returns QEMU's options for it, or raises why this machine's QEMU cannot count."""
+    site.run(["install", "/dev/stdin", _PLUGIN], stdin=build_plugin().read_bytes()).check()
+    trial = ["qemu-system-x86_64", "-machine", "none", "-display", "none", "-monitor", "stdio"]
+    tried = site.run([*trial, *_options("counts.trial")], stdin=b"quit\n")
+    site.run(["rm", "-f", "counts.trial"])
+    if tried.status != 0:
+        raise LabError(f"the QEMU on {site.machine} refuses the counter: {tried.stderr.strip()}")
+    return _options(_COUNTS)
+
+
+def _options(counts: str) -> list[str]:
+    return ["-plugin", f"./{_PLUGIN},counts={counts}"]
+
+
+def forget_counts(site: Site) -> None:
+    """Before QEMU starts, as the file shows that it has the plugin."""
+    site.run(["rm", "-f", _COUNTS]).check()
+
+
+def is_loaded(site: Site) -> bool:
+    """Whether the running QEMU has the plugin, built from these sources."""
+    same = site.run(["cmp", "--silent", "-", _PLUGIN], stdin=build_plugin().read_bytes())
+    return same.status == 0 and site.has(_COUNTS)
+
+
+def read_counts(site: Site) -> bytes:
+    return site.run(["cat", _COUNTS], brief=True).check().output
+
+
+def switch_counter(site: Site, mode: int) -> None:
+    """Returns once QEMU has confirmed it, which it does when a CPU of the guest next wakes."""
+    if (mode == OFF and not site.has(_COUNTS)) or _modes(site) == (mode, mode):
+        return
+    request = _REQUEST.pack(0, 0, OFF)
+    if mode != OFF:
+        start, smram = ram_start(site), tseg(site)
+        request = _REQUEST.pack(start + smram.start, start + smram.stop, mode)
+    site.run(["dd", f"of={_COUNTS}", "conv=notrunc"], stdin=request).check()
+    deadline = time.monotonic() + _SWITCH_SECONDS
+    while _modes(site) != (mode, mode):
+        if time.monotonic() > deadline:
+            raise LabError(
+                f"QEMU did not switch its instruction counter in {_SWITCH_SECONDS} s. "
+                "The guest has hung, or none of its CPUs is ever idle"
+            )
+        time.sleep(0.02)
+
+
+def _modes(site: Site) -> tuple[int, ...]:
+    """The one that is wanted, and the one in force."""
+    header = site.run(["head", f"--bytes={_MODES.size}", _COUNTS], brief=True).check().output
+    if len(header) != _MODES.size:
+        raise LabError(f"{site.folder}/{_COUNTS} is damaged. Run `smmlab down`, then `smmlab up`")
+    return _MODES.unpack(header)
