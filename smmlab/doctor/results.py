@@ -1,14 +1,27 @@
-"""Stored results that are damaged."""
+"""Stored results that are damaged, and settings that would stop their report."""
 
 from smmlab.doctor.finding import Finding
 from smmlab.errors import UsageError
 from smmlab.places import Lab
+from smmlab.report.figure_format import FILE_NAME, load_format
 from smmlab.report.folder import ReportFolder
 from smmlab.results.integrity import find_damage
 from smmlab.results.raw import damaged_archives
 
 
 def findings(lab: Lab) -> list[Finding]:
+    return [*_stored(lab), *_figure_format(lab)]
+
+
+def _figure_format(lab: Lab) -> list[Finding]:
+    try:
+        load_format(lab)
+    except UsageError as error:
+        return [Finding("results", "fault", str(error), f"edit {lab.root / FILE_NAME}")]
+    return []
+
+
+def _stored(lab: Lab) -> list[Finding]:
     if not lab.results.is_dir():
         return []
     damage = [*find_damage(lab), *damaged_archives(lab)]

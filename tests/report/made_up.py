@@ -13,6 +13,12 @@ from smmlab.results.inspections import store_inspection
 from tests.results.made_up import fill, new_run
 
 MARKUP = "<b id=typed>[red]$x^$ {{ 7 }}</b>"
+TYPED = [
+    r"\input{absent} \end{tabular} 100% & $x^2_y$ #1 ~",
+    "[3] *a* a|b <i>c</i> `d` --e &amp; ![f](g)",
+    "=1+1",
+    "Zo\N{LATIN SMALL LETTER E WITH DIAERESIS}'s \u0394 \u4e2d \u0105 " + "f" * 64,
+]
 VANTAGES = ("server-memory", "root", "bus", "dram")
 
 

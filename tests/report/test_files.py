@@ -4,7 +4,6 @@ import csv
 import os
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -19,15 +18,9 @@ from smmlab.report.build import build_report
 from smmlab.report.palette import look_of
 from smmlab.report.table_files import table_files
 from tests.labs import DrivenLab
-from tests.report.made_up import drifting
+from tests.report.made_up import TYPED, drifting
 from tests.results.made_up import fill, new_run
 
-TYPED = [
-    r"\input{absent} \end{tabular} 100% & $x^2_y$ #1 ~",
-    "[3] *a* a|b <i>c</i> `d` --e &amp; ![f](g)",
-    "=1+1",
-    "Zo\N{LATIN SMALL LETTER E WITH DIAERESIS}'s \u0394 \u4e2d \u0105 " + "f" * 64,
-]
 # Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.
 COLOUR_BLINDNESS = {
     "protan": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
@@ -39,9 +32,9 @@ def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-def typed_table(numeric):
+def typed_table():
     rows = [[Entry(text), Entry(text, [text])] for text in TYPED]
-    return table_files(Table(TYPED[0], TYPED[:2], rows, numeric, source=TYPED[1]), "typed")
+    return table_files(Table(TYPED[0], TYPED[:2], rows, source=TYPED[1]), "typed")
 
 
 def test_every_chart_and_table_has_its_files(mixed):
@@ -65,26 +58,8 @@ def test_a_tables_csv_has_unrounded_numbers_and_its_run(mixed):
     assert row["source"] == f"From quick run {mixed.run} on vm1 (emulated)."
 
 
-def test_latex_compiles_every_table_and_a_users_text(mixed, tmp_path):
-    tables = [path.read_bytes() for path in (mixed.lab.results / "report").glob("tables/*.tex")]
-    tables += [typed_table(numeric)["tex"] for numeric in (True, False)]
-    large = Table("", ["heading"] * 20, [[Entry("1,234,567")] * 20] * 200, numeric=True)
-    tables.append(table_files(large, "large")["tex"])
-    body = b"\\clearpage\n".join(tables)
-    (tmp_path / "all.tex").write_bytes(
-        b"\\documentclass{article}\\usepackage{graphicx}\\begin{document}\n"
-        + body
-        + b"\\end{document}\n"
-    )
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "all"]
-    environment = os.environ | {"TEXMFVAR": str(tmp_path)}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-    assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
-    assert not re.findall(rb"Overfull .hbox \(\d\d.*|Float too large.*", done.stdout)
-
-
 def test_markdown_and_csv_give_a_users_text_back():
-    files = typed_table(numeric=False)
+    files = typed_table()
     tokens = MarkdownIt().enable("table").parse(files["md"].decode())
     cells = [token.children for token in tokens if token.type == "inline"][1:]
     assert {child.type for cell in cells for child in cell} == {"text"}
