@@ -57,9 +57,11 @@ class Font:
             while end < len(text) and (used := used + self.width(text[end])) <= room:
                 end += 1
             if end < len(text):
-                # After a space if there is one, or else within a name such as a cipher's.
+                # Before a last clause, or at a space, or else within a name such as a cipher's.
                 joint = max(text.rfind(char, 0, end) for char in "-_/")
-                end = text.rfind(" ", 0, end + 1) + 1 or joint + 1 or end
+                clause = text.rfind(", ", 0, end + 1) + 1
+                is_last = clause and self.width(text[clause:].lstrip()) <= room
+                end = clause if is_last else text.rfind(" ", 0, end + 1) + 1 or joint + 1 or end
             lines.append(text[:end].strip())
             text = text[end:].lstrip()
         return lines

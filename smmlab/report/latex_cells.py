@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, count
-from typing import Self
+from typing import Literal, Self
 
 from smmlab.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry
 from smmlab.report.latex import breakable, escaped, pieces
 from smmlab.report.wording import one_line
 
+# Where an interval stands, from widest to narrowest: a long one may be broken over two lines.
+Form = Literal["beside", "under", "broken"]
+_LONGEST_INTERVAL = 14
 # Computer Modern at 8 points, rounded up. Times and Libertine are narrower.
 _WIDTHS = {
     **dict.fromkeys("ijl.,:;'![]", 2.6),
@@ -61,8 +64,7 @@ class Cell:
     is_number: bool = False  # its lines are never broken
 
     @classmethod
-    def of(cls, entry: Entry, footnotes: Footnotes, *, inline: bool) -> Self:
-        """An interval is beside its median if `inline`, and otherwise under it."""
+    def of(cls, entry: Entry, footnotes: Footnotes, form: Form) -> Self:
         text, notes = one_line(entry.text), [one_line(note) for note in entry.notes if note]
         if not isinstance(entry.value, Estimate) or not notes:
             return cls((text, *notes), is_number=entry.value is not None and not notes)
@@ -72,7 +74,10 @@ class Cell:
         unit = text[text.index(" ") :] if " " in text else "/s" * text.endswith("/s")
         if unit and ends.endswith(unit) and ends.count(unit) == 2:
             ends = ends.replace(unit, "")
-        lines = (f"{text} [{ends}]",) if inline else (text, f"[{ends}]")
+        interval = f"[{ends}]"
+        if form == "broken" and len(interval) > _LONGEST_INTERVAL:
+            interval = interval.replace("\N{EN DASH}", "\N{EN DASH}\n")
+        lines = tuple((text + (" " if form == "beside" else "\n") + interval).splitlines())
         return cls(lines, footnotes.marks(entry), is_number=True)
 
     @property

@@ -4,14 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import get_args
 
 from smmlab.analysis.statistics import Estimate
 from smmlab.report.blocks import Table
 from smmlab.report.latex import breakable
-from smmlab.report.latex_cells import Cell, Footnotes
+from smmlab.report.latex_cells import Cell, Footnotes, Form
 
 # In points: the narrowest of the common classes, which is article on A4.
 _COLUMN, _PAGE = 221, 452
+_LAYOUTS = [(_COLUMN, "beside"), (_COLUMN, "under"), *((_PAGE, form) for form in get_args(Form))]
 _GAP = 8
 _MOST_LINES = 44
 _MOST_WAITING = 12  # LaTeX stops when too many floats wait for a page
@@ -41,9 +43,9 @@ class _Column:
 def latex_table(table: Table, name: str) -> str:
     """`name` is that of its files."""
     footnotes = Footnotes(entry for row in table.rows for entry in row)
-    forms = [_columns(table, footnotes, inline=inline) for inline in (True, False)]
-    fitting = ((room, [form]) for room in (_COLUMN, _PAGE) for form in forms if _fits(form, room))
-    room, groups = next(fitting, None) or (_PAGE, _groups(forms[-1], _key_count(table)))
+    forms = {form: _columns(table, footnotes, form) for form in get_args(Form)}
+    fitting = ((room, [forms[form]]) for room, form in _LAYOUTS if _fits(forms[form], room))
+    room, groups = next(fitting, None) or (_PAGE, _groups(forms["under"], _key_count(table)))
     parts = [
         (group, widths, rows)
         for group in groups
@@ -76,10 +78,10 @@ def _caption(table: Table, name: str, part: int, parts: int) -> str:
     return f"{title}{'.' * (not title.endswith('?'))} {brackets} {table.source}"
 
 
-def _columns(table: Table, footnotes: Footnotes, *, inline: bool) -> list[_Column]:
+def _columns(table: Table, footnotes: Footnotes, form: Form) -> list[_Column]:
     columns, keys = [], _key_count(table)
     for at, entries in enumerate(zip(table.columns, *table.rows, strict=True)):
-        heading, *body = cells = [Cell.of(entry, footnotes, inline=inline) for entry in entries]
+        heading, *body = cells = [Cell.of(entry, footnotes, form) for entry in entries]
         needs = [cell.least_width(is_heading=False) for cell in body]
         least = math.ceil(max([heading.least_width(is_heading=True), *needs]))
         full = math.ceil(max(least, *(cell.full_width for cell in cells)))

@@ -77,6 +77,11 @@ def _source(studies: Sequence[Study]) -> str:
     return f"{wording.source(studies)} {_CITED}" if studies else f"We measured none. {_CITED}"
 
 
+def _caption(table: PublishedTable, number: str) -> str:
+    """The number comes last, as LaTeX puts its own first."""
+    return f"{table.title[0].upper()}{table.title[1:]}, as in the published {number}"
+
+
 def _operation(name: str) -> Entry:
     return contender_entry("operation", name, _OPERATIONS)
 
@@ -107,7 +112,9 @@ def _table_v(table: PublishedTable, studies: Sequence[Study]) -> Table:
                 figures = (_published(value, unit) for value in stated)
                 rows.append([Entry(f"Published: {column.name}"), Entry(label), *figures])
     headings = [Entry("Machine"), Entry("In"), *map(_operation, _OPERATIONS)]
-    return Table(f"Table V: {table.title}", headings, rows, True, _source(studies), "paper table v")
+    return Table(
+        _caption(table, "Table V"), headings, rows, True, _source(studies), "paper table v"
+    )
 
 
 def _ranks(number: str, table: PublishedTable, studies: Sequence[Study]) -> Table:
@@ -126,7 +133,7 @@ def _ranks(number: str, table: PublishedTable, studies: Sequence[Study]) -> Tabl
             figures = (_published(value, "ticks") for value in table.rows[name])
             rows.append([_operation(name), Entry(f"Published: {table.machine}"), *figures])
     headings = ["Operation", "Machine", *(each.name for each in table.columns)]
-    caption = f"Table {number}: {table.title}"
+    caption = _caption(table, f"Table {number}")
     return Table(caption, headings, rows, True, _source(studies), f"paper table {number}")
 
 
@@ -154,7 +161,7 @@ def _figure_4(table: PublishedTable, studies: Sequence[Study]) -> Iterator[Block
     ]
     stated = (Entry(f"about {v:g}{wording.TIMES}", value=v, unit="1") for v in published.values())
     yield Table(
-        f"Figure 4: {table.title}",
+        _caption(table, "Figure 4"),
         ["Machine", *map(size_label, published)],
         [*rows, [Entry("Published"), *stated]],
         True,
