@@ -3,19 +3,31 @@
 import argparse
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smmlab.analysis.history.count_steps import repeats_exactly
 from smmlab.analysis.history.noise import Step
-from smmlab.analysis.history.series import find_steps
-from smmlab.analysis.summaries import Figure
+from smmlab.analysis.history.series import find_count_steps, find_steps
+from smmlab.analysis.summaries import Figure, count_deviation
 
 NIGHTS, LAB_SERIES = 30, 50
 STAYS_OPEN = "a 36-fold slowdown from the second night, on each of 15"
 CORRELATED = "a steady series with a correlation of 0.5, on any of 30 nights"
+STEADY_COUNT = "a steady series, on any of 30 nights"
 # These are checked on every night, so they get one history in this many.
-COSTLY = {STAYS_OPEN: 50, CORRELATED: 20}
+COSTLY = {STAYS_OPEN: 50, CORRELATED: 20, STEADY_COUNT: 20}
+# The standard deviations of a count's repetitions and of its nights, and its clients.
+COUNT_NOISES = (
+    (0, 0, 1),
+    (2e-4, 2e-4, 1),
+    (5e-4, 4e-4, 1),
+    (2e-3, 1e-3, 1),
+    (2e-3, 1e-3, 4),
+    (1e-2, 5e-3, 4),
+)
 Levels = NDArray[np.float64]
 Trial = Callable[[], bool]
 
@@ -87,6 +99,49 @@ class Histories:
         return any(alarms_on(self.figures(1 + noise), range(2, NIGHTS + 1)))
 
 
+class Counts:
+    """Nights of six repetitions. `spread` and `between` are standard deviations."""
+
+    def __init__(
+        self, chance: np.random.Generator, spread: float, between: float, clients: int
+    ) -> None:
+        self.chance, self.spread, self.between, self.clients = chance, spread, between, clients
+
+    def figures(self, factors: list[float], stray: float = 1) -> list[Figure]:
+        """`stray` multiplies one repetition of each night."""
+        nights = self.chance.lognormal(np.log(factors), self.between)
+        taken = nights[:, None] * self.chance.lognormal(0, self.spread, (len(factors), 6))
+        taken[:, 0] *= stray
+        return [(median(night), 6, count_deviation(night)) for night in taken.tolist()]
+
+    def alarms(self, figures: list[Figure]) -> bool:
+        spreads = [deviation / middle for middle, _, deviation in figures]
+        is_exact = repeats_exactly(spreads, has_one_client=self.clients == 1)
+        steps = find_count_steps(figures) if is_exact else find_steps(figures, direction=-1)
+        return any(not step.provisional for step in steps.drops)
+
+    def sudden(self, factor: float, before: int = 0, stray: float = 1) -> bool:
+        before = before or int(self.chance.integers(1, NIGHTS))
+        return self.alarms(self.figures([*[1.0] * before, factor], stray))
+
+    def ever_alarms(self) -> bool:
+        figures = self.figures([1.0] * NIGHTS)
+        return any(self.alarms(figures[:count]) for count in range(2, NIGHTS + 1))
+
+
+def count_rows(made: Counts) -> dict[str, Trial]:
+    return {
+        "a 0.5% rise on the second night, that night": partial(made.sudden, 1.005, 1),
+        "the same, with one repetition of each night 20% off": partial(made.sudden, 1.005, 1, 1.2),
+        "a 0.5% rise on any later night, that night": partial(made.sudden, 1.005),
+        "a 0.4% rise on any later night, that night": partial(made.sudden, 1.004),
+        "a 2% rise on any later night, that night": partial(made.sudden, 1.02),
+        "a 0.5% fall is called a rise": partial(made.sudden, 0.995),
+        "a steady series of 2 nights": partial(made.sudden, 1, 1),
+        STEADY_COUNT: made.ever_alarms,
+    }
+
+
 def long_rows(made: Histories) -> dict[str, Trial]:
     def is_confirmed(step: Step) -> bool:
         return not step.provisional
@@ -142,8 +197,20 @@ def show_labs(chance: np.random.Generator, trials: int) -> None:
 
 def show_young(chance: np.random.Generator, trials: int) -> None:
     columns = [young_rows(Histories(chance, spread)) for spread in (0, 0.01, 0.1, 0.25)]
-    print("| Confirmed, times in 100 | Histories | One value | 1% | 10% | 25% |")
-    print("|---|---|---|---|---|---|")
+    show_columns(["One value", "1%", "10%", "25%"], columns, trials)
+
+
+def show_counts(chance: np.random.Generator, trials: int) -> None:
+    headings = [
+        f"{100 * spread:g}%, {100 * between:g}%" + f", {clients} clients" * (clients > 1)
+        for spread, between, clients in COUNT_NOISES
+    ]
+    show_columns(headings, [count_rows(Counts(chance, *noise)) for noise in COUNT_NOISES], trials)
+
+
+def show_columns(headings: list[str], columns: list[dict[str, Trial]], trials: int) -> None:
+    print(f"| Confirmed, times in 100 | Histories | {' | '.join(headings)} |")
+    print("|---" * (len(headings) + 2) + "|")
     for what in columns[0]:
         count = trials // COSTLY.get(what, 5)
         shares = [share(column[what], count) for column in columns]
@@ -151,7 +218,7 @@ def show_young(chance: np.random.Generator, trials: int) -> None:
 
 
 def main() -> None:
-    tables = {"long": show_long, "labs": show_labs, "young": show_young}
+    tables = {"long": show_long, "labs": show_labs, "young": show_young, "counts": show_counts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--trials", type=int, default=5000, help="the other tables take a share")

@@ -103,7 +103,7 @@ class Mail(BaseModel):
 
 
 class Settings(BaseModel):
-    experiments: Annotated[Typed, BeforeValidator(_split)] = ["handshake"]
+    experiments: Annotated[Typed, BeforeValidator(_split)] = ["handshake", "instructions"]
     quick: bool = False
     scan: Annotated[Literal["quick", "standard", "full", "off"], BeforeValidator(_depth)] = (
         "standard"

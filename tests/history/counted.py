@@ -62,7 +62,8 @@ def add_run(lab, day, factors=None, *, night=True, plan=None, spread=0.0002, **m
         factor = (factors or {}).get(cell["mode"], 1)
         factor = factor[repetition] if isinstance(factor, list) else factor
         value = usual[cell["mode"]] * factor * chance.lognormvariate(0, spread)
-        return Sample(**taken, factors=cell, status="valid", metrics={plan.main_metric: value})
+        found = {"metrics": {plan.main_metric: value}, "evidence": {"signer_word_bits": 64}}
+        return Sample(**taken, **found, factors=cell, status="valid")
 
     samples = [sample(cell, n) for n in range(plan.repetitions) for cell in plan.cells]
     folder = lab.results / run.id

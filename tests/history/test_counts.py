@@ -140,7 +140,8 @@ def test_a_disturbed_night_waits_for_the_next(lab, then, expected):
 @pytest.mark.parametrize(
     ("plan", "spread", "factor"),
     [
-        (counted_plan(concurrency=4), 0.01, 1.01),
+        (counted_plan(), 0.01, 1.01),
+        (counted_plan(concurrency=4), 0.0015, 1.02),
         (counted_plan(concurrency=4, repetitions=1), 0, 1.01),
         (counted_plan(main="instructions_kernel"), 0.001, 1.05),
     ],

@@ -13,16 +13,19 @@ from smmlab.analysis.history.noise import Step
 
 # Steady nights differ by 0.1% at most, so this is as far from that as from a step of 0.4%.
 SMALLEST_COUNT_STEP = 0.0025
-_BEYOND_REPETITIONS = 4  # standard deviations
-_BEYOND_NIGHTS = 8  # median changes between nights
+_WIDEST_OF_SEVERAL_CLIENTS = 0.0005
+_BEYOND_REPETITIONS = 5  # standard deviations
+_BEYOND_NIGHTS = 6  # median changes between nights
 # Counts of nights.
 _FOR_A_LEVEL = 9
 _FOR_NOISE = 30
 _FEWEST_CHANGES = 5
 
 
-def repeats_exactly(spreads: Sequence[float]) -> bool:
-    return median_low(spreads[-_FOR_NOISE:]) <= SMALLEST_COUNT_STEP
+def repeats_exactly(spreads: Sequence[float], *, has_one_client: bool = True) -> bool:
+    """Several clients interleave as the machine's load lets them, which differs between nights."""
+    widest = SMALLEST_COUNT_STEP if has_one_client else _WIDEST_OF_SEVERAL_CLIENTS
+    return median_low(spreads[-_FOR_NOISE:]) <= widest
 
 
 class CountSteps:

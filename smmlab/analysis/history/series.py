@@ -83,11 +83,11 @@ class Series:
         if not plan.counted or plan.main_metric == _KERNEL:
             return False
         figures = [point.figure for point in self.points]
-        if figures[-1][1] < _FEWEST_FOR_SPREAD:
-            has_one_client = plan.whole(self.cell).get("concurrency", 1) == 1
-            if plan.tool == NO_TOOL or not has_one_client:
-                return False
-        return repeats_exactly(_spreads(figures, self._scale))
+        has_one_client = plan.whole(self.cell).get("concurrency", 1) == 1
+        is_known_to_repeat = has_one_client and plan.tool != NO_TOOL
+        if figures[-1][1] < _FEWEST_FOR_SPREAD and not is_known_to_repeat:
+            return False
+        return repeats_exactly(_spreads(figures, self._scale), has_one_client=has_one_client)
 
     @property
     def drops(self) -> list[Step]:
