@@ -7,7 +7,7 @@ joins the level of those before it or begins another.
 import math
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from statistics import median, median_low
+from statistics import median, median_high, median_low
 
 from smmlab.analysis.history.noise import Step
 
@@ -24,8 +24,10 @@ _FEWEST_CHANGES = 5
 
 def repeats_exactly(spreads: Sequence[float], *, has_one_client: bool = True) -> bool:
     """Several clients interleave as the machine's load lets them, which differs between nights."""
-    widest = SMALLEST_COUNT_STEP if has_one_client else _WIDEST_OF_SEVERAL_CLIENTS
-    return median_low(spreads[-_FOR_NOISE:]) <= widest
+    recent = spreads[-_FOR_NOISE:]
+    if has_one_client:
+        return median_low(recent) <= SMALLEST_COUNT_STEP
+    return median_high(recent) <= _WIDEST_OF_SEVERAL_CLIENTS
 
 
 class CountSteps:
