@@ -46,12 +46,14 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
 enclave_object = $(BUILD)/obj/enclave/$(notdir $(1:.c=.o))
 ENCLAVE_ALL := $(ENCLAVE_SOURCES) $(ENCLAVE_VENDOR_SOURCES)
 ENCLAVE_OBJECTS := $(foreach source,$(ENCLAVE_ALL),$(call enclave_object,$(source)))
-COMMON := $(call objects,base/*.c key/keyfile.c) $(ENCLAVE_OBJECTS)
+OWN_SOURCES := $(wildcard $(addsuffix /*.c,base key modes/* httpd keyd ctl module tests fuzz))
+include signer/signer.mk
+COMMON := $(call objects,base/*.c key/keyfile.c) $(SIGNER_OBJECTS) \
+	$(filter-out $(COMPILED_SIGNER),$(ENCLAVE_OBJECTS))
 SIGNING := $(COMMON) $(call objects,key/*.c modes/*/*.c)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/test_*.c))
 TESTABLE := $(SIGNING) $(filter-out %/main.o,$(call objects,httpd/*.c keyd/*.c))
 FUZZERS := $(patsubst fuzz/fuzz_%.c,fuzz-%,$(wildcard fuzz/fuzz_*.c))
-OWN_SOURCES := $(wildcard $(addsuffix /*.c,base key modes/* httpd keyd ctl module tests fuzz))
 
 .PHONY: all test run-unit-tests fuzz $(FUZZERS) lint clean FORCE
 all: $(BUILD)/smmlab-httpd $(BUILD)/smmlab-keyd $(BUILD)/smmlab-ctl $(BUILD)/smmlab-provider.so
@@ -86,7 +88,7 @@ endef
 $(foreach source,$(ENCLAVE_ALL),$(eval $(call enclave_rule,$(source))))
 
 # Changes only when the flags or the enclave do, and then everything is rebuilt.
-$(BUILD)/flags: export FLAGS := $(LINK) $(OWN_FLAGS) $(ENCLAVE_CPPFLAGS)
+$(BUILD)/flags: export FLAGS := $(LINK) $(OWN_FLAGS) $(ENCLAVE_CPPFLAGS) $(SIGNER_OBJECTS)
 $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
 	@printenv FLAGS | cmp -s - $@ || printenv FLAGS >$@

@@ -97,7 +97,8 @@ def _server_differences(
         yield f"Its modes are {had or 'none'}, and the inventory gives {named or 'none'}."
     if not deployment.build or server.server_modes == NO_SERVERS:
         return
-    if deployment.build != (build := server_build_name(facts.release)):
+    word_bits = wanted.firmware.server_word_bits(has_enclave=has_enclave)
+    if deployment.build != (build := server_build_name(facts.release, word_bits)):
         yield f"Its server is {deployment.build}, and the sources give {build}."
     if deployment.configuration != server.configuration:
         yield "Its units and configuration files are not those that the templates give."

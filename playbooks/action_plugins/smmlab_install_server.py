@@ -9,11 +9,13 @@ from smmlab.hosts.facts import read_facts
 class ActionModule(LabAction):
     def step(self) -> Result:
         server, facts = self.settings(ServerSettings), read_facts(self.host.shell)
+        has_enclave = facts.build_id is not None and not self.firmware.is_stock
         changed = install_server(
             self.host,
             server,
             release=facts.release,
-            has_enclave=facts.build_id is not None and not self.firmware.is_stock,
+            word_bits=self.firmware.server_word_bits(has_enclave=has_enclave),
+            has_enclave=has_enclave,
             has_tpm=facts.has_tpm,
         )
         has_servers = server.server_modes != NO_SERVERS

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/scope.h"
 #include "key/p256.h"
+#include "signer/prepare.h"
 
 #include <enclave/enclave.h>
 #include <errno.h>
@@ -40,6 +41,8 @@ EVP_PKEY *keyfile_load(const char *path)
 
 bool keyfile_load_into_enclave(const char *path)
 {
+    if (!signer_code_prepare())
+        return false;
     SCOPED(EVP_PKEY) key = keyfile_load(path);
     if (!key)
         return false;

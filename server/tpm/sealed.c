@@ -2,6 +2,7 @@
 #include "tpm/holder.h"
 
 #include "base/fail.h"
+#include "signer/prepare.h"
 #include "tpm/session.h"
 
 #include <string.h>
@@ -78,6 +79,8 @@ static bool load_and_wipe(uint8_t scalar[ENCLAVE_SCALAR_SIZE])
 static bool create(TPM2_HANDLE parent, struct object *object)
 {
     uint8_t scalar[ENCLAVE_SCALAR_SIZE];
+    if (!signer_code_prepare())
+        return false;
     if (getrandom(scalar, sizeof scalar, 0) != sizeof scalar)
         return fail_errno("cannot make a key");
     bool sealed = sealed_seal(parent, scalar, object);
@@ -108,7 +111,7 @@ static bool describe(TPM2_HANDLE key, const struct object *object, struct mailsl
 {
     (void)object;
     struct mailslot_response response = {0};
-    if (!use(key, MAILSLOT_INFO, NULL, &response))
+    if (!signer_code_prepare() || !use(key, MAILSLOT_INFO, NULL, &response))
         return false;
     *info = response.info;
     if (!use(key, MAILSLOT_PUBLIC_KEY, NULL, &response))

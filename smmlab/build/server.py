@@ -4,28 +4,31 @@ from pathlib import Path
 
 from smmlab.build.cache import Entry, cached, content_key
 from smmlab.build.root import make, root_name, run_in_root
-from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
+from smmlab.build.signer import build_signer, signer_key
+from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source
 from smmlab.places import ASSETS
 
 _OWN = {name: ASSETS / name for name in ("server", "enclave")}
+USUAL_WORD_BITS = 64
 
 
-def server_build_name(release: str) -> str:
-    pins = [source_pins()[name] for name in ENCLAVE_SOURCES]
-    return f"{release}-{content_key(_OWN, 'stripped', pins, root_name(release))}"
+def server_build_name(release: str, word_bits: int = USUAL_WORD_BITS) -> str:
+    return f"{release}-{content_key(_OWN, 'stripped', signer_key(word_bits), root_name(release))}"
 
 
-def build_server(release: str) -> Entry:
+def build_server(release: str, word_bits: int = USUAL_WORD_BITS) -> Entry:
     """The entry holds the programs, and its name identifies the build."""
 
     def build(folder: Path, log: Path) -> None:
         sources = _OWN | {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
-        folders = (f"{name.upper()}_DIR=/src/{name}" for name in ENCLAVE_SOURCES)
+        sources["signer"] = build_signer(word_bits).path
+        inputs = [f"{name.upper()}_DIR=/src/{name}" for name in ENCLAVE_SOURCES]
+        inputs += ["SIGNER=/src/signer/signer.o", f"WORD_BITS={word_bits}"]
         # Debugging information would be four fifths of what an emulated host must take in.
-        command = make("/src/server", "BUILD=/out", "LDFLAGS=-Wl,--strip-debug", *folders)
+        command = make("/src/server", "BUILD=/out", "LDFLAGS=-Wl,--strip-debug", *inputs)
         run_in_root(command, sources=sources, out=folder, log=log, release=release)
 
-    return cached("servers", server_build_name(release), build)
+    return cached("servers", server_build_name(release, word_bits), build)
 
 
 def programs(build: Path) -> list[Path]:

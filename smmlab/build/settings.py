@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 from smmlab.boards import Board, check_board_suits, find_board
 from smmlab.build import firmware
 from smmlab.build.flavours import check_flavour
+from smmlab.build.server import USUAL_WORD_BITS
 from smmlab.errors import UsageError
 from smmlab.hosts.host import CONTROLLER
 from smmlab.places import Lab
@@ -44,6 +45,12 @@ class FirmwareSettings(BaseModel):
         if self.firmware_lock is None:
             return not self.is_flashed_from_inside
         return self.firmware_lock
+
+    def server_word_bits(self, *, has_enclave: bool) -> int:
+        """The firmware's, so that only their walls tell the modes apart."""
+        if not has_enclave:
+            return USUAL_WORD_BITS
+        return firmware.signer_word_bits(self.board, self.firmware_word_bits)
 
     def check(self, host: str, *, is_vm: bool) -> None:
         source = self.firmware_source

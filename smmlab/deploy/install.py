@@ -40,14 +40,20 @@ class ServerSettings(ServerModes):
 
 
 def install_server(
-    host: Host, settings: ServerSettings, *, release: str, has_enclave: bool, has_tpm: bool
+    host: Host,
+    settings: ServerSettings,
+    *,
+    release: str,
+    word_bits: int,
+    has_enclave: bool,
+    has_tpm: bool,
 ) -> bool:
     """Returns whether anything changed."""
     mode_names, workers = settings.server_modes, settings.server_workers
     modes, unavailable = select_modes(mode_names, has_enclave=has_enclave, has_tpm=has_tpm)
     if mode_names == NO_SERVERS:
         return _install_nothing(host, unavailable)
-    build = build_server(release).path
+    build = build_server(release, word_bits).path
     files = [HostFile(f"{BIN_DIR}/{p.name}", p.read_bytes(), 0o755) for p in programs(build)]
     files += [HostFile(path, text.encode()) for path, text in settings.server_files.items()]
     files += [_environment(mode, workers) for mode in modes]

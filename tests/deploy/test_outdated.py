@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from smmlab.build import coreboot, server
+from smmlab.build import coreboot, server, signer
 from smmlab.build.image import image_name
 from smmlab.build.libreboot import additions
 from smmlab.build.settings import FirmwareSettings
@@ -33,7 +33,7 @@ class Deployed:
         self.build_id = None if stock else firmware.build_ids(self.host.lab)[0]
         self.old_stamps = ""
         self.deployment = layout.Deployment(
-            build=server.server_build_name("bookworm"),
+            build=server.server_build_name("bookworm", 64 if is_vm or stock else 32),
             digest="d",
             configuration=SERVER.configuration,
             workers=1,
@@ -71,7 +71,7 @@ def edit(tmp_path, monkeypatch):
     copies = {name: tmp_path / name for name in ("enclave", "server", "firmware-builds")}
     for name, copy in copies.items():
         shutil.copytree(ASSETS / name, copy, ignore=shutil.ignore_patterns("build", "out", "tests"))
-    for module in (server, coreboot, additions):
+    for module in (server, signer, coreboot, additions):
         monkeypatch.setattr(module, "_OWN", {name: copies[name] for name in module._OWN})
     monkeypatch.setattr(coreboot, "_RECIPES", copies["firmware-builds"])
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -110,6 +110,7 @@ def test_an_edit_puts_behind_what_is_built_from_it(edit, tmp_path, source, folde
         ("firmware", {"firmware_source": "stock"}, "the inventory gives inprocess."),
         ("firmware", {"firmware_flavour": "unlocked"}, "Its firmware is"),
         ("firmware", {"firmware_word_bits": "32"}, "Its firmware is"),
+        ("firmware", {"firmware_word_bits": "32"}, "Its server is"),
         ("vm", {"vm_cpu": "Penryn"}, "vm_cpu is core2duo"),
         ("vm", {"vm_accel": "kvm"}, "vm_accel is tcg"),
         ("vm", {"vm_host": "box"}, "vm_host is localhost"),

@@ -1,0 +1,6 @@
+#include "signer/prepare.h"
+
+bool signer_code_prepare(void)
+{
+    return true;
+}

@@ -1,0 +1,34 @@
+"""The firmware's signer as an object for the server, so that every wall holds the same code."""
+
+from pathlib import Path
+
+from smmlab.build.cache import Entry, cached, content_key
+from smmlab.build.root import make, root_name, run_in_root
+from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
+from smmlab.places import ASSETS
+
+_OWN = {name: ASSETS / name for name in ("firmware-builds", "enclave", "server")}
+_READ_OF_THE_FIRMWARE = ("Makefile", "freestanding", "long-mode")
+# The firmware's Makefile insists on these, though the signer depends on none.
+_UNUSED = ("BOARD=q35", f"BUILD_ID={'0' * 16}", "COREBOOT_DIR=none", "SEABIOS_DIR=none")
+
+
+def signer_key(word_bits: int) -> str:
+    recipe = [_OWN["firmware-builds"] / name for name in _READ_OF_THE_FIRMWARE]
+    pins = [source_pins()[name] for name in ENCLAVE_SOURCES]
+    own = [_OWN["enclave"], _OWN["server"] / "signer"]
+    return content_key(word_bits, recipe, own, pins, root_name())
+
+
+def build_signer(word_bits: int) -> Entry:
+    """The entry holds signer.o. The firmware's compiler makes it, whatever a host's release is."""
+
+    def build(folder: Path, log: Path) -> None:
+        outside = {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
+        words = ["-fMakefile", "-f../server/signer/firmware.mk", "/out/signer.o", *_UNUSED]
+        words += ["BUILD=/build", "OUT=/out", f"WORD_BITS={word_bits}"]
+        words += [f"{name.upper()}_DIR=/src/{name}" for name in outside]
+        command = make("/src/firmware-builds", *words)
+        run_in_root(command, sources=_OWN | outside, out=folder, log=log)
+
+    return cached("signers", signer_key(word_bits), build)
