@@ -12,21 +12,31 @@ from pathlib import Path
 import pytest
 
 from benchmarks.serving import free_port, nginx_configuration
+from smmlab.build.apt import PrivateApt, source_lines
+from smmlab.build.root import build_root
+from smmlab.build.server import build_server
 
-pytestmark = pytest.mark.parametrize("lab", ["plain"], indirect=True)
+with_plain_build = pytest.mark.parametrize("lab", ["plain"], indirect=True)
 HANDSHAKES = 6
+GROUPS = ["X25519", "P-256", "P-384", "P-521", "X448", "ffdhe2048", "P-521:P-384:P-256:X25519"]
+OFFERS = [
+    *(["-tls1_3", "-groups", group] for group in GROUPS),
+    *(["-tls1_2", "-groups", f"{group}:P-256"] for group in ("X25519", "P-384", "X448")),
+    ["-tls1_2", "-sigalgs", "ECDSA+SHA384"],
+    ["-tls1_2", "-cipher", "CHACHA20:AES128"],
+]
 
 
 @contextlib.contextmanager
-def serving(lab, program, launcher=()):
+def serving(lab, program, launcher=(), nginx="/usr/sbin/nginx", release=""):
     port, certificate = free_port(), lab.folder / "certificate.pem"
     certificate.write_text(lab.certificate("x"))
     (lab.folder / "www").mkdir(exist_ok=True)
     (lab.folder / "www/index.html").write_bytes(bytes(1024))
     if program == "nginx":
         (lab.folder / "smmlab-nginx").mkdir()
-        (lab.folder / "nginx.conf").write_text(nginx_configuration(lab.folder, port))
-        command = ["/usr/sbin/nginx", "-e", "stderr", "-c", lab.folder / "nginx.conf"]
+        (lab.folder / "nginx.conf").write_text(nginx_configuration(lab.folder, port, release))
+        command = [nginx, "-e", "stderr", "-c", lab.folder / "nginx.conf"]
         command += ["-g", "daemon off; master_process off;"]
         ready = lab.folder / "smmlab-nginx/nginx.pid"
     else:
@@ -47,23 +57,43 @@ def serving(lab, program, launcher=()):
             process.send_signal(signal.SIGTERM)
 
 
-def chosen(address, *offer):
-    command = ["openssl", "s_client", "-connect", address, "-ign_eof", *offer]
+def chosen(address, *offer, client=("openssl",)):
+    command = [*client, "s_client", "-connect", address, "-ign_eof", *offer]
     request = b"GET / HTTP/1.0\r\n\r\n"
     said = subprocess.run(command, input=request, capture_output=True, timeout=20).stdout.decode()
     facts = r"Temp Key: .*|TLS1.3 group: .*|Cipher is .*|Peer sign.*|ession [Tt]icket|ETag|Accept-R"
     return re.findall(facts, said)
 
 
+@with_plain_build
 def test_both_make_the_same_choices(lab):
-    groups = ["X25519", "P-256", "P-384", "P-521", "X448", "ffdhe2048", "P-521:P-384:P-256:X25519"]
-    offers = [["-tls1_3", "-groups", group] for group in groups]
-    offers += [["-tls1_2", "-groups", f"{group}:P-256"] for group in ("X25519", "P-384", "X448")]
-    offers += [["-tls1_2", "-sigalgs", "ECDSA+SHA384"], ["-tls1_2", "-cipher", "CHACHA20:AES128"]]
     with serving(lab, "nginx") as nginx, serving(lab, "ours") as ours:
-        for offer in offers:
+        for offer in OFFERS:
             assert chosen(ours, *offer) == chosen(nginx, *offer), offer
-        assert "X25519" in str(chosen(ours, *offers[0]))
+        assert "X25519" in str(chosen(ours, *OFFERS[0]))
+
+
+@pytest.mark.slow
+@with_plain_build
+def test_on_debian_13_both_prefer_ml_kem(lab, tmp_path):
+    apt = PrivateApt(tmp_path / "apt", source_lines("trixie"), tmp_path / "log")
+    apt.run("download", "nginx", "openssl", cwd=tmp_path)
+    for package in tmp_path.glob("*.deb"):
+        subprocess.run(["dpkg-deb", "--extract", package, tmp_path], check=True)
+    libraries = build_root("trixie").path / "usr/lib/x86_64-linux-gnu"
+    loader = ["env", "OPENSSL_CONF=/dev/null", libraries / "ld-linux-x86-64.so.2"]
+    loader += ["--library-path", libraries]
+    client = [*loader, tmp_path / "usr/bin/openssl"]
+    hybrid = [[], ["-groups", "X25519MLKEM768"], ["-groups", "*X25519:X25519MLKEM768"]]
+    lab.build = build_server("trixie").path
+    with (
+        serving(lab, "nginx", loader, tmp_path / "usr/sbin/nginx", "trixie") as nginx,
+        serving(lab, "ours", loader) as ours,
+    ):
+        for offer in [*OFFERS, *hybrid]:
+            choice = chosen(ours, *offer, client=client)
+            assert choice == chosen(nginx, *offer, client=client), offer
+            assert ("X25519MLKEM768" in str(choice)) == (offer in hybrid), offer
 
 
 def instructions_for_a_handshake(lab, program, groups, library):
@@ -84,6 +114,7 @@ def instructions_for_a_handshake(lab, program, groups, library):
     return [statistics.median(counts[start + 1 : start + HANDSHAKES]) for start in starts]
 
 
+@with_plain_build
 def test_a_handshake_takes_both_as_many_instructions_with_either_group(lab):
     library = lab.folder / "no_filter.so"
     source = Path(__file__).with_name("no_filter.c")
