@@ -16,7 +16,7 @@ Build = Mapping[str, str]
 
 
 class Mismatch(NamedTuple):
-    """`earlier` than the host's newest build; `other` than that of its timings; or `unknown`."""
+    """`earlier` than the host's newest build; `other` than the one measured; or `unknown`."""
 
     kind: Literal["earlier", "other", "unknown"]
     parts: tuple[str, ...]  # of the build, by their names in the provenance
@@ -52,7 +52,7 @@ class Builds:
         return mismatch is not None and mismatch.kind == "earlier"
 
     def audit_for(self, study: Study) -> tuple[Stored[Audit] | None, Mismatch | None]:
-        """As much of an audit as holds for these timings, and why that is not a whole one."""
+        """As much of an audit as holds for these measurements, and why that is not a whole one."""
         of_host = (each for each in self.inspections if each.found.host == study.host)
         audits = [each for each in of_host if isinstance(each.found, Audit)]
         mismatches = [self._against(each, study) for each in audits]

@@ -42,6 +42,11 @@ def gap_counts(study: Study) -> Counter[GapKind]:
     return counts
 
 
+def is_only_unavailable(study: Study) -> bool:
+    """Whether the host could take none of it, as with C-states in a VM or counts on a laptop."""
+    return not study.valid_count and gap_counts(study).keys() == {"not available"}
+
+
 def _why_missing(study: Study) -> str:
     if study.plan.tool == NO_TOOL:
         return "the imported file had none"

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL
 from smmlab.analysis.study import Study
 from smmlab.results.records import Cell, CellKey, Level, Plan, cell_key
 
 USUAL_EXPERIMENT = "handshake"
+COUNTED_EXPERIMENT = "instructions"
+BROWSERS_GROUP = "X25519"
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,13 @@ class Lineup:
 
     @cached_property
     def nearest(self) -> Cell:
-        """The place that most hosts share, with the smallest size: where a key costs most."""
-        return min(self._shared, key=_size)
+        """The place that most hosts share, with the smallest size: where a key costs most.
 
-    @cached_property
-    def farthest(self) -> Cell | None:
-        """The same with the largest size, if there is another."""
-        alike = [p for p in self._shared if {**p, "size": 0} == {**self.nearest, "size": 0}]
-        largest = max(alike, key=_size)
-        return None if largest == self.nearest else largest
+        Its group is the one that browsers use, if that was measured.
+        """
+        most = max(self._hosts_at.values())
+        shared = [dict(key) for key, count in self._hosts_at.items() if count == most]
+        return min(shared, key=lambda place: (place.get("group") != BROWSERS_GROUP, _size(place)))
 
     def peculiar(self, study: Study) -> Cell:
         """What it held at a level that not all the others did."""
@@ -55,11 +54,6 @@ class Lineup:
 
     def cell(self, contender: Level, place: Cell) -> Cell:
         return {self.compared: contender, **place}
-
-    @cached_property
-    def _shared(self) -> list[Cell]:
-        most = max(self._hosts_at.values())
-        return [dict(key) for key, count in self._hosts_at.items() if count == most]
 
     @cached_property
     def _hosts_at(self) -> Counter[CellKey]:
@@ -85,25 +79,3 @@ def lineups(studies: Sequence[Study]) -> list[Lineup]:
             key = (plan.experiment, names, plan.baseline, plan.main_metric, study.metric.unit)
             groups.setdefault(key, []).append(study)
     return [Lineup(group) for group in groups.values()]
-
-
-def cost_lineups(studies: Sequence[Study]) -> list[Lineup]:
-    """Enough to show what the modes cost on each host, the lab's own surest figures first."""
-    candidates = [
-        each for each in lineups(studies) if each.compared == "mode" and len(each.contenders) > 1
-    ]
-    left = {study.host for each in candidates for study in each.studies}
-    chosen = []
-
-    def worth(lineup: Lineup) -> tuple[int, ...]:
-        added = [study for study in lineup.studies if study.host in left]
-        own = any(not study.run.foreign for study in added)
-        sure = sum(study.repetitions >= FEWEST_FOR_INTERVAL for study in added)
-        usual = lineup.plan.experiment == USUAL_EXPERIMENT
-        return bool(added), own, bool(sure), usual, sure, len(added), len(lineup.contenders)
-
-    while left:
-        best = max(candidates, key=worth)
-        chosen.append(Lineup([study for study in best.studies if study.host in left]))
-        left -= {study.host for study in chosen[-1].studies}
-    return chosen

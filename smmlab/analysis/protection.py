@@ -17,8 +17,8 @@ class Exposure:
     wrong_on: list[str]
 
     @property
-    def searched(self) -> int:
-        return len(self.found_on) + len(self.not_found_on)
+    def searched(self) -> list[str]:
+        return list(dict.fromkeys([*self.found_on, *self.not_found_on]))
 
 
 def vantages(audits: Sequence[Audit]) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from smmlab.analysis.comparison import Match, Pair
+from smmlab.analysis.history.count_steps import SMALLEST_COUNT_STEP
 from smmlab.analysis.run_noise import (
     Noise,
     noise_of_difference,
@@ -22,6 +23,7 @@ from smmlab.analysis.statistics import (
     unpaired_ratio,
     verdict,
 )
+from smmlab.results.counts import INSTRUCTIONS
 from smmlab.results.records import CellKey, Level, cell_key
 
 Basis = Literal["repetitions", "runs", "baseline", "one run each"]
@@ -45,6 +47,8 @@ class _Judge:
     def __init__(self, pair: Pair, comparisons: int) -> None:
         self._pair, self._comparisons = pair, comparisons
         self._baseline = pair.a.plan.baseline
+        # The noise of this count between runs is known, so one run each can tell.
+        self._is_steady = pair.a.plan.counted and pair.metric == INSTRUCTIONS
         self._scatters: dict[Level, Noise] = {}
 
     def judgement(self, match: Match) -> Judgement | None:
@@ -53,6 +57,9 @@ class _Judge:
             return None
         if within.is_range:
             return Judgement(within, verdict(within), "repetitions")
+        if self._is_steady and within.median:
+            steady = within.reaching(math.log(within.median), SMALLEST_COUNT_STEP)
+            return Judgement(steady, verdict(steady), "repetitions")
         seen = self._seen(match)
         across = self._widened(within, seen)
         if seen.freedom and verdict(across) in _CLEAR:

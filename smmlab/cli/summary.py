@@ -1,4 +1,4 @@
-"""How a command that measured ends: the table, and the report's path."""
+"""How a command that measured ends: a table or the two answers, and the report's path."""
 
 from typing import cast
 
@@ -26,4 +26,16 @@ def show_results(lab: Lab, outcome: Outcome) -> None:
     Console().print(summary_table(lab, cast(list[str], outcome.answers["runs"][0])))
     if scans := scans_of(lab, outcome):
         Console().print(scan_summary(scans))
+    click.echo(f"Report: {outcome.answers['report'][0]}")
+
+
+def show_answers(lab: Lab, outcome: Outcome) -> None:
+    """What isolating the key costs and who could read it, as the report's first screen has it."""
+    if "report" not in outcome.answers:
+        return
+    from smmlab.report.answer_terminal import answers_text  # pandas is slow to load
+
+    if scans := scans_of(lab, outcome):
+        Console().print(scan_summary(scans))
+    Console().print(answers_text(lab))
     click.echo(f"Report: {outcome.answers['report'][0]}")

@@ -20,6 +20,20 @@ class Heading:
 class Paragraph:
     text: str
     warning: bool = False
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Length:
+    """A bar and its interval, each as a share of the longest bar that fits."""
+
+    median: float
+    low: float
+    high: float
+    reference: float  # where the baseline's bar ends
+    colour: str
+    partial: bool = False  # something is left out of it
+    remark: str = ""  # a word or two, which stand for the entry's later notes
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,7 @@ class Entry:
     unit: str = ""
     host: str | None = None
     mode: str | None = None
+    bar: Length | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,14 @@ class Table:
     @property
     def columns(self) -> list[Entry]:
         return _entries(self.headings)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a reader should take in first: sentences, and a table whose entries may have bars."""
+
+    sentences: Sequence[Entry]
+    table: Table | None
 
 
 @dataclass(frozen=True)
@@ -119,7 +142,7 @@ class Cards:
     cards: Sequence[Card]
 
 
-Block = Heading | Paragraph | Bullets | Table | Charts | Facts | Fold | About | Cards
+Block = Answer | Heading | Paragraph | Bullets | Table | Charts | Facts | Fold | About | Cards
 
 
 def _entries(items: Sequence[str | Entry]) -> list[Entry]:

@@ -14,7 +14,7 @@ _PARTS = {
 }
 _SENTENCES = {
     "earlier": "is of an earlier build, and no longer counts: the {parts} changed",
-    "other": "does not count for the timings, which are of another build: the {parts} changed",
+    "other": "does not count for the measurements, which are of another build: the {parts} changed",
     "unknown": "is not known to be of the same {parts} as the other results",
 }
 

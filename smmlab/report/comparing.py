@@ -13,8 +13,9 @@ from smmlab.analysis.statistics import Estimate
 from smmlab.analysis.study import Study
 from smmlab.analysis.verdicts import Judgement, judge
 from smmlab.report import wording
+from smmlab.report.sentences import next_run
 from smmlab.results.labels import cell_label
-from smmlab.results.records import Cell
+from smmlab.results.records import NO_TOOL, Cell
 from smmlab.results.scans import printable
 
 _METHOD = (
@@ -22,7 +23,6 @@ _METHOD = (
     "repetitions it is a range. A difference must exceed the noise that repeated runs have shown, "
     "or show in the ratio to the baseline too."
 )
-_REPEAT = "To tell more, run the experiment again on each side: three runs or more show its noise."
 
 
 def comparison_json(pairs: Sequence[Pair]) -> list[dict[str, object]]:
@@ -42,11 +42,33 @@ def comparison_json(pairs: Sequence[Pair]) -> list[dict[str, object]]:
 
 def comparison_text(pairs: Sequence[Pair]) -> RenderableType:
     judged, notes = judge(pairs), [_METHOD]
-    if any(each and each.basis == "one run each" for cells in judged for each in cells):
-        notes.append(_REPEAT)
     notes += wording.vm_caveats([side for pair in pairs for side in (pair.a, pair.b)])
     parts = (part for each in zip(pairs, judged, strict=True) for part in _pair(*each))
-    return Group(*parts, *(_text(note, "dim") for note in notes))
+    advice = (text for each in zip(pairs, judged, strict=True) for text in _next_runs(*each))
+    return Group(
+        *parts, *(_text(note, "dim") for note in notes), *map(_text, dict.fromkeys(advice))
+    )
+
+
+def _next_runs(pair: Pair, judged: Sequence[Judgement | None]) -> Iterator[str]:
+    """More repetitions narrow the noise within a run. Only more runs show that between runs."""
+    bases = {
+        each.basis
+        for each in judged
+        if each and (each.basis == "one run each" or wording.says_nothing(each.ratio))
+    }
+    sides = pair.a, pair.b
+    if "repetitions" in bases:
+        yield from map(next_run, sides)
+    if bases - {"repetitions"}:
+        again = wording.listed(list(dict.fromkeys(map(_repeat_command, sides))))
+        yield f"Three runs a side show the noise between runs. Repeat them with {again}."
+
+
+def _repeat_command(study: Study) -> str:
+    if study.run.foreign or study.plan.tool == NO_TOOL:
+        return "`smmlab import` of further runs"
+    return f"`smmlab run --like {study.run.id}`"
 
 
 def _side_json(study: Study) -> dict[str, object]:
@@ -119,17 +141,17 @@ def _cells(pair: Pair, judged: Sequence[Judgement | None]) -> Table:
             else _text(wording.absence(study, cell), "dim")
             for study, cell, value in sides
         ]
-        table.add_row(_text(label), *values, *(_said(judgement) if judgement else ()))
+        table.add_row(_text(label), *values, *(_said(pair, judgement) if judgement else ()))
     return table
 
 
-def _said(judged: Judgement) -> tuple[Text, Text]:
-    ratio = wording.factor(judged.ratio.median)
+def _said(pair: Pair, judged: Judgement) -> tuple[Text, Text]:
+    ratio, spread = wording.ratio_and_spread(judged.ratio, is_count=pair.a.plan.counted)
     if judged.basis == "one run each":  # no interval could include the noise between runs
         return _text(ratio), _text("one run each cannot tell", "dim")
-    said = judged.verdict + ", against the baseline too" * (judged.basis == "baseline")
-    style = "dim" if wording.doubt(judged.ratio) else "bold"
-    return _text(f"{ratio} ({wording.spread(judged.ratio, wording.factor)})"), _text(said, style)
+    doubt = wording.doubt(judged.ratio)
+    said = doubt or judged.verdict + ", against the baseline too" * (judged.basis == "baseline")
+    return _text(f"{ratio} ({spread})"), _text(said, "dim" if doubt else "bold")
 
 
 def _differences(pair: Pair) -> Iterator[RenderableType]:

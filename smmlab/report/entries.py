@@ -13,6 +13,8 @@ from smmlab.report.palette import look_of, mode_of
 from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.records import Cell, Level
 
+WITHOUT_THE_TPM = "plus the TPM's own work"
+
 
 def contender_entry(factor: str, level: Level, among: Sequence[Level]) -> Entry:
     colour = look_of(level, among).colour
@@ -48,14 +50,22 @@ def value_entry(study: Study, cell: Cell, metric: str | None = None) -> Entry:
         return Entry(absent, muted=True)
     shown = study.plan.metric(metric or study.plan.main_metric)
     entry = estimate_entry(value, shown.unit, shown.label)
-    return entry if metric else replace(entry, notes=[*entry.notes, *study.flags(cell)])
+    return entry if metric else replace(entry, notes=[*entry.notes, *_remarks(study, cell)])
 
 
 def ratio_entry(study: Study, cell: Cell, reference: Level | None = None) -> Entry:
-    ratio = study.ratio(cell, reference)
+    return entry_of_ratio(study, cell, study.ratio(cell, reference))
+
+
+def entry_of_ratio(study: Study, cell: Cell, ratio: Estimate | None) -> Entry:
     if ratio is None:
         return Entry(wording.absence(study, cell), muted=True)
     doubt = wording.doubt(ratio)
-    notes = [wording.spread(ratio, wording.factor), *([doubt] if doubt else []), *study.flags(cell)]
-    text = wording.factor(ratio.median) + wording.TIMES
-    return Entry(text, notes, muted=doubt is not None, value=ratio, unit="1")
+    factor, spread = wording.ratio_and_spread(ratio, is_count=study.plan.counted)
+    notes = [spread, *([doubt] if doubt else []), *_remarks(study, cell)]
+    muted = wording.says_nothing(ratio)
+    return Entry(factor + wording.TIMES, notes, muted=muted, value=ratio, unit="1")
+
+
+def _remarks(study: Study, cell: Cell) -> list[str]:
+    return [*[WITHOUT_THE_TPM] * wording.omits_the_tpm(study, cell), *study.flags(cell)]

@@ -2,16 +2,17 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from smmlab.modes import all_modes
-from smmlab.report.blocks import About, Block, Bullets, Cards, Charts, Entry, Fold, Table
+from smmlab.report.blocks import About, Answer, Block, Bullets, Cards, Charts, Entry, Fold, Table
 from smmlab.report.captions import explanation
 from smmlab.report.figure_files import add_figure
 from smmlab.report.figure_format import FigureFormat
@@ -71,6 +72,9 @@ def _tags(blocks: Sequence[Block]) -> Iterator[tuple[str | None, str | None]]:
             yield block.host, None
         if isinstance(block, About | Fold):
             yield from _tags(block.blocks)
+        elif isinstance(block, Answer):
+            entries = list(block.sentences)
+            yield from _tags([block.table] if block.table else [])
         elif isinstance(block, Cards):
             yield from ((None, card.mode) for card in block.cards)
         elif isinstance(block, Charts):
@@ -91,4 +95,17 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["with_code"] = _with_code
+    environment.filters["with_figures"] = _with_figures
     return environment.get_template("page.html.j2")
+
+
+def _with_code(text: str) -> Markup:
+    """Escaped, with each of smmlab's commands that stands in backquotes set as code."""
+    return Markup(re.sub(r"`(smmlab [^`]*)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _with_figures(text: Markup) -> Markup:
+    """With the few words that answer a question in bold."""
+    answers = r"[\d.,]+(%( more| less| fewer)?| times)|could not read|too noisy|LEAKED"
+    return Markup(re.sub(answers, r"<strong>\g<0></strong>", str(text)))

@@ -1,21 +1,17 @@
 """What one study says, in sentences."""
 
+import shlex
 from collections.abc import Iterator
 
+from smmlab.analysis.costs import shares_signer, walled_modes
+from smmlab.analysis.lineup import COUNTED_EXPERIMENT, USUAL_EXPERIMENT
 from smmlab.analysis.statistics import Estimate
 from smmlab.analysis.study import UNWALLED, Study
-from smmlab.modes import all_modes
 from smmlab.report import wording
+from smmlab.report.entries import WITHOUT_THE_TPM
 from smmlab.report.grid import Panel
 from smmlab.results.labels import baseline_label, cell_label
-from smmlab.results.records import Level
-
-
-def walled_modes() -> list[str]:
-    """The firmware's, which is what the lab is about, and then the most isolated first."""
-    modes = [mode for mode in all_modes().values() if mode.key_holder != "server"]
-    modes.sort(key=lambda mode: (mode.key_holder != "firmware", len(mode.exposed_to)))
-    return [mode.name for mode in modes]
+from smmlab.results.records import NO_TOOL, Level
 
 
 def result_sentence(panel: Panel) -> str | None:
@@ -40,9 +36,9 @@ def wall_sentence(panel: Panel) -> str | None:
     study, first = panel.study, panel.columns[0]
     walls = [
         f"{mode}, {_comparison(study, ratio, UNWALLED)}"
+        + f", {WITHOUT_THE_TPM}" * wording.omits_the_tpm(study, panel.cell(mode, first))
         for mode in walled_modes()
-        if all_modes()[mode].uses_enclave
-        and (ratio := study.ratio(panel.cell(mode, first), UNWALLED))
+        if shares_signer(study, mode) and (ratio := study.ratio(panel.cell(mode, first), UNWALLED))
     ]
     if not walls or panel.baseline == UNWALLED:
         return None
@@ -50,11 +46,22 @@ def wall_sentence(panel: Panel) -> str | None:
     return f"With the same signer behind a wall{f', at {where}' * bool(where)}: {'; '.join(walls)}."
 
 
-def word_size_caveats(study: Study) -> Iterator[str]:
-    bits = {
+def study_caveats(study: Study) -> Iterator[str]:
+    yield from _word_size_caveats(study)
+    yield from noise_advice(study)
+    yield from wording.cautions(study)
+    yield from wording.vm_caveats([study])
+
+
+def signer_bits(study: Study) -> dict[str, str]:
+    return {
         str(level).removeprefix("sign-"): "/".join(sorted({bits for _, bits in signers}))
         for level, signers in study.readings.signers.items()
     }
+
+
+def _word_size_caveats(study: Study) -> Iterator[str]:
+    bits = signer_bits(study)
     for mode in walled_modes():
         if mode in bits and UNWALLED in bits and bits[mode] != bits[UNWALLED]:
             yield (
@@ -72,5 +79,43 @@ def _result(study: Study, value: Estimate) -> str:
 
 def _comparison(study: Study, ratio: Estimate, reference: str) -> str:
     doubt = wording.doubt(ratio)
-    said = f"{doubt} against" if doubt else wording.difference(ratio.median, study.metric)
-    return f"{said} {reference} ({wording.times(ratio)})"
+    if doubt is None:
+        said = wording.difference(ratio.median, study.metric, wording.decimals_of(ratio))
+        return f"{said} {reference} ({wording.times(ratio)})"
+    if wording.says_nothing(ratio):
+        return f"{doubt} against {reference} ({wording.times(ratio)})"
+    within = wording.bound(wording.reach(ratio))
+    return f"the same as {reference} within {within} ({wording.times(ratio)})"
+
+
+def noise_advice(study: Study) -> Iterator[str]:
+    """What to run next, if any of its ratios says nothing."""
+    baseline = study.plan.baseline
+    cells = [cell for cell in study.plan.cells if cell[baseline.factor] != baseline.level]
+    ratios = (study.ratio(cell) for cell in cells)
+    if doubts := {wording.doubt(each) for each in ratios if each and wording.says_nothing(each)}:
+        what = "are too noisy" if wording.TOO_NOISY in doubts else "have too few repetitions"
+        yield f"Some ratios {what}. {next_run(study)}"
+
+
+def next_run(study: Study, *, alone: bool = True) -> str:
+    """What would narrow its intervals: `alone`, or with those of the other hosts."""
+    plan = study.plan
+    if study.run.foreign or plan.tool == NO_TOOL:
+        return "Measure more repetitions where these came from, then run `smmlab import` again."
+    if plan.experiment == USUAL_EXPERIMENT and not plan.counted:
+        limit = f" --limit {shlex.quote(study.host)}" * alone
+        if study.kind == "emulated":
+            return f"For exact counts, run `smmlab run {COUNTED_EXPERIMENT}{limit}`."
+        if plan.quick:
+            return f"For more and longer samples, run `smmlab run {USUAL_EXPERIMENT}{limit}`."
+    if not study.finished:
+        return f"To finish the run, use `smmlab run --resume {study.run.id}`."
+    if plan.quick:
+        return "For its full form, give the experiment to `smmlab run` without `--quick`."
+    if plan.precision:
+        return "Lower the experiment's `precision` or raise its `budget`, then `smmlab run` it."
+    return (
+        "In a copy of the experiment, set `precision: 2%` in place of any `repetitions`, "
+        "then run `smmlab run FILE`."
+    )

@@ -4,29 +4,36 @@ from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Group, RenderableType
+from rich.constrain import Constrain
 from rich.table import Table
 from rich.text import Text
 
 from smmlab.analysis.choosing import studies_of
+from smmlab.analysis.gaps import is_only_unavailable
 from smmlab.analysis.study import Study
 from smmlab.places import Lab
 from smmlab.report import wording
 from smmlab.report.grid import Panel, panels
+from smmlab.report.sentences import noise_advice
 from smmlab.results.labels import baseline_label, cell_label, counted
 from smmlab.results.records import Cell, Level
 
 _MOST_PANELS = 4
+_MARKS = {None: "", wording.TOO_NOISY: "~", wording.TOO_FEW: "?"}
 
 
 def summary_table(lab: Lab, run_ids: Sequence[str]) -> RenderableType:
     """Fits 80 columns by showing the first, middle and last column."""
     studies = studies_of(lab, run_ids) if run_ids else []
-    return Group(*(part for study in studies for part in _parts(study)))
+    return Constrain(Group(*(part for study in studies for part in _parts(study))), 80)
 
 
 def _parts(study: Study) -> Iterator[RenderableType]:
     yield Text.assemble("\n", (study.title, "bold"), (f", run {study.run.id}", "dim"))
     yield Text(f"Samples: {wording.tally(study)}")
+    if is_only_unavailable(study) and study.plan.counted:
+        yield Text(f"Nothing was counted: {study.why_empty}")
+        return
     if not study.valid_count:
         yield Text(f"No valid samples: {study.why_empty}", style="red")
         return
@@ -38,7 +45,9 @@ def _parts(study: Study) -> Iterator[RenderableType]:
         f"Median {wording.lower_label(study.metric)}, and ratio to {baseline_label(study.plan)}."
     )
     yield Text(legend, style="dim")
-    yield Text("~ no clear difference   ? too few repetitions to judge", style="dim")
+    same = f"the same within {wording.bound(wording.SAME_WITHIN)}"
+    yield Text(f"= {same}   ~ {wording.TOO_NOISY}   ? {wording.TOO_FEW}", style="dim")
+    yield from map(Text, noise_advice(study))
     yield from (Text(caution, style="yellow") for caution in wording.cautions(study))
     yield from (Text(caveat, style="yellow") for caveat in wording.vm_caveats([study]))
 
@@ -63,7 +72,8 @@ def _entry(panel: Panel, row: Level, column: Cell) -> Text:
         return Text(wording.absence(study, cell), style="dim")
     comparison = "base" if row == panel.baseline else "no ratio"
     if ratio is not None and row != panel.baseline:
-        mark = "" if wording.doubt(ratio) is None else "?" if ratio.is_range else "~"
-        comparison = f"{mark}{wording.factor(ratio.median)}x"
+        mark = _MARKS.get(wording.doubt(ratio), "=")
+        factor, _ = wording.ratio_and_spread(ratio, is_count=study.plan.counted)
+        comparison = f"{mark}{factor}x"
     amount = wording.amount(value.median, study.metric.unit, study.metric.label)
-    return Text.assemble(amount, (f" {comparison:>7}", "dim"))
+    return Text.assemble(amount, (f" {comparison:>8}", "dim"))

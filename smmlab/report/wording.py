@@ -4,10 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from smmlab.analysis.gaps import gap_counts
 from smmlab.analysis.statistics import Estimate, verdict
 from smmlab.analysis.study import Study
+from smmlab.modes import all_modes
+from smmlab.results.counts import INSTRUCTIONS
 from smmlab.results.labels import counted, pilot_label
 from smmlab.results.machine_kind import with_kind
 from smmlab.results.records import NO_TOOL, Cell, Metric, cell_key
@@ -19,6 +22,15 @@ _VM_CAVEATS = {
     "virtual": "A virtual host's figures include its hypervisor, and are not those of hardware.",
 }
 UNPAIRED_POINTS = "Points are ratios of medians, as nothing pairs the samples."
+_COUNT_CAVEAT = (
+    "A count of instructions is not a time. It knows nothing of caches, or of the hardware's cost "
+    "of entering SMM."
+)
+TOO_NOISY = "too noisy"
+TOO_FEW = "too few repetitions to judge"
+SAME_WITHIN = 0.05  # an interval that includes 1 and reaches further than this says nothing
+_MOST_DECIMALS = 5
+_DECIMALS_OF_COUNTS = 4  # they repeat to about 0.02%
 PREFIXED_UNITS = ("s", "B", "B/s")
 _PREFIXES = dict(enumerate(["n", "\N{MICRO SIGN}", "m", "", "k", "M", "G", "T"], -3))
 # A label such as "Requests a second" already says its unit.
@@ -72,8 +84,22 @@ def ratio_label(metric: Metric, reference: str) -> str:
     return f"{metric.label}, as a ratio to {reference}"
 
 
-def factor(ratio: float) -> str:
-    return number(ratio) if ratio >= 10 else f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:#.2g}"
+def factor(ratio: float, decimals: int = 2) -> str:
+    if ratio >= 10:
+        return number(ratio)
+    return f"{ratio:.{decimals}f}" if ratio >= 0.1 else f"{ratio:#.{decimals}g}"
+
+
+def decimals_of(ratio: Estimate) -> int:
+    """Enough to show its interval's width, and any difference from 1 that the interval shows."""
+    gaps = [ratio.high - ratio.low, max(ratio.low - 1, 1 - ratio.high)]
+    finest = min((gap for gap in gaps if gap > 1e-9 and not ratio.is_range), default=1)
+    return max(2, math.ceil(-math.log10(min(1, max(finest, 10**-_MOST_DECIMALS))) - 1e-6))
+
+
+def ratio_and_spread(ratio: Estimate, *, is_count: bool = False) -> tuple[str, str]:
+    spell = partial(factor, decimals=_DECIMALS_OF_COUNTS if is_count else decimals_of(ratio))
+    return spell(ratio.median), spread(ratio, spell)
 
 
 def spread(estimate: Estimate, spell: Callable[[float], str]) -> str:
@@ -85,30 +111,47 @@ def spread(estimate: Estimate, spell: Callable[[float], str]) -> str:
 
 
 def doubt(ratio: Estimate) -> str | None:
-    """Why this ratio does not show a difference, if it does not."""
-    found = verdict(ratio)
-    if found == "no clear difference" and ratio.is_range:
-        return f"{found} in only {ratio.count} repetitions"
-    return None if found in ("higher", "lower") else found
+    """What is said of a ratio that shows no difference."""
+    if verdict(ratio) in ("higher", "lower"):
+        return None
+    if ratio.is_range:
+        return TOO_FEW
+    return f"the same within {bound(reach(ratio))}" if reach(ratio) <= SAME_WITHIN else TOO_NOISY
+
+
+def says_nothing(ratio: Estimate | None) -> bool:
+    return ratio is not None and doubt(ratio) in (TOO_NOISY, TOO_FEW)
+
+
+def reach(ratio: Estimate) -> float:
+    """The share by which either side may exceed the other."""
+    return max(ratio.high, 1 / ratio.low) - 1 if ratio.low > 0 else math.inf
+
+
+def bound(share: float) -> str:
+    """Rounded up to one digit, so that it stays true."""
+    share = max(share, 10**-_MOST_DECIMALS)
+    step = 10 ** math.floor(math.log10(share))
+    return f"{100 * step * math.ceil(share / step - 1e-6):g}%"
 
 
 def times(ratio: Estimate) -> str:
-    return f"{factor(ratio.median)}{TIMES}, {spread(ratio, factor)}"
+    return f"{TIMES}, ".join(ratio_and_spread(ratio))
 
 
-def difference(ratio: float, metric: Metric) -> str:
-    """To be followed by what it is a ratio to."""
+def difference(ratio: float, metric: Metric, decimals: int = 2) -> str:
+    """To be followed by what it is a ratio to. `decimals` are those that the ratio deserves."""
     if ratio >= 2:
         return f"{number(ratio)} times that of"
     is_speed = metric.unit.endswith("/s") and metric.better != "lower"
     less, more = ("slower", "faster") if is_speed else ("less", "more")
-    return f"{percent(abs(ratio - 1))} {less if ratio < 1 else more} than"
+    return f"{percent(abs(ratio - 1), decimals - 2)} {less if ratio < 1 else more} than"
 
 
-def percent(share: float) -> str:
+def percent(share: float, least_digits: int = 0) -> str:
     """Never rounded to none or all."""
     digits = 0 if 0.0095 <= share <= 0.994 or share >= 1 else 1 if 0.001 <= share <= 0.999 else 3
-    return f"{share:.{digits}%}"
+    return f"{share:.{max(digits, least_digits)}%}"
 
 
 def one_line(text: str) -> str:
@@ -134,8 +177,26 @@ def source(studies: Sequence[Study]) -> str:
 
 
 def vm_caveats(studies: Sequence[Study]) -> list[str]:
-    kinds = {study.kind for study in studies}
-    return [caveat for kind, caveat in _VM_CAVEATS.items() if kind in kinds]
+    """Those of times, and then those of counts, which only a VM gives."""
+    kinds = {study.kind for study in studies if not study.plan.counted}
+    caveats = [caveat for kind, caveat in _VM_CAVEATS.items() if kind in kinds]
+    counts = [study for study in studies if study.plan.counted and study.valid_count]
+    if not counts:
+        return caveats
+    left_out = []
+    if any(study.plan.main_metric == INSTRUCTIONS for study in counts):
+        modes = {cell.get("mode") for study in counts for cell in study.plan.cells}
+        left_out.append("the kernel" + ", which process uses more" * ("process" in modes))
+    if any(omits_the_tpm(study, cell) for study in counts for cell in study.plan.cells):
+        left_out.append("the TPM's own work")
+    return [*caveats, _COUNT_CAVEAT + f" It leaves out {', and '.join(left_out)}." * bool(left_out)]
+
+
+def omits_the_tpm(study: Study, cell: Cell) -> bool:
+    """Whether its figure is a count to which a TPM, outside the guest, would add."""
+    whole = study.plan.whole(cell)
+    mode = all_modes().get(str(whole.get("mode", whole.get("operation"))).removeprefix("sign-"))
+    return study.plan.counted and mode is not None and mode.key_holder == "tpm"
 
 
 def absence(study: Study, cell: Cell) -> str:

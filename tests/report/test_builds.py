@@ -23,7 +23,7 @@ OLD = {
     "openssl": "3.0.1",
 }
 NEW = OLD | {"firmware": f"CBET4000 smmlab-{'b' * 16}"}
-AUDITED, SCANNED, ATTESTED = "did not find it from", "TLS scans: A+", "Attestation passed"
+AUDITED, SCANNED, ATTESTED = "could not read that key", "TLS scans: A+", "Attestation passed"
 
 
 def inspect(lab, build, hours=-1, leak=False, locks=()):
@@ -59,7 +59,7 @@ def claims(lab):
 
 
 def exported_table(lab):
-    return (lab.results / "report/tables/cost-and-protection-handshake.csv").read_text()
+    return (lab.results / "report/tables/cost-of-each-mode.csv").read_text()
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_only_those_of_the_measured_build_count(lab, measured, counted):
     inspect(lab, OLD)
     fill(new_run(lab), drifting, provenance=measured)
     assert claims(lab) == counted
-    assert ("not found" in exported_table(lab)) == (AUDITED in counted)
+    assert (",no," in exported_table(lab)) == (AUDITED in counted)
 
 
 def test_the_sections_set_an_earlier_build_apart(lab):
@@ -110,8 +110,8 @@ def test_records_without_a_build_count_only_for_the_firmware_they_name(lab, meas
     fill(new_run(lab), drifting, provenance=measured)
     assert claims(lab) == counted
     rows = {row.partition(",")[0]: row for row in exported_table(lab).splitlines()}
-    assert ("not found" in rows["smm"]) == bool(counted)
-    assert "not found" not in rows["process"]
+    assert (",no," in rows["smm"]) == bool(counted)
+    assert ",no," not in rows["process"]
 
 
 def test_a_scan_without_a_build_counts_for_the_run_that_it_came_with(lab):
@@ -136,8 +136,10 @@ def test_a_host_does_not_borrow_the_audit_of_the_one_beside_it(lab):
     folder = fill(new_run(lab, ["vm1", "vm2"]), drifting, provenance=OLD)
     fill(folder, drifting, "vm2", provenance=NEW)
     said = findings_of(lab)
-    assert "The audit of vm1 (emulated) found its key" in said
-    assert "not found on vm1 only" in said
+    first, _, second = said.partition("On vm2 (emulated)")
+    assert (AUDITED in first, AUDITED in second) == (True, False)
+    assert "Not audited yet." in second
+    assert "Root on vm1 (emulated) only" in said
 
 
 def test_those_of_a_clock_that_was_ahead_hide_no_later_ones(lab):

@@ -58,9 +58,10 @@ def test_a_colleagues_bundle_stands_after_the_labs_own_finding(lab, tmp_path):
     (tmp_path / "b.zip").write_bytes(run(theirs, "export", "--bundle").stdout_bytes)
     run(lab, "import", tmp_path / "b.zip")
     text = words(build_report(lab))
-    own = text.index("1 KiB, TLS 1.2: 50% slower than nginx on vm1 (emulated).")
-    assert own < text.index("theirs/x (emulated)", text.index("Emulated figures"))
-    assert "against nginx, too few repetitions to judge on theirs/x (emulated) and theirs/y" in text
+    own = text.index("On vm1 (emulated), serving with the key in SMM takes 2.00 times the time")
+    others = text.index("On theirs/x (emulated) and theirs/y (emulated), serving")
+    assert own < others < text.index("has too few repetitions to compare with nginx")
+    assert "Measure more repetitions where these came from" in text
 
 
 def test_emulated_and_real_rows_are_not_pooled(lab):
@@ -85,7 +86,7 @@ def test_one_later_row_does_not_displace_a_run(lab):
 def test_values_without_a_sound_ratio_get_none(lab, nginx):
     take_in(lab, both_modes(nginx, -20))
     text = words(build_report(lab))
-    assert "against nginx, no ratio on a" in text
+    assert "On a, serving with the key in SMM has no ratio to nginx." in text
     assert "-20.0 to -20.0" in text
 
 
@@ -109,7 +110,7 @@ def test_saved_output_is_neither_paired_nor_matched_to_cells_it_does_not_name(la
     saved("a", range(100, 700, 100), "--factor", "mode=nginx")
     saved("a", range(50, 350, 50), "--factor", "mode=smm")
     saved("b", [5])
-    assert "against nginx, no clear difference on a" in words(build_report(lab))
+    assert "SMM is too noisy to compare with nginx." in words(build_report(lab))
     with pytest.raises(UsageError, match="handshake on b does not say its mode"):
         compare(lab, "a", "b")
 

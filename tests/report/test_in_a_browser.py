@@ -4,7 +4,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.report.made_up import MARKUP
+from smmlab.report.build import build_report
+from tests.report.counted import COUNTS, count, counted_run
+from tests.report.made_up import MARKUP, audit
 
 
 @contextmanager
@@ -49,22 +51,22 @@ def text_of(page):
     return " ".join(page.inner_text("main").split())
 
 
-def test_the_first_screen_has_cost_doubt_and_protection(page):
-    unfold(page, opened=False)
-    page.set_viewport_size({"width": 1440, "height": 900})
-    table = page.locator("table").first
-    box = table.bounding_box()
-    assert box["y"] + box["height"] <= 900
-    rows = [" ".join(row.split()) for row in table.locator("tr").all_inner_texts()]
-    times, dash = "\N{MULTIPLICATION SIGN}", "\N{EN DASH}"
-    hidden, found = " not found on vm1 only", " found on vm1 only"
-    assert rows[-3] == f"smm not available 0.50{times} 0.50{dash}0.50{hidden * 3}{found}"
-    assert (
-        "50% slower than nginx on vm1 (emulated); not available on laptop. "
-        "At 1 MiB: 50% slower than nginx on vm1 (emulated). "
-        "The audit of vm1 (emulated) found its key from dram, "
-        "and did not find it from server-memory, root or bus."
-    ) in text_of(page)
+@pytest.mark.parametrize(("width", "height"), [(1280, 800), (390, 844)])
+def test_both_answers_fit_the_first_screen(page, lab, width, height):
+    audit(lab, count(counted_run(lab)).path.name, "vm1")
+    shown = page.context.browser.new_page(viewport={"width": width, "height": height})
+    shown.goto(build_report(lab).as_uri())
+    box = shown.locator(".answer table").bounding_box()
+    assert box["y"] + box["height"] <= height
+    assert box["x"] + box["width"] <= width
+    fills = {
+        mode: shown.locator(f".answer [data-mode={mode}] .fill").bounding_box()["width"]
+        for mode in COUNTS
+    }
+    expected = {mode: count / COUNTS["nginx"] for mode, count in COUNTS.items()}
+    drawn = {mode: fill / fills["nginx"] for mode, fill in fills.items()}
+    assert drawn == pytest.approx(expected, abs=0.01)
+    shown.close()
 
 
 @pytest.mark.parametrize("width", [1280, 360])
@@ -81,11 +83,10 @@ def test_it_says_everything_and_a_users_text_stays_text(page):
     unfold(page)
     text = text_of(page)
     assert page.locator("#typed").count() == 0
-    # The audit's cells name a host that their own table has marked in its heading.
-    assert text.replace("on vm1 only", "").count("vm1") == text.count("vm1 (emulated)") > 0
+    assert text.replace("--limit vm1", "").count("vm1") == text.count("vm1 (emulated)") > 0
     for expected in (
         "smm serves 175 requests a second: 50% slower than nginx",
-        "no clear difference",
+        "too noisy",
         "32-bit code in smm and 64-bit in inprocess",
         "range of 3",
         "too few repetitions to judge",

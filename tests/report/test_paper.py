@@ -61,7 +61,7 @@ def test_a_leak_reaches_the_findings(lab):
     findings = words(build_report(lab)).partition("TLS grades")[0].partition("Whatever is")[0]
     for expected in (
         "Audit of vm1 (emulated): the key leaks",
-        "The audit found its key from root and dram",
-        "LEAKED vm1 (emulated)",
+        "In the audit, that key LEAKED to root.",
+        "no LEAKED no yes",
     ):
         assert expected in findings

@@ -161,18 +161,19 @@ def test_old_runs_are_not_read_for_the_latest(lab, monkeypatch):
 def test_two_runs_of_one_host_stand_side_by_side_under_their_ids(lab):
     runs = [fill(new_run(lab), drifting).path.name for _ in range(2)]
     text = words(build_report(lab, runs))
-    assert f"on vm1 (emulated) in {runs[0]} and 50% slower on vm1 (emulated) in {runs[1]}" in text
+    assert f"On vm1 (emulated) in {runs[0]} and vm1 (emulated) in {runs[1]}, serving" in text
 
 
 def test_many_hosts_are_summed_up(lab):
     hosts = [f"h{number}" for number in range(1, 6)]
     folder = new_run(lab, hosts)
     for number, host in enumerate(hosts, 1):
-        smm = 100 - 10 * number
+        smm = 100 / (1 + number / 10)
         fill(folder, lambda cell, _, smm=smm: smm if cell["mode"] == "smm" else 100, host)
     text = words(build_report(lab))
-    assert "from 10% slower to 50% slower than nginx on 5 hosts (5 emulated)" in text
-    assert "It is meant to hide its key from server-memory, root and bus: not audited." in text
+    assert "On 5 hosts (5 emulated), serving with the key in SMM takes 10% to 50% more" in text
+    assert "Not audited yet. Run smmlab audit to check that a bug in the server, root and" in text
+    assert "not searched" not in text
 
 
 def test_values_at_and_below_zero_are_drawn(drawn_lab):

@@ -59,7 +59,7 @@ def test_the_page_allows_for_every_ratio_shown(lab):
     assert [study.judged_among for study in latest_studies(lab)] == [54, 54]
     page = words(build_report(lab, [folder.path.name]))
     assert "faster" not in page
-    assert re.search(r"no clear difference against nginx \(1\.0\d., 0\.9\d", page)
+    assert re.search(r"too noisy against nginx \(1\.0\d., 0\.9\d", page)
 
 
 def measure(lab, host, speed, smm=1, **setup):

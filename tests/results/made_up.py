@@ -13,7 +13,7 @@ def new_run(lab, hosts=("vm1",), quick=True, experiment="handshake"):
     return run_folder(lab, start_run(lab, plan, hosts))
 
 
-def fill(folder, rate, host="vm1", **setup):
+def fill(folder, rate, host="vm1", smm_bits=32, **setup):
     """`rate(cell, repetition)` gives a number, metrics, a (status, reason) pair, or None."""
     facts = {"platform": "q35-tcg", "emulated": True, "provenance": {}, **setup}
     name = folder.add_setup(Setup(host=host, load_host=host, **facts))
@@ -34,7 +34,7 @@ def fill(folder, rate, host="vm1", **setup):
                 factors=cell,
                 status=status,
                 reason=reason,
-                evidence={"signer_word_bits": 32 if cell.get("mode") == "smm" else 64},
+                evidence={"signer_word_bits": smm_bits if cell.get("mode") == "smm" else 64},
                 metrics={} if status == "unavailable" else metrics,
             )
             folder.add_sample(sample)

@@ -2,7 +2,7 @@ import click
 
 from smmlab.cli.options import host_options, wait_option, yes_option
 from smmlab.cli.playing import finish, install_if_sudo_must_ask, play, require_hosts
-from smmlab.cli.summary import show_results
+from smmlab.cli.summary import show_answers
 from smmlab.places import Lab
 
 
@@ -23,7 +23,7 @@ def command(
     playbook = "converge" if no_run else "site"
     outcome = play(lab, playbook, {"flash_yes": yes}, limit=limit, verbose=verbose, wait=wait)
     require_hosts(lab, outcome)
-    show_results(lab, outcome)
+    show_answers(lab, outcome)
     finish(outcome, lab)
     if no_run:
         click.echo("\nThe lab is up." + ("" if outcome.changed else " Nothing changed."))

@@ -21,7 +21,7 @@ from smmlab.report.entries import contender_entry, ratio_entry, value_entry
 from smmlab.report.grid import Panel, panels
 from smmlab.report.palette import look_of, mode_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
-from smmlab.report.sentences import result_sentence, wall_sentence, word_size_caveats
+from smmlab.report.sentences import result_sentence, study_caveats, wall_sentence
 from smmlab.results.labels import baseline_label, cell_label, counted
 from smmlab.results.records import Cell, Level
 
@@ -50,7 +50,7 @@ def _study(study: Study, found: Sequence[Panel]) -> Iterator[Block]:
     details = (study.plan.description, study.platform, wording.run_name(study))
     yield Heading(study.title, " \N{MIDDLE DOT} ".join(filter(None, details)))
     said = [say(panel) for panel in found[:_MOST_TOLD] for say in (result_sentence, wall_sentence)]
-    yield Bullets([*filter(None, said), *word_size_caveats(study), *wording.cautions(study)])
+    yield Bullets([*filter(None, said), *study_caveats(study)])
     scales = {relative: _scale(study, relative) for relative in (False, True)}
     yield Charts(
         [

@@ -66,6 +66,7 @@ def _chosen(results: Selection, preferred: Sequence[str], factors: set[str]) -> 
         study
         for study in results.studies
         if study.valid_count
+        and not study.plan.counted
         and study.plan.experiment in preferred
         and factors <= {factor.name for factor in study.plan.factors}
     ]
