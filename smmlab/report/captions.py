@@ -3,6 +3,7 @@
 from smmlab.report.plot import Plot
 from smmlab.report.wording import one_line
 
+_UNDER_A_POINT = 0.02  # of the axis
 _NOT_HARDWARE = {
     "emulated": "An emulated host runs in software, so its figures are not those of hardware.",
     "virtual": "A virtual host's figures include its hypervisor, and are not those of hardware.",
@@ -51,4 +52,6 @@ def _bars(plot: Plot) -> list[str]:
         said.append(f"Bars are 95% confidence intervals{joint}.")
     if any(point.is_range for point in barred):
         said.append("Dotted bars are ranges, as an interval needs six repetitions.")
+    if barred and all(plot.scale.share(each.low, each.high) < _UNDER_A_POINT for each in barred):
+        said.append("They are too short to show behind the points.")
     return said

@@ -44,6 +44,11 @@ class Scale:
         margin = max(0.08 * (high - low), 0.03 * abs(high)) or 1
         return whole if whole.logarithmic else cls(label, unit, low - margin, high + margin)
 
+    def share(self, low: float, high: float) -> float:
+        """How much of the axis lies between two values."""
+        along = math.log if self.logarithmic and low > 0 else float
+        return (along(high) - along(low)) / (along(self.high) - along(self.low))
+
 
 def _is_squashed(ordered: Sequence[float]) -> bool:
     """Whether a third of them would share the lowest fifth of a linear axis, or they span much."""

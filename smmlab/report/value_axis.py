@@ -10,7 +10,13 @@ from smmlab.report.figure_text import Font, stand_apart
 from smmlab.report.plot import Scale
 
 _MULTIPLES = {2: "millions", 3: "billions"}
-_STEPS_IN_A_DECADE = ((1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3))
+_STEPS_IN_A_DECADE = (
+    (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8),
+    (1, 1.5, 2, 3, 5, 7),
+    (1, 2, 3, 5),
+    (1, 2, 5),
+    (1, 3),
+)
 _MOST_TICKS = 7
 _GAP = 0.8  # between two ticks' labels, in ems
 
@@ -33,14 +39,13 @@ def ticks(scale: Scale, length: float, font: Font, *, level: bool) -> dict[float
     """As many as have room along an axis of that length, which is `level` or upright."""
     multiple = labelled(scale)[1]
     low, high = scale.low / multiple, scale.high / multiple
-    along = math.log if scale.logarithmic else float
     chosen: dict[float, str] = {}
     for values in _candidates(low, high, scale.logarithmic):
         inside = [value for value in values if low <= value <= high]
         if len(inside) < 2:
             continue
         chosen = dict(zip(inside, _spelled(inside, scale.logarithmic), strict=True))
-        places = [length * along(value) / (along(high) - along(low)) for value in inside]
+        places = [length * scale.share(scale.low, value * multiple) for value in inside]
         sizes = [(font.width if level else font.height)(text) for text in chosen.values()]
         if len(inside) <= _MOST_TICKS and stand_apart(places, sizes, _GAP * font.size):
             break

@@ -104,7 +104,7 @@ def test_no_style_changes_the_width_shrinks_the_text_or_runs_tex(tmp_path):
     assert measured(files["pdf"]) == (7, {8})
     assert b"DejaVuSerif" in files["pdf"]
     assert b"/Type3" not in files["pdf"]
-    assert " ".join(texts(files["svg"])).count(TYPED) == 3
+    assert " ".join(texts(files["svg"])).count(TYPED) == 2  # the legend and the values
     assert "$a^$" in texts(files["svg"])
 
 

@@ -103,8 +103,10 @@ def _name(panel: Panel, relative: bool) -> str:
 
 
 def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
-    """With no other factor to set them against, the contenders themselves are the axis."""
-    study, rows, across = panel.study, _rows(panel, relative), panel.across
+    """With no other levels to set them against, the contenders themselves are the axis."""
+    study, rows = panel.study, _rows(panel, relative)
+    across = panel.across if len(panel.columns) > 1 else None
+    held = panel.fixed if across else {**panel.columns[0], **panel.fixed}
 
     def points(row: Level) -> list[Estimate | None]:
         found = [_read(study, panel.cell(row, column), relative) for column in panel.columns]
@@ -128,7 +130,7 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
     baseline = panel.row_label(panel.baseline), look_of(panel.baseline, panel.rows)
     return Plot(
         _name(panel, relative),
-        ", ".join(filter(None, (study.title, panel.label))),
+        ", ".join(filter(None, (study.title, cell_label(held)))),
         wording.source([study]),
         axis,
         scale,
