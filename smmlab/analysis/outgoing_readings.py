@@ -31,6 +31,7 @@ def outgoing_readings(run: Run, stored: Readings) -> Readings:
         },
         retried=messages(stored.retried),
         flags={cell(key): messages(flags) for key, flags in stored.flags.items()},
+        profiles={cell(key): profile for key, profile in stored.profiles.items()},
         signers={
             outgoing_level(plan, plan.baseline.factor, level): signers
             for level, signers in stored.signers.items()

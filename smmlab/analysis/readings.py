@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
+from smmlab.analysis.profile import Profile, profile_of
+from smmlab.results.counts import FUNCTIONS
 from smmlab.results.percentiles import has_percentile
 from smmlab.results.records import CellKey, Conditions, Level, Plan, Run, Sample, Setup, cell_key
 from smmlab.results.store import RunFolder
@@ -27,6 +29,7 @@ class Readings:
     signers: dict[Level, set[tuple[str, str]]] = field(default_factory=lambda: defaultdict(set))
     conditions: Counter[Conditions] = field(default_factory=Counter)
     load_conditions: Counter[Conditions] = field(default_factory=Counter)
+    profiles: dict[CellKey, Profile] = field(default_factory=dict)
 
     def add(self, sample: Sample, plan: Plan) -> None:
         cell = cell_key(sample.factors)
@@ -50,6 +53,8 @@ class Readings:
         self.valid[cell] += 1
         if sample.flags:
             self.flags[cell].update(sample.flags)
+        if FUNCTIONS in sample.evidence and (profile := profile_of(sample)):
+            self.profiles.setdefault(cell, profile)
         metrics = self.values.setdefault(cell, {})
         for name, value in _sound_metrics(sample, plan).items():
             metrics.setdefault(name, {})[sample.repetition] = value

@@ -17,7 +17,7 @@ from smmlab.measure.block_counts import END_OF_SMI, KERNEL, SMM, USER, BlockCoun
 from smmlab.measure.symbols import Program, Symbols
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement
-from smmlab.results.counts import FUNCTIONS, INSTRUCTIONS
+from smmlab.results.counts import FUNCTIONS, INSTRUCTIONS, INSTRUCTIONS_SMM
 from smmlab.results.records import Cell, CellKey, cell_key
 
 DISTURBED = "other programs ran in the guest, and are in the count"
@@ -84,7 +84,7 @@ class Counting:
             evidence[FUNCTIONS] = _costliest(symbols.by_function(counted), units)
         totals = {
             INSTRUCTIONS: total,
-            "instructions_smm": counted.instructions(SMM, END_OF_SMI),
+            INSTRUCTIONS_SMM: counted.instructions(SMM, END_OF_SMI),
             "instructions_kernel": counted.instructions(KERNEL),
             "smis": counted.smis,
         }

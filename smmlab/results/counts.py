@@ -2,7 +2,8 @@
 
 # User space and SMM together, which repeat. The kernel's count grows with a sample's duration.
 INSTRUCTIONS = "instructions"
-COUNT_METRICS = (INSTRUCTIONS, "instructions_smm", "instructions_kernel", "smis")
+INSTRUCTIONS_SMM = "instructions_smm"
+COUNT_METRICS = (INSTRUCTIONS, INSTRUCTIONS_SMM, "instructions_kernel", "smis")
 
 # A cell's first sample has this evidence: the instructions by program, and then by function.
 FUNCTIONS = "functions"

@@ -60,7 +60,7 @@ def read_counts(site: Site) -> bytes:
 
 def switch_counter(site: Site, mode: int) -> None:
     """Returns once QEMU has confirmed it, which it does when a CPU of the guest next wakes."""
-    if (mode == OFF and not site.has(_COUNTS)) or _modes(site) == (mode, mode):
+    if (mode == OFF and not site.has(_COUNTS)) or read_modes(site) == (mode, mode):
         return
     request = _REQUEST.pack(0, 0, OFF)
     if mode != OFF:
@@ -68,7 +68,7 @@ def switch_counter(site: Site, mode: int) -> None:
         request = _REQUEST.pack(start + smram.start, start + smram.stop, mode)
     site.run(["dd", f"of={_COUNTS}", "conv=notrunc"], stdin=request).check()
     deadline = time.monotonic() + _SWITCH_SECONDS
-    while _modes(site) != (mode, mode):
+    while read_modes(site) != (mode, mode):
         if time.monotonic() > deadline:
             raise LabError(
                 f"QEMU did not switch its instruction counter in {_SWITCH_SECONDS} s. "
@@ -77,7 +77,7 @@ def switch_counter(site: Site, mode: int) -> None:
         time.sleep(0.02)
 
 
-def _modes(site: Site) -> tuple[int, ...]:
+def read_modes(site: Site) -> tuple[int, ...]:
     """The one that is wanted, and the one in force."""
     header = site.run(["head", f"--bytes={_MODES.size}", _COUNTS], brief=True).check().output
     if len(header) != _MODES.size:
