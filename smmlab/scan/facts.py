@@ -100,6 +100,9 @@ def _groups(findings: Findings) -> Iterator[Key]:
     for curve in (findings.text("FS_ECDHE_curves") or "").split():
         if size := re.search(r"\d{3}", curve):  # X25519 is one of 255 bits
             yield Key(name=curve, bits=int(size[0]), elliptic=True)
+    # ML-KEM's three sizes are meant to be as strong as curves of half as many bits.
+    for group in re.finditer(r"\w*MLKEM(\d+)", findings.text("FS_KEMs") or ""):
+        yield Key(name=group[0], bits=int(group[1]) // 2, elliptic=True)
     # A group of the server's own is not named here, but each DHE suite has negotiated it.
     for group in re.finditer(r"ffdhe(\d+)", findings.text("DH_groups") or ""):
         yield Key(name=group[0], bits=int(group[1]), elliptic=False)

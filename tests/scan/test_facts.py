@@ -3,6 +3,7 @@
 import pytest
 
 from smmlab.scan.certificates import read_certificates
+from smmlab.scan.facts import _groups
 from smmlab.scan.findings import Findings
 from tests.scan.made_up import written
 from tests.scan.servers import identity
@@ -18,3 +19,9 @@ def test_an_address_matches_only_if_it_is_listed_as_one(tmp_path, listed, matche
     findings = found(("cert", "INFO", pem), ("cert_chain_of_trust", "OK", "passed."))
     (certificate,) = read_certificates(findings, "127.0.0.1", [])
     assert certificate.name_matches == matches
+
+
+def test_post_quantum_groups_are_listed_with_the_curves():
+    findings = found(("FS_KEMs", "OK", "X25519MLKEM768 "), ("FS_ECDHE_curves", "OK", "X25519"))
+    groups = [(group.name, group.bits) for group in _groups(findings)]
+    assert groups == [("X25519", 255), ("X25519MLKEM768", 384)]
