@@ -50,9 +50,16 @@ def test_ours_stand_beside_the_published_and_a_vm_is_never_bare_metal(lab):
 
 
 def test_figure_4_is_relative_to_no_isolation(lab):
-    fill(new_run(lab), drifting)
+    fill(new_run(lab), drifting, smm_bits=64)
     rows = table(build_report(lab), "figure-4")
     assert [(row["1 KiB"], row["1 MiB"]) for row in rows] == [("0.625", "0.625"), ("0.5", "0.9")]
+
+
+def test_figure_4_leaves_out_a_wall_with_another_signer(lab):
+    fill(new_run(lab), drifting, smm_bits=32)
+    ours, _ = table(build_report(lab), "figure-4")
+    assert "0.625" not in ours.values()
+    assert "inprocess has another signer" in words(build_report(lab))
 
 
 def test_a_leak_reaches_the_findings(lab):

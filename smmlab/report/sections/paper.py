@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
+from smmlab.analysis.costs import shares_signer
 from smmlab.analysis.lineup import lineups
 from smmlab.analysis.selection import Selection
 from smmlab.analysis.statistics import Estimate
@@ -156,7 +157,7 @@ def _figure_4(table: PublishedTable, studies: Sequence[Study]) -> Iterator[Block
     rows = [
         [
             Entry(study.host_label, [cell_label(_without_size(place))], host=study.host),
-            *(ratio_entry(study, {**place, "mode": "smm", "size": n}, UNWALLED) for n in published),
+            *(_wall_entry(study, {**place, "mode": "smm", "size": n}) for n in published),
         ]
         for study, place in sized
     ]
@@ -170,6 +171,17 @@ def _figure_4(table: PublishedTable, studies: Sequence[Study]) -> Iterator[Block
         "paper figure 4",
     )
     yield Bullets(table.notes)
+
+
+def _has_other_signer(study: Study, mode: str) -> bool:
+    """An imported run may name no signers."""
+    return {mode, UNWALLED} <= study.readings.signers.keys() and not shares_signer(study, mode)
+
+
+def _wall_entry(study: Study, cell: Cell) -> Entry:
+    if _has_other_signer(study, str(cell["mode"])):
+        return Entry(f"{UNWALLED} has another signer", muted=True)
+    return ratio_entry(study, cell, UNWALLED)
 
 
 def _without_size(place: Cell) -> Cell:
@@ -187,6 +199,7 @@ def _plot(study: Study, place: Cell, published: dict[int, float]) -> Plot | None
             mode=mode,
         )
         for mode in _WALLS
+        if not _has_other_signer(study, mode)
     ]
     if not any(any(each.points) for each in series):
         return None
