@@ -5,7 +5,12 @@ from datetime import UTC, datetime
 
 from smmlab.analysis.history.alarms import review
 from smmlab.experiment.loading import load_experiment
-from smmlab.nightly.ending import end_night, write_outputs, write_provisional_outputs
+from smmlab.nightly.ending import (
+    end_night,
+    refresh_report,
+    write_outputs,
+    write_provisional_outputs,
+)
 from smmlab.nightly.health import require_room
 from smmlab.nightly.hosts import HostStages
 from smmlab.nightly.logbook import Logbook
@@ -41,6 +46,7 @@ def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: 
         if earlier and not earlier[-1].finished:
             logbook.note("last night", "failed", f"{earlier[-1].id} did not finish")
     logbook.amend(finished=datetime.now(UTC))  # or the review would take it for a killed one
+    failures_reported = len(logbook.night.failures)
     with logbook.stage("report"):
         if logbook.night.runs:
             logbook.note("report", "passed", str(build_report(lab).relative_to(lab.root)))
@@ -48,4 +54,7 @@ def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: 
     with logbook.stage("check"):
         found = review(lab)
         logbook.note("check", "passed", " ".join(coverage(found)))
-    return end_night(logbook, settings, found, measured=stages.measured)
+    news = end_night(logbook, settings, found, measured=stages.measured)
+    if not logbook.night.runs or len(logbook.night.failures) > failures_reported:
+        refresh_report(logbook)
+    return news

@@ -1,15 +1,18 @@
 """How every night ends: its files, its notifications and the heartbeat."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from smmlab.analysis.history.alarms import Review
+from smmlab.analysis.history.night_figures import HostFigures, night_figures
 from smmlab.files import write_atomically
 from smmlab.nightly import notify
 from smmlab.nightly.logbook import Logbook
 from smmlab.nightly.news import News
 from smmlab.nightly.settings import Settings
-from smmlab.report.alarm_json import review_json
+from smmlab.report.build import build_report
 from smmlab.results.nights import Verdict, night_folder
 from smmlab.results.outgoing import outgoing_verdict
 
@@ -18,11 +21,14 @@ def end_night(
     logbook: Logbook, settings: Settings, found: Review | None, *, measured: bool
 ) -> News:
     """The heartbeat is withheld where its absence may be the only news of trouble."""
-    write_outputs(logbook, found)
-    news, delivered = _outgoing_news(logbook, found), True
+    figures = []
+    with logbook.stage("figures"):
+        figures = night_figures(logbook.lab, logbook.night, found) if found else []
+    write_outputs(logbook, found, figures)
+    news, delivered = _outgoing_news(logbook, found, figures), True
     if news.night.failures or news.unannounced:
         text = news.text(news.unannounced)
-        senders = notify.channels(logbook.lab, settings, news.title, text, _facts(news))
+        senders = notify.channels(logbook.lab, settings, news.title, text, news.facts())
         sent = [_tried(logbook, name, send) for name, send in senders.items()]
         delivered = all(sent)
         if any(sent):
@@ -33,25 +39,24 @@ def end_night(
     elif address:
         why = "a notification failed" if measured else "no host gave a valid sample"
         logbook.note("heartbeat", "skipped", f"withheld, as {why}")
-    write_outputs(logbook, found)
-    return _outgoing_news(logbook, found)
+    write_outputs(logbook, found, figures)
+    return _outgoing_news(logbook, found, figures)
 
 
-def _outgoing_news(logbook: Logbook, found: Review | None) -> News:
+def refresh_report(logbook: Logbook) -> None:
+    """Its top tells of the latest night. Only the stage `report` says why it cannot be made."""
+    if (logbook.lab.results / "report").is_dir():
+        with suppress(Exception):
+            build_report(logbook.lab)
+
+
+def _outgoing_news(logbook: Logbook, found: Review | None, figures: Sequence[HostFigures]) -> News:
     """night.json keeps the whole text."""
     night = logbook.night
     names = [each.host for each in night.verdicts if each.host]
     names += [run.partition("-")[2] for run in night.runs]
     verdicts = tuple(outgoing_verdict(each, names) for each in night.verdicts)
-    return News(night.model_copy(update={"verdicts": verdicts}), found)
-
-
-def _facts(news: News) -> dict[str, object]:
-    return {
-        "night": news.night.id,
-        "failures": [each.model_dump(exclude={"status"}) for each in news.night.failures],
-        "regressions": review_json(news.review)["regressions"] if news.review else [],
-    }
+    return News(night.model_copy(update={"verdicts": verdicts}), found, figures)
 
 
 def _tried(logbook: Logbook, name: str, send: Callable[[], None]) -> bool:
@@ -61,12 +66,14 @@ def _tried(logbook: Logbook, name: str, send: Callable[[], None]) -> bool:
     return logbook.night.verdicts[-1].status == "passed"
 
 
-def write_outputs(logbook: Logbook, found: Review | None) -> None:
+def write_outputs(
+    logbook: Logbook, found: Review | None, figures: Sequence[HostFigures] = ()
+) -> None:
     """Also where a CI job can always find them."""
     if any(each.stage == "summary" for each in logbook.night.failures):
         return
     logbook.amend(finished=datetime.now(UTC))
-    _write(logbook, _outgoing_news(logbook, found))
+    _write(logbook, _outgoing_news(logbook, found, figures))
 
 
 def write_provisional_outputs(logbook: Logbook) -> None:
@@ -74,6 +81,7 @@ def write_provisional_outputs(logbook: Logbook) -> None:
     cause = "This night has not finished: it is still running, or was killed."
     unfinished = Verdict(stage="end", status="failed", detail=cause)
     _write(logbook, News(logbook.night.model_copy(update={"verdicts": (unfinished,)}), None))
+    refresh_report(logbook)
 
 
 def _write(logbook: Logbook, news: News) -> None:
@@ -81,3 +89,4 @@ def _write(logbook: Logbook, news: News) -> None:
         for folder in (night_folder(logbook.lab, news.night), logbook.lab.results / "nightly"):
             write_atomically(folder / "junit.xml", news.junit())
             write_atomically(folder / "summary.md", news.markdown())
+            write_atomically(folder / "summary.json", json.dumps(news.facts(), indent=2) + "\n")

@@ -1,13 +1,15 @@
-"""A night in words: as a notification, a Markdown summary and JUnit XML."""
+"""A night in words: as a notification, a Markdown summary, JUnit XML and JSON."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from smmlab.analysis.history.alarms import Alarm, Review
-from smmlab.report import alarm_wording
+from smmlab.analysis.history.night_figures import HostFigures
+from smmlab.report import alarm_wording, night_wording
+from smmlab.report.alarm_json import figures_json, review_json
 from smmlab.report.table_files import for_markdown
-from smmlab.results.labels import counted, duration_label
+from smmlab.results.labels import duration_label
 from smmlab.results.nights import Night, Verdict
 from smmlab.results.outgoing.stand_ins import WITHHELD
 from smmlab.results.scans import printable
@@ -19,6 +21,7 @@ _MOST_LINES = 12
 class News:
     night: Night
     review: Review | None  # None if the history could not be read
+    figures: Sequence[HostFigures] = ()
 
     @property
     def confirmed(self) -> Sequence[Alarm]:
@@ -34,15 +37,29 @@ class News:
 
     @property
     def title(self) -> str:
-        counts = {"failure": len(self.night.failures), "regression": len(self.confirmed)}
-        found = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-        return printable(f"smmlab {self.night.lab}: {found or 'all is well'}")
+        verdict = night_wording.verdict(self.night, self.confirmed)
+        return printable(f"smmlab {self.night.lab}: {verdict}")
+
+    @property
+    def figure_lines(self) -> list[str]:
+        before = self.review.night_before(self.night) if self.review else None
+        return [printable(night_wording.figures_line(each, before)) for each in self.figures]
+
+    def facts(self) -> dict[str, object]:
+        return {
+            "night": self.night.id,
+            "verdict": night_wording.verdict(self.night, self.confirmed),
+            "figures": [figure for each in self.figures for figure in figures_json(each)],
+            "failures": [each.model_dump(exclude={"status"}) for each in self.night.failures],
+            "regressions": review_json(self.review)["regressions"] if self.review else [],
+        }
 
     def text(self, alarms: Sequence[Alarm]) -> str:
-        parts = [_paragraph(f"{_name(each)} failed", _lines(each)) for each in self.night.failures]
+        parts = [_paragraph(f"{each.title} failed", _lines(each)) for each in self.night.failures]
         parts += [_paragraph(alarm_wording.headline(a), alarm_wording.details(a)) for a in alarms]
         files = f"The night's files are in results/{self.night.id}/"
-        return "\n\n".join([self.title, *parts, files, *self._where_withheld])
+        top = "\n".join([self.title, *(f"  {line}" for line in self.figure_lines)])
+        return "\n\n".join([top, *parts, files, *self._where_withheld])
 
     @property
     def _where_withheld(self) -> list[str]:
@@ -59,6 +76,8 @@ class News:
             f"{alarm_wording.when(night.started)}{built}.",
             "",
         ]
+        if self.figures:
+            lines += [*(f"- {for_markdown(line)}" for line in self.figure_lines), ""]
         lines += ["| Stage | Host | Result | Time | Detail |", "|---|---|---|--:|---|"]
         for each in night.verdicts:
             status = "**failed**" if each.status == "failed" else each.status
@@ -107,10 +126,6 @@ class News:
                 status="skipped" if alarm.provisional else "failed",
                 detail="\n".join([alarm_wording.headline(alarm), *alarm_wording.details(alarm)]),
             )
-
-
-def _name(verdict: Verdict) -> str:
-    return verdict.stage + (f" on {verdict.host}" if verdict.host else "")
 
 
 def _lines(verdict: Verdict) -> list[str]:

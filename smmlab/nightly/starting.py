@@ -55,6 +55,7 @@ def from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) -
 def end_at_the_start(lab: Lab, settings: Settings, error: LabError) -> None:
     logbook = Logbook(lab, None)
     logbook.note("start", "failed", str(error))
-    from smmlab.nightly.ending import end_night
+    from smmlab.nightly.ending import end_night, refresh_report
 
     end_night(logbook, settings, None, measured=False)
+    refresh_report(logbook)

@@ -1,8 +1,9 @@
-"""A review of the history, as `check --json` prints it."""
+"""A review of the history, as `check --json` prints it, and a night's main figures."""
 
 from datetime import UTC, datetime
 
 from smmlab.analysis.history.alarms import Alarm, Review
+from smmlab.analysis.history.night_figures import HostFigures
 from smmlab.analysis.history.regressions import Regression
 from smmlab.analysis.history.series import Series
 
@@ -22,6 +23,30 @@ def review_json(review: Review) -> dict[str, object]:
             for each in review.unjudged
         ],
     }
+
+
+def figures_json(found: HostFigures) -> list[dict[str, object]]:
+    cost, study = found.cost, found.cost.study
+    shared = {
+        "host": study.host,
+        "machine": study.kind,
+        "experiment": study.plan.experiment,
+        "metric": study.plan.main_metric,
+        "factors": dict(cost.cell(cost.subject)),
+    }
+    return [
+        {
+            **shared,
+            "against": each.reference,
+            "value": each.value.median,
+            "low": each.value.low,
+            "high": each.value.high,
+            "change": each.movement and round(each.movement.change, 6),
+            "judgement": each.movement and each.movement.judgement,
+            "earlier_run": each.movement and each.movement.earlier.run.id,
+        }
+        for each in found.figures
+    ]
 
 
 def _time(time: datetime) -> str:

@@ -47,6 +47,10 @@ class Verdict(Record):
     detail: str = ""
     seconds: float = 0
 
+    @property
+    def title(self) -> str:
+        return self.stage + (f" on {self.host}" if self.host else "")
+
 
 class Night(Record):
     format: int = FORMAT

@@ -11,9 +11,9 @@ from smmlab.cli import smmlab
 from smmlab.errors import UsageError
 from smmlab.places import Lab
 from smmlab.report.build import build_report
-from smmlab.results.nights import Verdict
+from smmlab.results.nights import Night, Verdict
 from smmlab.results.records import Imported
-from tests.history.made_up import add_night, as_nightly, check, plan_of, slow, steady
+from tests.history.made_up import FIRST, add_night, as_nightly, check, plan_of, slow, steady
 from tests.report.made_up import MARKUP, words
 
 
@@ -223,7 +223,8 @@ def notifications_of_a_steady_lab(folder):
     for nights in range(1, 31):
         so_far = [Series(s.host, s.cell, s.relative, s.points[:nights]) for s in whole]
         found = [alarms.Alarm(group) for group in alarms._by_cause(find_regressions(so_far))]
-        new = alarms.Review(so_far, found, [], [], notified).unannounced
+        night = Night(id="n", started=FIRST, lab="", smmlab="0", notified=notified)
+        new = alarms.Review(so_far, found, [], [], [night]).unannounced
         notified += [mark for alarm in new for mark in alarm.marks]
         count += bool(new)
     return count

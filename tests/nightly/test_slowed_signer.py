@@ -1,4 +1,4 @@
-"""Real nights on a VM, built from a git ref, until a commit slows the signer."""
+"""Real nights on a VM, built from a git ref, until a commit adds 0.5% to a handshake."""
 
 import json
 import os
@@ -6,28 +6,24 @@ import subprocess
 
 import pytest
 
-from smmlab.analysis.history.steps import FEWEST_NIGHTS
 from smmlab.results.nights import read_nights
+from tests.report.made_up import words
 from tests.sources import copy_of_the_project
 
-EXPERIMENT = """
-tool: h2load
-factors: {mode: [nginx, smm]}
-fixed: {size: 1KiB, concurrency: 2}
-baseline: nginx
-repetitions: 6
-settings: {sample_seconds: 0.4}
-"""
 BEFORE = "    enum mailslot_status status =\n        enclave_key_sign("
-DELAY = "    for (volatile unsigned spin = 0; spin < 60000000; spin++)\n        ;\n"
+# 16,000 instructions, of the 3.2 million in a handshake.
+DELAY = """\
+    unsigned spin = 8000;
+    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(spin) : : "cc");
+"""
 
 
 def commit(repository):
-    for words in (
+    for arguments in (
         ["add", "-A"],
         ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "t"],
     ):
-        subprocess.run(["git", *words], cwd=repository, check=True)
+        subprocess.run(["git", *arguments], cwd=repository, check=True)
 
 
 @pytest.mark.vm
@@ -37,9 +33,9 @@ def test_a_slowed_signer_is_flagged_with_its_firmware(empty_lab, web, tmp_path):
     lab, repository = empty_lab, copy_of_the_project(tmp_path / "sources")
     subprocess.run(["git", "init", "-qb", "main"], cwd=repository, check=True)
     commit(repository)
-    lab.inventory.write_text("[vm]\nvm1 server_modes=nginx,smm\n")
-    (lab.experiments / "short.yml").write_text(EXPERIMENT)
-    settings = f"experiments: short\nref: main\nrepository: {repository}\nwebhook: {web.address}\n"
+    lab.inventory.write_text("[vm]\nvm1\n")
+    settings = "experiments: instructions\nquick: true\n"
+    settings += f"ref: main\nrepository: {repository}\nwebhook: {web.address}\n"
     bare = {"PATH": "/usr/bin:/bin"} | {
         name: value
         for name, value in os.environ.items()
@@ -67,16 +63,22 @@ def test_a_slowed_signer_is_flagged_with_its_firmware(empty_lab, web, tmp_path):
     source = repository / "enclave/src/op_sign.c"
     assert source.read_text().count(BEFORE) == 1
     source.write_text(source.read_text().replace(BEFORE, DELAY + BEFORE))
-    for _ in range(FEWEST_NIGHTS + 2):
-        night()
+    assert "No change since the night before" in night().stdout
     assert lab.status()["firmware"] == normal  # the edit is not committed
 
     commit(repository)
-    print(night(status=1).stderr)
-    (hook,) = (json.loads(body) for _, _, body, _ in web.requests)
-    # Other work on this machine may have slowed nginx on that night as well.
-    (found,) = (each for each in hook["regressions"] if each["factors"] == {"mode": "smm"})
+    print(night(status=1, more="scan: off").stderr)
+    changed = f"firmware: {normal} -> {lab.status()['firmware']}"
+    regressions = json.loads(lab.run("check", "--json", status=1).stdout)["regressions"]
+    (found,) = (each for each in regressions if each["factors"]["mode"] == "smm")
     assert (found["provisional"], found["run"]) == (False, read_nights(lab)[-1].runs[0])
-    assert found["ratio_change"] < -0.5
-    assert f"Changed then: firmware: {normal} -> {lab.status()['firmware']}" in hook["text"]
+    assert found["change"] == pytest.approx(0.005, abs=0.0015)
+    assert changed in found["changed"]
+    assert not any(each["factors"]["mode"] == "nginx" for each in regressions)
+    (hook,) = (json.loads(body) for _, _, body, _ in web.requests)
+    assert f"Changed then: {changed}" in hook["text"]
     assert "Changed then: commit: " in hook["text"]
+    assert (hook["figures"][0]["judgement"], hook["verdict"]) == ("changed", "1 regression")
+    top = words(lab.results / "report/index.html")
+    assert "UTC: 1 regression." in top
+    assert "not searched" not in top

@@ -13,7 +13,7 @@ from smmlab.analysis.history.reading import Silence, read_history
 from smmlab.analysis.history.regressions import Regression, find_regressions
 from smmlab.analysis.history.series import Series
 from smmlab.places import Lab
-from smmlab.results.nights import Acceptance, Mark, read_acceptances, read_nights
+from smmlab.results.nights import Acceptance, Mark, Night, read_acceptances, read_nights
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,7 @@ class Review:
     alarms: Sequence[Alarm]  # confirmed ones first
     accepted: Sequence[Alarm]
     silences: Sequence[Silence]
-    notified: Sequence[Mark]
-    unfinished_night: str | None = None
+    nights: Sequence[Night]  # oldest first
     misdated: Sequence[str] = ()
     no_night_since: datetime | None = None
 
@@ -72,11 +71,20 @@ class Review:
         return [alarm for alarm in self.alarms if not alarm.provisional]
 
     @property
+    def unfinished_night(self) -> str | None:
+        return self.nights[-1].id if self.nights and not self.nights[-1].finished else None
+
+    def night_before(self, night: Night) -> str | None:
+        earlier = (each.id for each in reversed(self.nights) if each.started < night.started)
+        return next(earlier, None)
+
+    @property
     def unannounced(self) -> list[Alarm]:
+        notified = [mark for night in self.nights for mark in night.notified]
         return [
             alarm
             for alarm in self.confirmed
-            if not all(r.provisional or r.is_marked(self.notified) for r in alarm.regressions)
+            if not all(r.provisional or r.is_marked(notified) for r in alarm.regressions)
         ]
 
     @property
@@ -106,8 +114,7 @@ def review(lab: Lab, fewest_runs: int = 1) -> Review:
             if at is not None
         ],
         history.silences,
-        [mark for night in nights for mark in night.notified],
-        nights[-1].id if nights and not nights[-1].finished else None,
+        nights,
         history.misdated,
         history.no_night_since,
     )

@@ -65,7 +65,7 @@ class CountSteps:
     @cached_property
     def drops(self) -> list[Step]:
         """Those that have not been made good since, and any that the last night hints at."""
-        found = []
+        found: list[Step] = []
         best = -math.inf
         for move in reversed(self.moves):
             best = max(best, move.after)

@@ -14,6 +14,7 @@ from smmlab.report.blocks import Answer, Block, Bullets, Entry, Fold, Paragraph
 from smmlab.report.build_wording import mismatch_sentence
 from smmlab.report.cost import cost_table
 from smmlab.report.grid import panels
+from smmlab.report.latest_night import night_blocks
 from smmlab.report.sentences import result_sentence
 from smmlab.report.troubles import about, alarms, newer_runs
 from smmlab.results.attestations import Attestation
@@ -29,6 +30,7 @@ _HOSTS_A_TABLE = 3
 
 
 def blocks(results: Selection) -> Iterator[Block]:
+    yield from night_blocks(results)
     studies, answers = results.studies, host_answers(results)
     regressions = results.history.confirmed if results.history else []
     headlines = (Entry(f"{alarm_wording.headline(each)}. See Trends.") for each in regressions)
