@@ -32,7 +32,7 @@ def host_answers(results: Selection) -> list[HostAnswer]:
     measured = {answer.host for answer in answers}
     for stored in standing(results, Audit):
         audit = stored.found
-        if audit.host not in measured:
+        if audit.findings and audit.host not in measured:
             answers.append(HostAnswer(audit.host, audit.title, audit.kind, None, stored))
     kinds = get_args(MachineKind)
     return sorted(

@@ -116,6 +116,6 @@ def _source(answers: Sequence[HostAnswer]) -> str:
     for run, audit in (answer.audit for answer in answers if answer.audit):
         runs.setdefault(run, []).append(audit.title)
     audited = "; ".join(f"run {run} on {wording.listed(hosts)}" for run, hosts in runs.items())
-    parts = ["Medians, with joint 95% intervals.", wording.source(studies)] * bool(studies)
+    parts = [wording.source(studies)] * bool(studies)
     parts += [f"Audits: {audited}."] * bool(runs)
     return " ".join(parts)

@@ -7,6 +7,7 @@ from smmlab.analysis.answers import HostAnswer, host_answers
 from smmlab.analysis.gaps import is_only_unavailable
 from smmlab.analysis.scans import current
 from smmlab.analysis.selection import Selection
+from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL
 from smmlab.analysis.study import Study
 from smmlab.report import alarm_wording, wording
 from smmlab.report.answer_sentences import answer_caveats, answer_sentences
@@ -27,6 +28,7 @@ TITLE = "Findings"
 _MOST_UNFOLDED = 3
 _MOST_SENTENCES = 2
 _HOSTS_A_TABLE = 3
+_INTERVALS = "Bars are medians, with their 95% intervals in black."
 
 
 def blocks(results: Selection) -> Iterator[Block]:
@@ -41,8 +43,6 @@ def blocks(results: Selection) -> Iterator[Block]:
     if damage := [Entry(f"{each.within(results.lab)}.") for each in results.damage]:
         yield _some(damage, counted(len(damage), "damaged or copied file"), warning=True)
     yield from _answers(answers)
-    if caveats := list(answer_caveats(answers)):
-        yield Paragraph(" ".join(caveats), small=True)
     cautions = [about(study, text) for study in studies for text in wording.cautions(study)]
     if cautions := [*newer_runs(studies), *cautions]:
         yield _some(cautions, counted(len(cautions), "caution"))
@@ -64,6 +64,10 @@ def _answers(answers: Sequence[HostAnswer]) -> Iterator[Block]:
     starts = range(0, len(answers), _HOSTS_A_TABLE)
     first, *others = (cost_table(answers[at : at + _HOSTS_A_TABLE]) for at in starts)
     yield Answer(sentences[:_MOST_SENTENCES], first)
+    costs = [answer.cost for answer in answers if answer.cost]
+    has_intervals = any(cost.study.repetitions >= FEWEST_FOR_INTERVAL for cost in costs)
+    if caveats := [*[_INTERVALS] * has_intervals, *answer_caveats(answers)]:
+        yield Paragraph(" ".join(caveats), small=True)
     rest = [Answer(sentences[_MOST_SENTENCES:], None)] * (len(sentences) > _MOST_SENTENCES)
     if rest := [*rest, *(Answer([], table) for table in others if table)]:
         yield Fold("The other hosts", rest)
