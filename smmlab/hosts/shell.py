@@ -113,8 +113,9 @@ class Session:
         except BaseException:
             self.close()
             raise
-        output, _, trailer = out.removesuffix(f" {marker}\n".encode()).rpartition(b"\n")
-        status = int(trailer)
+        trailer = out.rindex(b"\n", 0, -1)
+        status = int(out[trailer:].split()[0])
+        output = bytes(memoryview(out)[:trailer])  # one copy, as it may be a large dump
         late = status in (_TIMED_OUT, _KILLED) and time.monotonic() - started >= timeout
         stderr = err.removesuffix(f"{marker}\n".encode()).decode(errors="replace")
         return Completed(tuple(argv), status, output, stderr, late)
@@ -128,7 +129,7 @@ class Session:
 
     def _exchange(
         self, process: subprocess.Popen[bytes], script: str, marker: str, seconds: float
-    ) -> tuple[bytes, bytes]:
+    ) -> tuple[bytearray, bytearray]:
         deadline = time.monotonic() + seconds
         ending = f"{marker}\n".encode()
         unsent = memoryview(script.encode())
@@ -159,7 +160,7 @@ class Session:
         if not received[out].endswith(ending):
             said = received[err].decode(errors="replace").strip()[-1000:]
             raise HostLostError(f"cannot reach {self.name}: {said or 'the connection closed'}")
-        return bytes(received[out]), bytes(received[err])
+        return received[out], received[err]
 
 
 def _send(descriptor: int, data: memoryview) -> memoryview:
