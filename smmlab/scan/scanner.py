@@ -138,8 +138,8 @@ def _inconclusive(facts: ServerFacts) -> Iterator[str]:
 
 
 def _side_by_side(job: Callable[[Item], Product], items: Sequence[Item]) -> list[Product]:
-    """testssl.sh sleeps for about half of its time."""
+    """testssl.sh mostly sleeps, so a job that is left for a second round would run nearly idle."""
     if len(items) == 1:
         return [job(items[0])]  # in this thread, where an interrupt stops it at once
-    with ThreadPoolExecutor(max_workers=3 * len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(max_workers=4 * len(os.sched_getaffinity(0))) as pool:
         return list(pool.map(job, items))

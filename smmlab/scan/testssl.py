@@ -25,6 +25,8 @@ _ENVIRONMENT = {
     "TESTSSL_INSTALL_DIR": _ROOT,
     "CA_BUNDLES_PATH": f"{WORK}/{AUTHORITIES}",
     "ALL_CLIENTS": "true",  # all of the list that we give it
+    # Or each of its 140 starts of openssl parses the system's authorities, which it never uses.
+    "SSL_CERT_FILE": "/dev/null",
     "NO_ENGINE": "true",
     "HEADER_MAXSLEEP": "15",  # a busy emulated server must not be taken for one without HTTP
     "MAX_WAITSOCK": str(PATIENCE_SECONDS),  # nor for one without the protocol that was asked for
