@@ -9,11 +9,47 @@ enum {
     BUFFER_BYTES = 64 * PAGE_BYTES
 };
 
+static uint64_t salt[PAGE_BYTES / sizeof(uint64_t)];
+static bool only_digests;
+
+bool dump_only_digests(void)
+{
+    if (fread(salt, sizeof salt, 1, stdin) != 1)
+        return fail("expected a salt of %zu bytes on standard input", sizeof salt);
+    only_digests = true;
+    return true;
+}
+
+/* UMAC's hash NH: two different pages have the same digest under at most one salt in 2^32. */
+static uint64_t digest_of(const uint64_t *page)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < sizeof salt / sizeof *salt; i++) {
+        uint64_t low = (uint32_t)(page[i] + salt[i]);
+        uint64_t high = (uint32_t)((page[i] >> 32) + (salt[i] >> 32));
+        sum += low * high;
+    }
+    return sum;
+}
+
+static bool write_digests(const uint64_t *pages, size_t size)
+{
+    for (size_t at = 0; at < size; at += PAGE_BYTES) {
+        uint64_t digest = digest_of(pages + at / sizeof *pages);
+        if (fwrite(&digest, sizeof digest, 1, stdout) != 1)
+            return false;
+    }
+    return true;
+}
+
 static bool write_run(enum run_kind kind, uint64_t address, const void *bytes, size_t size)
 {
+    if (kind == RUN_DATA && only_digests)
+        kind = RUN_DIGESTS;
     struct run run = {.address = address, .size = (uint32_t)size, .kind = kind};
     if (fwrite(&run, sizeof run, 1, stdout) != 1 ||
-        (kind == RUN_DATA && fwrite(bytes, size, 1, stdout) != 1))
+        (kind == RUN_DATA && fwrite(bytes, size, 1, stdout) != 1) ||
+        (kind == RUN_DIGESTS && !write_digests(bytes, size)))
         return fail_errno("cannot write the dump");
     return true;
 }

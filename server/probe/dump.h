@@ -14,6 +14,7 @@ enum run_kind {
     RUN_DATA,
     RUN_ZEROS,
     RUN_UNREADABLE,
+    RUN_DIGESTS, /* followed by 64 bits for each page */
 };
 
 struct run {
@@ -21,6 +22,9 @@ struct run {
     uint32_t size;
     uint32_t kind;
 };
+
+/* Reads a page of random bytes from standard input. From then on, digests stand for data. */
+bool dump_only_digests(void);
 
 /* Sizes are whole pages. */
 bool dump_bytes(uint64_t address, const void *bytes, size_t size);

@@ -38,3 +38,8 @@ bool kcore_dump(uint64_t address, uint64_t size)
     }
     return true;
 }
+
+bool kcore_dump_digests(uint64_t address, uint64_t size)
+{
+    return dump_only_digests() && kcore_dump(address, size);
+}

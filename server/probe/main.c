@@ -9,7 +9,8 @@
 #include <string.h>
 
 static const char usage[] = "usage: smmlab-probe process PID\n"
-                            "       smmlab-probe ram|physical|smram ADDRESS SIZE\n"
+                            "       smmlab-probe ram|physical|smram (ADDRESS SIZE)...\n"
+                            "       smmlab-probe digests ADDRESS SIZE <SALT\n"
                             "       smmlab-probe word ADDRESS\n"
                             "       smmlab-probe msr NUMBER\n"
                             "       smmlab-probe reopen\n"
@@ -24,6 +25,7 @@ static const struct command {
 } commands[] = {
     {"process", .of_number = process_dump},
     {"ram", .of_range = kcore_dump},
+    {"digests", .of_range = kcore_dump_digests},
     {"physical", .of_range = physical_dump},
     {"smram", .of_range = smram_dump},
     {"word", .of_number = physical_print_word},
@@ -47,21 +49,32 @@ static bool parse_pages(const char *text, uint64_t *number)
            (*number % PAGE_BYTES == 0 || fail("%s is not a multiple of %d", text, PAGE_BYTES));
 }
 
+static bool run_on_ranges(const struct command *command, int count, char **operands)
+{
+    for (int i = 0; i < count; i += 2) {
+        uint64_t address = 0, size = 0;
+        if (!parse_pages(operands[i], &address) || !parse_pages(operands[i + 1], &size))
+            return false;
+        if (!command->of_range(address, size))
+            return false;
+    }
+    return true;
+}
+
 static bool run(const char *name, int count, char **operands)
 {
     const struct command *command = commands;
     while (command->name && strcmp(command->name, name) != 0)
         command++;
-    uint64_t first = 0, second = 0;
+    uint64_t number = 0;
     if (command->plain && count == 0)
         return command->plain();
     if (command->of_path && count == 1)
         return command->of_path(operands[0]);
     if (command->of_number && count == 1)
-        return parse_number(operands[0], &first) && command->of_number(first);
-    if (command->of_range && count == 2)
-        return parse_pages(operands[0], &first) && parse_pages(operands[1], &second) &&
-               command->of_range(first, second);
+        return parse_number(operands[0], &number) && command->of_number(number);
+    if (command->of_range && count > 0 && count % 2 == 0)
+        return run_on_ranges(command, count, operands);
     return fail("expected a command and its operands\n%s", usage);
 }
 

@@ -9,6 +9,7 @@
 /* These write a dump. That of a process that has ended is empty. */
 bool process_dump(uint64_t pid);
 bool kcore_dump(uint64_t address, uint64_t size);
+bool kcore_dump_digests(uint64_t address, uint64_t size);
 bool physical_dump(uint64_t address, uint64_t size);
 
 /* These print one number. */

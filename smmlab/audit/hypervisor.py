@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from smmlab.audit.probe import DUMP_SECONDS, portions, secret_output
 from smmlab.audit.search import Piece
-from smmlab.audit.vantages import OutOfReachError
+from smmlab.audit.vantages import NotPermittedError, OutOfReachError
 from smmlab.errors import LabError
 from smmlab.hosts.host import Host
 from smmlab.vm.machine import existing_machine
@@ -35,13 +35,14 @@ class Hypervisor:
 
     def bus(self) -> Iterator[Piece]:
         """Through QEMU's chipset, which hides TSEG."""
-        for part in (part for span in bus_spans(self.memory_bytes) for part in portions(span)):
-            command = monitor_command(
-                "pmemsave", val=part.start, size=len(part), filename="@OUTPUT@"
-            )
-            data, said = self._output_of(command)
-            read_reply(said)
-            yield _whole("physical memory", part, data, said)
+        for span in bus_spans(self.memory_bytes):
+            yield from map(self.physical, portions(span))
+
+    def physical(self, part: range) -> Piece:
+        command = monitor_command("pmemsave", val=part.start, size=len(part), filename="@OUTPUT@")
+        data, said = self._output_of(command)
+        read_reply(said)
+        return _whole("physical memory", part, data, said)
 
     def dram(self, span: range) -> Iterator[Piece]:
         """From QEMU's own memory, behind its chipset. Below 2 GiB an offset is an address."""
@@ -51,7 +52,9 @@ class Hypervisor:
             dd += [f"count={len(part)}", "iflag=skip_bytes,count_bytes", "status=none"]
             data, said = self._output_of(dd)
             if not data and re.search("Permission denied|not permitted", said):
-                said += ". It takes root, or the sysctl kernel.yama.ptrace_scope=0"
+                raise NotPermittedError(
+                    "reading the VM's DRAM takes root, or the sysctl kernel.yama.ptrace_scope=0"
+                )
             yield _whole("DRAM", part, data, said)
 
     def flash_is_read_only(self) -> bool:

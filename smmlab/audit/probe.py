@@ -3,7 +3,7 @@
 import re
 import secrets
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from smmlab.audit.search import Piece
@@ -13,11 +13,13 @@ from smmlab.modes import BIN_DIR
 
 PROGRAM = f"{BIN_DIR}/smmlab-probe"
 PAGE = 4096
+RAM = "the kernel's RAM"
 # A command's output is held in memory.
 PORTION = 32 << 20
 DUMP_SECONDS = 600
 _RUN = struct.Struct("<QII")
-_DATA, _ZEROS, _UNREADABLE = range(3)
+_DATA, _ZEROS, _UNREADABLE, _DIGESTS = range(4)
+DIGEST_SIZE = 8
 
 
 def portions(span: range) -> Iterator[range]:
@@ -37,6 +39,10 @@ def parse_dump(dump: bytes, region: str) -> Iterator[Piece]:
             yield Piece(region, address, zero_bytes=size)
         elif kind == _UNREADABLE:
             yield Piece(region, address, unreadable_bytes=size)
+        elif kind == _DIGESTS:
+            end = at + size // PAGE * DIGEST_SIZE
+            yield Piece(region, address, digests=dump[at:end])
+            at = end
         else:
             raise LabError(f"the dump of {region} is damaged")
     if at != len(dump):
@@ -59,7 +65,14 @@ class Probe:
 
     def ram(self, span: range) -> Iterator[Piece]:
         for part in portions(span):
-            yield from self._dump("the kernel's RAM", "ram", part.start, len(part))
+            yield from self.scattered_ram([part])
+
+    def scattered_ram(self, spans: Iterable[range]) -> Iterator[Piece]:
+        """They must fit in one portion."""
+        return self._dump(RAM, "ram", *(n for span in spans for n in (span.start, len(span))))
+
+    def ram_digests(self, span: range, salt: bytes) -> Iterator[Piece]:
+        return self._dump(RAM, "digests", span.start, len(span), stdin=salt)
 
     def physical(self, span: range) -> Iterator[Piece]:
         for part in portions(span):
@@ -106,6 +119,7 @@ class Probe:
         printed = self.shell.run([self.program, *map(str, arguments)]).check().stdout
         return [int(number, 16) for number in printed.split()]
 
-    def _dump(self, region: str, *arguments: object) -> Iterator[Piece]:
-        done = self.shell.run([self.program, *map(str, arguments)], timeout=DUMP_SECONDS)
+    def _dump(self, region: str, *arguments: object, stdin: bytes = b"") -> Iterator[Piece]:
+        argv = [self.program, *map(str, arguments)]
+        done = self.shell.run(argv, stdin=stdin, timeout=DUMP_SECONDS)
         return parse_dump(secret_output(done), region)

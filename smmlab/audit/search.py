@@ -26,6 +26,7 @@ class Piece:
     zero_bytes: int = 0  # read, and left out of `data`
     unreadable_bytes: int = 0
     is_smram: bool = False
+    digests: bytes = field(default=b"", repr=False)  # of each page, in place of `data`
 
 
 def needles(scalar: bytes) -> dict[bytes, str]:

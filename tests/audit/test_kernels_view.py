@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 
 from smmlab.audit.search import Piece
@@ -8,8 +6,7 @@ from smmlab.errors import LabError
 
 
 def view_of(data):
-    probe = SimpleNamespace(ram=lambda span: [Piece("RAM", span.start, data)])
-    return list(kernels_view(probe, [range(100)]))
+    return list(kernels_view(lambda span: [Piece("RAM", span.start, data)], [range(100)]))
 
 
 def test_a_view_of_ram_without_the_kernel_proves_nothing():

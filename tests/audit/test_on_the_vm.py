@@ -8,6 +8,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from smmlab.audit.auditor import audit_host
+from smmlab.audit.digests import ram_by_digests
 from smmlab.audit.hypervisor import open_hypervisor
 from smmlab.audit.probe import PROGRAM, Probe
 from smmlab.audit.search import Search
@@ -73,6 +74,20 @@ def test_each_key_is_found_exactly_where_its_mode_says(lab):
     assert scalar.hex().encode() not in everything
 
 
+def test_the_probe_and_the_controller_agree_on_digests_so_few_pages_are_sent(lab):
+    span, sent = range(1 << 20, 256 << 20), []
+
+    class Counting(Probe):
+        def scattered_ram(self, spans):
+            sent.extend(spans)
+            return super().scattered_ram(spans)
+
+    with host_of(lab) as host, open_hypervisor(host) as hypervisor:
+        pieces = list(ram_by_digests(Counting(host.shell), hypervisor.physical, span))
+    assert sum(len(piece.data) + piece.zero_bytes for piece in pieces) == len(span)
+    assert sum(map(len, sent)) < sum(len(piece.data) for piece in pieces) / 2
+
+
 def test_the_probe_reads_a_register_and_names_bad_input(lab):
     chip = (lab.host_state("vm1") / "chip.bin").read_bytes()
     with host_of(lab) as host:
@@ -82,6 +97,8 @@ def test_the_probe_reads_a_register_and_names_bad_input(lab):
             "": "usage:",
             "ram 0": "usage:",
             "ram 1 4096": "not a multiple of 4096",
+            "ram 0 4096 0": "usage:",
+            "digests 0 4096": "expected a salt",
             "process -1": "not a number",
             "word 2": "32-bit word",
             "smram 0 0x1000000": "no TSEG is larger",

@@ -16,6 +16,10 @@ class OutOfReachError(LabError):
     """This kind of host offers no such view, which is no fault."""
 
 
+class NotPermittedError(LabError):
+    """The view is there, but this user may not take it."""
+
+
 class Vantage(Protocol):
     NAME: str
     SUMMARY: str

@@ -1,7 +1,10 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
-from smmlab.audit.probe import PAGE, Probe
+from smmlab.audit.digests import ram_by_digests
+from smmlab.audit.hypervisor import open_hypervisor
+from smmlab.audit.probe import PAGE, RAM
 from smmlab.audit.scene import Scene
 from smmlab.audit.search import Piece
 from smmlab.audit.tpm_keys import unsealed_by_root
@@ -29,19 +32,23 @@ def pieces(scene: Scene, modes: Sequence[Mode]) -> Iterator[Piece]:
     for pid, size, *name in map(str.split, listing.splitlines()):
         if size != "0":  # not a thread of the kernel
             yield from scene.probe.process(int(pid), " ".join(name))
-    yield from kernels_view(scene.probe, ram)
+    if scene.host.is_vm:
+        with open_hypervisor(scene.host) as hypervisor:
+            yield from kernels_view(partial(ram_by_digests, scene.probe, hypervisor.physical), ram)
+    else:
+        yield from kernels_view(scene.probe.ram, ram)
 
 
-def kernels_view(probe: Probe, ram: Sequence[range]) -> Iterator[Piece]:
+def kernels_view(dump: Callable[[range], Iterator[Piece]], ram: Sequence[range]) -> Iterator[Piece]:
     """It has a control of its own, as the processes alone would show every software key."""
     shows_the_kernel = False
     for span in ram:
         read = 0
-        for piece in probe.ram(span):
+        for piece in dump(span):
             shows_the_kernel = shows_the_kernel or _KERNEL_BANNER in piece.data
             read += len(piece.data) + piece.zero_bytes + piece.unreadable_bytes
             yield piece
-        yield Piece("the kernel's RAM", span.start, unreadable_bytes=len(span) - read)
+        yield Piece(RAM, span.start, unreadable_bytes=len(span) - read)
     if not shows_the_kernel:
         raise LabError("/proc/kcore does not show even the kernel's own banner, so it hides RAM")
 
