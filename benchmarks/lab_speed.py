@@ -1,6 +1,7 @@
 """What the lab itself costs: `up` when cold, unchanged and after an edit, and a run's overhead.
 
-It works on a copy of this checkout, with a cache of its own. Exits 1 on a missed target.
+It works on a copy of this checkout, with a cache of its own. With --baseline it instead times a new
+lab's whole `up` against another checkout's, with the usual cache. Exits 1 on a missed target.
 """
 
 import argparse
@@ -12,9 +13,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from smmlab.places import ASSETS
+from smmlab.places import ASSETS, Lab
+from smmlab.results.audits import Audit
+from smmlab.results.inspections import read_inspections
 
 EDITED = "enclave/src/nonce.c"
 EDITED_LINE = "#define CANDIDATES {}\n"
@@ -77,6 +81,41 @@ class Copy:
         return whole, sum(ended - began for began, ended in spans)
 
 
+def first_up(checkout: Path, lab: Path, *arguments: str) -> float:
+    """The seconds that `up` takes in a new lab, by that checkout's code."""
+    smmlab = [str(checkout / ".venv/bin/python"), "-P", "-m", "smmlab"]
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    run = partial(subprocess.run, env=environment, stdout=sys.stderr, check=True)
+    run([*smmlab, "init", str(lab)])
+    try:
+        began = time.monotonic()
+        run([*smmlab, "-C", str(lab), "up", *arguments])
+        return time.monotonic() - began
+    finally:
+        run([*smmlab, "-C", str(lab), "down"])
+        for disk in lab.glob("state/hosts/*/disk.img"):
+            disk.unlink()
+
+
+def whole_up(baseline: Path, repetitions: int, scratch: Path) -> bool:
+    """They take turns to go first. Each has first filled the cache, in a lab that is not timed."""
+    checkouts = {"baseline": baseline.resolve(), "ours": ASSETS}
+    seconds: dict[str, list[float]] = {name: [] for name in checkouts}
+    for name, checkout in checkouts.items():
+        first_up(checkout, scratch / name, "--no-run")
+    for number in range(repetitions):
+        for name in sorted(checkouts, reverse=number % 2 == 1):
+            seconds[name].append(first_up(checkouts[name], scratch / f"{name}-{number}"))
+    audits = [read_inspections(Lab(lab), Audit) for lab in scratch.glob("ours-*")]
+    cells = [cell for found in audits for _, audit in found for cell in audit.findings]
+    searched = sum(cell.found is not None for cell in cells)
+    print(f"cells that the audits searched: {searched} of {len(cells)}")
+    base = statistics.median(seconds["baseline"])
+    in_time = meets("a new lab's up, against the baseline's", seconds["ours"], base, 1.25)
+    return in_time and all(audits) and searched == len(cells)
+
+
 def meets(title: str, seconds: Sequence[float], base: float, target: float) -> bool:
     middle = statistics.median(seconds)
     ends = f"{min(seconds) / base:.3f} to {max(seconds) / base:.3f}"
@@ -90,9 +129,13 @@ def meets(title: str, seconds: Sequence[float], base: float, target: float) -> b
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repetitions", type=int, default=3)
-    repetitions = parser.parse_args().repetitions
+    parser.add_argument("--baseline", type=Path, help="a checkout, with its .venv")
+    options = parser.parse_args()
+    repetitions = options.repetitions
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         Path(scratch).chmod(0o755)  # mmdebstrap's namespace must get in
+        if options.baseline:
+            return 0 if whole_up(options.baseline, repetitions, Path(scratch)) else 1
         copy, unchanged, edited = Copy(Path(scratch)), [], []
         try:
             cold = copy.seconds_of("up", "--no-run")

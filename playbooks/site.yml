@@ -8,6 +8,7 @@
 - name: Measure and inspect
   hosts: x200:t60:vm
   vars:
+    run_by_up: true
     bench_quick: true
     scan_depth: quick
     server_just_deployed: true
@@ -35,8 +36,9 @@
                 - name: Audit, then report
                   block:
                     - name: Audit
-                      ansible.builtin.import_role:
+                      ansible.builtin.include_role:
                         name: audit
+                      when: audit_in_up | default(true) | bool
                   always:
                     - name: Report
                       ansible.builtin.import_role:

@@ -1,10 +1,11 @@
 """Plans a run for each part of each experiment, or one like an earlier; or resumes some."""
 
+from smmlab.bench.provenance import machine_kind
 from smmlab.bridge.action import LabAction, Result
 from smmlab.errors import UsageError
 from smmlab.experiment.earlier import earlier_run, resumable_run
 from smmlab.experiment.loading import load_experiment
-from smmlab.inventory import Names
+from smmlab.inventory import Names, role_defaults
 from smmlab.measure.starting import start_run
 from smmlab.results.store import run_folder
 
@@ -25,7 +26,8 @@ class ActionModule(LabAction):
             like = earlier_run(self.lab, bench_like)
             runs = [start_run(self.lab, like.plan, hosts, seed=like.seed, like=like.id)]
         else:
-            experiments = [load_experiment(name, self.lab) for name in bench_experiments]
+            names = [*bench_experiments, *["instructions"] * self._counts_too(bench_experiments)]
+            experiments = [load_experiment(name, self.lab) for name in names]
             plans = [plan for each in experiments for plan in each.plans(quick=bench_quick)]
             night = str(self.variables.get("bench_night", "")) or None
             runs = [start_run(self.lab, plan, hosts, night=night) for plan in plans]
@@ -35,6 +37,14 @@ class ActionModule(LabAction):
             for run in runs:
                 run_folder(self.lab, run).add_failure(host, reason)
         return _planned(runs)
+
+    def _counts_too(self, experiments: list[str]) -> bool:
+        """`up` does, unless the user has chosen the experiments or no host can count."""
+        own = self.variables["hostvars"][self.variables["inventory_hostname"]]
+        if "bench_experiments" in own or experiments != role_defaults()["bench_experiments"]:
+            return False
+        hosts = map(self.host_named, self.variables["ansible_play_hosts"])
+        return "run_by_up" in self.variables and "emulated" in map(machine_kind, hosts)
 
 
 def _planned(runs: list[str]) -> Result:

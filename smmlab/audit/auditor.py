@@ -10,7 +10,7 @@ from smmlab.audit.locks import read_locks
 from smmlab.audit.looking import finding, look
 from smmlab.audit.probe import PROGRAM, Probe
 from smmlab.audit.scene import Scene
-from smmlab.audit.vantages import OutOfReachError, Vantage, all_vantages
+from smmlab.audit.vantages import NotPermittedError, OutOfReachError, Vantage, all_vantages
 from smmlab.bench.provenance import machine_kind, running_build
 from smmlab.bench.turns import machines_to_itself
 from smmlab.deploy.install import select_modes
@@ -28,6 +28,7 @@ from smmlab.results.machine_kind import MachineKind
 @dataclass
 class _Notes:
     machine: MachineKind
+    lenient: bool = False
     build: dict[str, str] = field(default_factory=dict)
     cells: dict[tuple[str, str], Finding] = field(default_factory=dict)
     locks: list[Check] = field(default_factory=list)
@@ -41,9 +42,13 @@ class _Notes:
             self.problems.append(str(why))
 
 
-def audit_host(host: Host, *, flashed_from_inside: bool = False) -> Audit:
-    """A host that fails gets an audit too, so that no older one stands in for it."""
-    started, notes = datetime.now(UTC), _Notes(machine_kind(host))
+def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool = False) -> Audit:
+    """A host that fails gets an audit too, so that no older one stands in for it.
+
+    `lenient` is for an audit that the user did not ask for by name. A vantage that the lab's
+    set-up rules out is then "not searched", and no problem.
+    """
+    started, notes = datetime.now(UTC), _Notes(machine_kind(host), lenient)
     try:
         deployment = read_deployment(host)  # a host that is off need not wait for its turn
         if deployment.modes:
@@ -58,6 +63,8 @@ def audit_host(host: Host, *, flashed_from_inside: bool = False) -> Audit:
     except LabError as error:
         notes.not_searched(all_modes(), all_vantages(), error)
     findings = [notes.cells[mode, vantage] for mode in all_modes() for vantage in all_vantages()]
+    if lenient:
+        findings = without_unproven(findings)
     return Audit(
         time=started,
         lab=host.lab.name,
@@ -123,6 +130,8 @@ def _look_from(vantage: Vantage, scene: Scene, keys: Mapping[str, Key], notes: _
             notes.cells[found.mode, found.vantage] = found
     except (HostLostError, OutOfReachError) as error:
         notes.not_searched(keys, [vantage.NAME], error)
+    except NotPermittedError as error:
+        notes.not_searched(keys, [vantage.NAME], str(error) if notes.lenient else error)
     except LabError as error:
         notes.not_searched(keys, [vantage.NAME], LabError(f"from {vantage.NAME}, {error}"))
 
@@ -130,14 +139,31 @@ def _look_from(vantage: Vantage, scene: Scene, keys: Mapping[str, Key], notes: _
 def problems_of(findings: Sequence[Finding]) -> Iterator[str]:
     """Wrong findings, and vantages that say "not found" with no key to prove themselves on."""
     yield from (_complaint(each) for each in findings if each.is_wrong)
+    yield from _unproven(findings).values()
+
+
+def without_unproven(findings: Sequence[Finding]) -> list[Finding]:
+    """With "not searched" for each "not found" that proves nothing."""
+    unproven = _unproven(findings)
+    return [
+        finding(each.mode, each.vantage, None, reason=unproven[each.vantage])
+        if each.found is False and each.vantage in unproven
+        else each
+        for each in findings
+    ]
+
+
+def _unproven(findings: Sequence[Finding]) -> dict[str, str]:
+    reasons = {}
     for vantage in all_vantages():
         searched = [each for each in findings if each.vantage == vantage and each.found is not None]
         if searched and not any(each.expected or each.found for each in searched):
             controls = [name for name, mode in all_modes().items() if vantage in mode.exposed_to]
-            yield (
+            reasons[vantage] = (
                 f"no key that must be found from {vantage} was sought, so this search proves "
                 f"nothing. It needs one of these among server_modes: {', '.join(controls)}"
             )
+    return reasons
 
 
 def _complaint(wrong: Finding) -> str:

@@ -45,6 +45,7 @@ class _Others(BaseModel, coerce_numbers_to_str=True):
     server_modes: Names = []
     server_workers: Workers = 1
     bench_experiments: Names = []
+    audit_in_up: bool = True
     lease_seconds: LeaseSeconds = 2
     scan_depth: Depth = "quick"
 

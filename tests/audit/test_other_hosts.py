@@ -43,6 +43,21 @@ def test_a_rom_that_leaves_smram_unlocked_is_caught(empty_lab):
     assert empty_lab.fetch(empty_lab.urls()["smm"])
 
 
+@pytest.mark.vm
+@pytest.mark.slow
+def test_up_takes_every_step_past_a_failed_one_and_reports_a_leak(empty_lab):
+    vm = "vm1 firmware_flavour=unlocked vm_memory=512 server_modes=smm bench_experiments=nonesuch"
+    empty_lab.inventory.write_text(f"[vm]\n{vm}\n")
+    done = empty_lab.run("up", status=1)
+    assert "nonesuch" in done.stderr
+    assert "the key of smm leaks to root" in done.stderr
+    assert "proves nothing" not in done.stderr
+    assert done.stdout.count("Build the report") == 1
+    stored = {path.parent.name for path in empty_lab.results.glob("*/*/*.json")}
+    assert stored >= {"scans", "attestations", "audits"}
+    assert "LEAKED" in (empty_lab.results / "report/index.html").read_text()
+
+
 @pytest.fixture
 def stock_lab(tmp_path):
     """One boot for all that is unusual: stock firmware, another machine, and RAM above 4 GiB."""

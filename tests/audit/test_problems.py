@@ -2,18 +2,21 @@
 
 import pytest
 
-from smmlab.audit.auditor import problems_of
+from smmlab.audit.auditor import problems_of, without_unproven
 from smmlab.audit.looking import finding
 from tests.audit.audits import SOUND, VANTAGES
 
 
-def problems(rows):
-    findings = [
+def findings(rows):
+    return [
         finding(mode, vantage, found, places=["RAM"] if found else [])
         for mode in SOUND
         for vantage, found in zip(VANTAGES, rows.get(mode, [None] * 4), strict=True)
     ]
-    return list(problems_of(findings))
+
+
+def problems(rows):
+    return list(problems_of(findings(rows)))
 
 
 @pytest.mark.parametrize("mode", SOUND)
@@ -37,3 +40,18 @@ def test_any_one_wrong_cell_is_a_problem(mode, vantage):
 def test_not_found_counts_only_beside_a_key_that_must_be_found(modes, unproven):
     said = problems({mode: SOUND[mode] for mode in modes})
     assert [problem.split(" from ")[1].split()[0] for problem in said] == unproven
+
+
+@pytest.mark.parametrize(
+    ("row", "verdicts"),
+    [
+        (SOUND["smm"], ["not searched", "not searched", "not searched", "found"]),
+        ([False, True, False, False], ["not searched", "LEAKED", "not searched", "MISSED"]),
+    ],
+)
+def test_in_up_what_proves_nothing_is_not_searched_and_a_wrong_cell_stays(row, verdicts):
+    kept = without_unproven(findings({"smm": row}))
+    own = [each for each in kept if each.mode == "smm"]
+    assert [each.verdict for each in own] == verdicts
+    assert "among server_modes" in own[0].reason
+    assert len(list(problems_of(kept))) == sum(each.isupper() for each in verdicts)

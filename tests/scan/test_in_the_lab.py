@@ -59,6 +59,9 @@ def test_up_finds_that_every_mode_earns_a_plus_and_isolation_is_invisible(vm_lab
         experiment.unlink()
     assert len(list(max(vm_lab.results.glob("*-handshake")).glob("scans/*.json"))) == 7
     assert "This quick scan left out" in said
+    assert "not searched" not in said
+    for kind in ("instructions", "attest", "audit"):
+        assert max(vm_lab.results.glob(f"*-{kind}")) > max(vm_lab.results.glob("*-handshake"))
     for mode in vm_lab.urls():
         assert f"{mode} A+ 4 passed" in said
     assert "can tell modes of one server program apart" not in said

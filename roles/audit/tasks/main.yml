@@ -8,3 +8,4 @@
 - name: Read the locks, and search for each key
   smmlab_audit:
     run: "{{ audit_started.run }}"
+    lenient: "{{ run_by_up | default(false) }}"

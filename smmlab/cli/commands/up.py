@@ -15,7 +15,9 @@ from smmlab.places import Lab
 def command(
     lab: Lab, no_run: bool, yes: bool, wait: float, limit: str | None, verbose: int
 ) -> None:
-    """Build, flash, boot, deploy, measure and scan briefly, attest, audit, and report.
+    """Build, flash, boot, deploy, measure briefly, scan, attest, audit and report.
+
+    It exits 1, once the report is written, if a key leaks or any other step fails.
 
     Example: smmlab up --no-run --limit vm1
     """

@@ -1,0 +1,2 @@
+---
+audit_in_up: true
