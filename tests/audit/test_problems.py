@@ -1,9 +1,14 @@
 """Which findings fail an audit."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from smmlab.audit.auditor import problems_of, without_unproven
+from smmlab.audit.auditor import _look_from, _Notes, problems_of, without_unproven
+from smmlab.audit.hypervisor import Hypervisor
+from smmlab.audit.keys import Key
 from smmlab.audit.looking import finding
+from smmlab.hosts.shell import Completed
 from tests.audit.audits import SOUND, VANTAGES
 
 
@@ -55,3 +60,15 @@ def test_in_up_what_proves_nothing_is_not_searched_and_a_wrong_cell_stays(row, v
     assert [each.verdict for each in own] == verdicts
     assert "among server_modes" in own[0].reason
     assert len(list(problems_of(kept))) == sum(each.isupper() for each in verdicts)
+
+
+@pytest.mark.parametrize("in_up", [False, True])
+def test_a_user_who_may_not_read_qemus_memory_fails_only_audit_itself(in_up, monkeypatch):
+    monkeypatch.setattr("smmlab.audit.hypervisor.ram_start", lambda site: 0)
+    refusal = Completed(("dd",), 0, b"", "dd: failed to open '/proc/1/mem': Permission denied")
+    site = SimpleNamespace(is_remote=False, run=lambda argv, timeout: refusal)
+    dram = SimpleNamespace(NAME="dram", pieces=lambda *_: Hypervisor(site, 1, 1).dram(range(1)))
+    notes = _Notes("emulated", lenient=in_up)
+    _look_from(dram, None, {"smm": Key(None)}, notes)
+    assert "ptrace_scope" in notes.cells["smm", "dram"].reason
+    assert bool(notes.problems) != in_up

@@ -20,7 +20,8 @@ settings: {sample_seconds: 0.2}
 
 def test_the_three_platform_example_runs_from_one_up_beside_a_dead_host(tmp_path):
     example = (ASSETS / "examples" / "three-platforms.ini").read_text()
-    with new_lab(tmp_path / "lab", f"[vm]\ndead vm_cpu=nonesuch\n{example}") as lab:
+    inventory = f"[vm]\ndead vm_cpu=nonesuch\n{example}\n[all:vars]\nbench_experiments=handshake\n"
+    with new_lab(tmp_path / "lab", inventory) as lab:
         (lab.experiments / "handshake.yml").write_text(SHORT_HANDSHAKE)
         done = lab.run("up", status=1)
         assert done.stderr.count(" failed at ") == 1
