@@ -66,6 +66,14 @@ def test_the_quick_run_of_up_is_the_first_nights_history(lab, had_nights):
     assert found["changed"] == ["firmware: one -> two"]
 
 
+@pytest.mark.parametrize("night", [False, True])
+def test_quick_and_full_runs_share_a_series(lab, night):
+    add_run(lab, 0, night=night)
+    add_run(lab, 1, {"smm": 1.005}, night=night, plan=counted_plan(quick=True))
+    assert rises(lab) == [(1, 0.5)]
+    assert "3 of 6 series judged" in check(lab, status=1)
+
+
 @pytest.mark.parametrize("factor", [1.01, 0.99])
 def test_a_trial_by_hand_is_judged_against_the_last_night_and_ends_with_the_next(lab, factor):
     nights(lab, 1, 1)
