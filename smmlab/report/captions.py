@@ -1,8 +1,13 @@
 """What a figure's caption says, so that it can be read away from the page."""
 
-from smmlab.report.plot import Plot
-from smmlab.report.wording import one_line
+from collections.abc import Sequence
 
+from smmlab.analysis.study import Study
+from smmlab.report.plot import Plot
+from smmlab.report.wording import omits_the_tpm, one_line, vm_caveats
+from smmlab.results.records import Cell
+
+_TPM_MARK = "(+TPM)"
 _UNDER_A_POINT = 0.02  # of the axis
 _NOT_HARDWARE = {
     "emulated": "An emulated host runs in software, so its figures are not those of hardware.",
@@ -13,6 +18,18 @@ _NOT_HARDWARE = {
 def caption(plot: Plot) -> str:
     caveats = (_NOT_HARDWARE[kind] for kind in plot.vm_kinds)
     return one_line(" ".join([f"{plot.description}.", explanation(plot), plot.source, *caveats]))
+
+
+def count_notes(studies: Sequence[Study]) -> list[str]:
+    """What a count leaves out, for the notes of a plot of these studies."""
+    counts = [study for study in studies if study.plan.counted]
+    marked = any(omits_the_tpm(study, cell) for study in counts for cell in study.plan.cells)
+    return [*vm_caveats(counts), *[f"{_TPM_MARK} marks where that work would be added."] * marked]
+
+
+def marked_name(name: str, study: Study, cell: Cell) -> str:
+    """So that no figure ranks a mode as cheap without saying that its TPM was not counted."""
+    return f"{name} {_TPM_MARK}" if omits_the_tpm(study, cell) else name
 
 
 def explanation(plot: Plot) -> str:

@@ -74,7 +74,9 @@ def _caption(table: Table, name: str, part: int, parts: int) -> str:
     values = (entry.value for row in table.rows for entry in row)
     kinds = {each.is_range for each in values if isinstance(each, Estimate) and each.count > 1}
     held = "range" if all(kinds) else "95% confidence interval"
-    brackets = f"Each median has its {held} in brackets." * bool(kinds)
+    brackets = (
+        f"Each median has its {held} in brackets." if kinds and "95%" not in table.source else ""
+    )
     return f"{title}{'.' * (not title.endswith('?'))} {brackets} {table.source}"
 
 

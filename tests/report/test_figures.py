@@ -12,12 +12,15 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from smmlab.analysis.statistics import Estimate
 from smmlab.modes import all_modes
+from smmlab.report import figure_files
+from smmlab.report.build import build_report
 from smmlab.report.captions import caption
 from smmlab.report.drawing import draw, laid_out
 from smmlab.report.figure_format import FigureFormat
 from smmlab.report.figure_style import read_style, styled
 from smmlab.report.palette import look_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from tests.report.counted import count, counted_run
 
 NARROWEST_COLUMN = 221 / 72.27  # inches, of article on A4
 CIPHER = "ECDHE-ECDSA-CHACHA20-POLY1305"
@@ -165,3 +168,16 @@ def test_a_caption_says_what_is_shown_how_to_read_it_and_where_it_is_from(mixed)
     assert "medians of 3 repetitions. Dotted bars are ranges" in laptop
     assert not re.search("emulated|95%", laptop)
     assert "logarithmic" in caption(CHARTS["sizes"])
+
+
+def test_every_figure_of_counts_says_that_the_tpm_is_not_counted(lab, monkeypatch):
+    plots, blank = [], figure_files._draw
+    monkeypatch.setattr(figure_files, "_draw", lambda p, f: plots.append(p) or blank(p, f))
+    count(count(counted_run(lab, ["vm1", "vm2"])), "vm2")
+    build_report(lab)
+    assert {plot.name.split()[0] for plot in plots} == {"platforms", "instructions", "distribution"}
+    for plot in plots:
+        names = [each.label for each in plot.series] if plot.legend else plot.axis.ticks
+        assert [name for name in names if "TPM" in name] == ["sealed (+TPM)", "tpm (+TPM)"]
+        assert re.search("not a time.*the TPM's own work", caption(plot))
+        assert "too short to show" in caption(plot)

@@ -9,6 +9,7 @@ from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
 from smmlab.report import wording
 from smmlab.report.blocks import About, Block, Charts, Entry, Fold, Paragraph, Table
+from smmlab.report.captions import count_notes, marked_name
 from smmlab.report.entries import amount_entry, contender_entry
 from smmlab.report.palette import look_of, mode_of
 from smmlab.report.plot import Axis, Plot, Scale, Series
@@ -39,7 +40,7 @@ def _plot(study: Study, place: Cell) -> Plot | None:
         return None
     series = [
         Series(
-            plain_level(compared.name, level),
+            marked_name(plain_level(compared.name, level), study, cells[level]),
             look_of(level, compared.levels),
             [study.value(cells[level]) if each == level else None for each in dots],
             [dots[level] if each == level else [] for each in dots],
@@ -57,7 +58,7 @@ def _plot(study: Study, place: Cell) -> Plot | None:
         series,
         legend=False,
         host=study.host,
-        notes=[_PERCENTILES] * sampled,
+        notes=[*[_PERCENTILES] * sampled, *count_notes([study]), *wording.cautions(study)],
     )
 
 

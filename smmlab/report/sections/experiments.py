@@ -17,6 +17,7 @@ from smmlab.report.blocks import (
     Paragraph,
     Table,
 )
+from smmlab.report.captions import count_notes, marked_name
 from smmlab.report.entries import contender_entry, ratio_entry, value_entry
 from smmlab.report.grid import Panel, panels
 from smmlab.report.palette import look_of, mode_of
@@ -112,9 +113,12 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
         found = [_read(study, panel.cell(row, column), relative) for column in panel.columns]
         return found if across else [found[0] if each == row else None for each in rows]
 
+    def marked(name: str, row: Level) -> str:
+        return marked_name(name, study, panel.cell(row, panel.columns[0]))
+
     series = [
         Series(
-            panel.row_label(row),
+            marked(panel.row_label(row), row),
             look_of(row, panel.rows),
             points(row),
             mode=mode_of(panel.compared, row),
@@ -126,7 +130,8 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
         if len(axis.ticks) <= _MOST_ROW_GROUPS and len(panel.rows) > _MOST_CLOSE_LINES:
             axis = Axis.of_names(axis.label, axis.ticks)
     else:
-        axis = Axis.of_names(wording.heading(panel.compared), [panel.row_name(row) for row in rows])
+        names = [marked(panel.row_name(row), row) for row in rows]
+        axis = Axis.of_names(wording.heading(panel.compared), names)
     baseline = panel.row_label(panel.baseline), look_of(panel.baseline, panel.rows)
     return Plot(
         _name(panel, relative),
@@ -139,7 +144,7 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
         legend=across is not None,
         joint=relative,
         meaning=wording.UNPAIRED_POINTS * (relative and not study.plan.paired),
-        notes=list(wording.cautions(study)),
+        notes=[*count_notes([study]), *wording.cautions(study)],
     )
 
 

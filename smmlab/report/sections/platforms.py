@@ -10,6 +10,7 @@ from smmlab.analysis.selection import Selection
 from smmlab.analysis.study import Study
 from smmlab.report import wording
 from smmlab.report.blocks import Block, Charts, Entry, Fold, Heading, Paragraph, Table
+from smmlab.report.captions import count_notes, marked_name
 from smmlab.report.entries import (
     contender_entry,
     host_entry,
@@ -57,7 +58,9 @@ def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
     for relative in (False, True):
         series = [
             Series(
-                level_label(lineup.compared, level),
+                marked_name(
+                    level_label(lineup.compared, level), studies[0], lineup.cell(level, place)
+                ),
                 look_of(level, lineup.contenders),
                 [(s.ratio if relative else s.value)(lineup.cell(level, place)) for s in studies],
                 mode=mode_of(lineup.compared, level),
@@ -81,7 +84,7 @@ def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
                 reference=baseline if relative else None,
                 joint=relative,
                 meaning=wording.UNPAIRED_POINTS * (relative and not paired),
-                notes=[warning.text for warning in unlike_warnings(lineup)],
+                notes=[*count_notes(studies), *(each.text for each in unlike_warnings(lineup))],
             )
 
 
