@@ -32,7 +32,7 @@ class Scale:
         shown = sorted(values) or [0.0]
         low, high = shown[0], shown[-1]
         if low > 0 and _is_squashed(shown):
-            margin = math.exp(_MARGIN * (math.log(high) - math.log(low)))
+            margin = min(math.exp(_MARGIN * (math.log(high) - math.log(low))), 1.9)
             return cls(label, unit, low / margin, high * margin, logarithmic=True)
         margin = max(_MARGIN * (high - low), _LEAST_MARGIN * abs(high)) or 1
         return cls(label, unit, 0 if 0 <= low <= high / 4 else low - margin, high + margin)

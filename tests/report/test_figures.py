@@ -181,3 +181,10 @@ def test_every_figure_of_counts_says_that_the_tpm_is_not_counted(lab, monkeypatc
         assert [name for name in names if "TPM" in name] == ["sealed (+TPM)", "tpm (+TPM)"]
         assert re.search("not a time.*the TPM's own work", caption(plot))
         assert "too short to show" in caption(plot)
+
+
+@pytest.mark.parametrize("ends", [(1e-300, 1e304), (5e-324, 1), (0, 1e304), (0, 0), (-5, -3)])
+def test_the_wildest_interval_is_drawn(ends):
+    series = Series("smm", look_of("smm"), [Estimate(ends[1], *ends, 6)] * 3)
+    plot = replace(CHARTS["hosts"], scale=Scale.fitting("Ratio", "", ends), series=[series])
+    assert measured(draw(plot, FigureFormat())["pdf"]) == (pytest.approx(3.3), {8.7})
