@@ -18,15 +18,14 @@ def _why_not_counted(host: Host) -> str | None:
 
 
 def can_count_without_restart(host: Host) -> bool:
-    """Raises NotAvailableError if a restart would not help."""
+    """The counter must be off. Raises NotAvailableError if a restart would not help."""
     if reason := _why_not_counted(host):
         raise NotAvailableError(reason)
     with open_site(host.lab, host.name) as site:
-        if counter.is_loaded(site):
-            return True
-        counter.switch_counter(site, counter.OFF)
-        counter.forget_counts(site)  # the plugin that is installed next is not the running one
         try:
+            if counter.is_loaded(site):
+                return True
+            counter.forget_counts(site)  # the plugin that is installed next is not the running one
             counter.install_plugin(site)
         except HostLostError:
             raise
