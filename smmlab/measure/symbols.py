@@ -50,11 +50,10 @@ class Symbols:
 
     def __init__(self, programs: Sequence[Program], handler: bytes | None) -> None:
         self._handler = Program(HANDLER, handler) if handler else None
-        self._pages = {
-            checksum: (program, index * PAGE_BYTES)
-            for program in programs
-            for index, checksum in enumerate(page_checksums(program.content))
-        }
+        self._pages: dict[int, list[tuple[Program, int]]] = {}
+        for program in programs:
+            for index, checksum in enumerate(page_checksums(program.content)):
+                self._pages.setdefault(checksum, []).append((program, index * PAGE_BYTES))
 
     def instructions_of_others(self, counts: BlockCounts) -> int:
         """In user space, outside those files."""
@@ -64,10 +63,12 @@ class Symbols:
     def by_function(self, counts: BlockCounts) -> Mapping[tuple[str, str], int]:
         """The instructions in user space and SMM, by program and function."""
         totals: Counter[tuple[str, str]] = Counter()
-        for page, offset, length, _, runs in counts.at(block_counts.USER).tolist():
-            if page in self._pages:
-                program, start = self._pages[page]
-                totals[program.name, program.function_at(start + offset)] += length * runs
+        blocks = counts.at(block_counts.USER)
+        owners = self._owners(set(blocks["page"].tolist()))
+        for page, offset, length, _, runs in blocks.tolist():
+            if page in owners:
+                program, start = self._pages[page][0]
+                totals[owners[page], program.function_at(start + offset)] += length * runs
             else:
                 totals[_OTHER_PROGRAMS, UNNAMED] += length * runs
         blocks = counts.at(block_counts.SMM, block_counts.END_OF_SMI)
@@ -76,6 +77,15 @@ class Symbols:
             name = self._handler.function_at(offset - shift) if self._handler else UNNAMED
             totals[HANDLER, name] += length * runs
         return totals
+
+    def _owners(self, pages: set[int]) -> dict[int, str]:
+        """Several programs hold the signer's pages. Those that ran no page of their own are out."""
+        holders = {
+            page: {program.name for program, _ in self._pages[page]}
+            for page in pages & self._pages.keys()
+        }
+        ran = {name for names in holders.values() if len(names) == 1 for name in names}
+        return {page: " or ".join(sorted(names & ran or names)) for page, names in holders.items()}
 
     def _handler_shift(self, offsets: Sequence[int]) -> int:
         """Only SMRAM knows where coreboot loaded the handler. But each call begins a block, so it
