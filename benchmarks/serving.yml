@@ -10,8 +10,9 @@ exclude:
   - {size: 1MiB, tls: 1.2}
   - {size: 1MiB, mode: openssl}
 fixed:
+  group: X25519
   load: outside
 baseline: nginx
 repetitions: 12
 settings:
-  sample_seconds: 2
+  sample_seconds: 1.5
