@@ -8,10 +8,10 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from smmlab.analysis.history.count_steps import repeats_exactly
-from smmlab.analysis.history.noise import Step
-from smmlab.analysis.history.series import find_count_steps, find_steps
-from smmlab.analysis.summaries import Figure, count_deviation
+from smmlab.report.analysis.summaries import Figure, count_deviation
+from smmlab.report.history.count_steps import repeats_exactly
+from smmlab.report.history.noise import Step
+from smmlab.report.history.series import find_count_steps, find_steps
 
 NIGHTS, LAB_SERIES = 30, 50
 STAYS_OPEN = "a 36-fold slowdown from the second night, on each of 15"

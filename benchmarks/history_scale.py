@@ -18,13 +18,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from smmlab.experiment.loading import load_experiment
-from smmlab.files import sha256_of
-from smmlab.places import Lab
+from smmlab.core.files import sha256_of
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
 from smmlab.results.nights import Night, store_night
 from smmlab.results.records import Plan, Run, Setup
 from smmlab.results.store import RunFolder, folder_name
-from tests.faults.machines import machines
+from tests.end_to_end.faults.machines import machines
 
 HOSTS, REPETITIONS, FEW_NIGHTS = ("one", "two"), 13, 4
 FIRST = datetime(2025, 1, 1, 2, 30, tzinfo=UTC)

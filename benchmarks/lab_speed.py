@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from smmlab.places import ASSETS, Lab
+from smmlab.core.places import ASSETS, Lab
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import read_inspections
 

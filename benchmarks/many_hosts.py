@@ -18,9 +18,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 from smmlab.results.store import read_runs
-from tests.faults.machines import Machine, machines
+from tests.end_to_end.faults.machines import Machine, machines
 
 # The middle one shows whether later hosts cost more than earlier ones: fixed costs hide that.
 FEW, SOME, MANY = 2, 11, 20

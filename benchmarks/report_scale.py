@@ -17,9 +17,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from smmlab.experiment.loading import load_experiment
-from smmlab.measure.starting import start_run
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
+from smmlab.measure.new_run import start_run
 from smmlab.results.records import Sample, Setup
 from smmlab.results.store import run_folder
 

@@ -23,17 +23,17 @@ from typing import cast
 
 import jinja2
 
-from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.statistics import Estimate, estimate
-from smmlab.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.modes import WEB_ROOT, Mode
+from smmlab.core.places import ASSETS, Lab
 from smmlab.hosts.shell import Session
 from smmlab.measure.controls import Controls, Tuning
 from smmlab.measure.testbed import HostPaths, LoadHost, Testbed
 from smmlab.measure.tool import Instrument
 from smmlab.measure.tools.h2load import TOOL
-from smmlab.modes import WEB_ROOT, Mode
-from smmlab.places import ASSETS, Lab
+from smmlab.provision.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
+from smmlab.report.analysis.select_studies import studies_of
+from smmlab.report.analysis.statistics import Estimate, estimate
 from smmlab.results.labels import cell_label
 from smmlab.results.records import Cell
 

@@ -4,8 +4,8 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
-from smmlab.modes import all_modes
-from smmlab.places import Lab
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
 from tests.report.noisy import NOISES, SHARING, NoisyLab
 
 REPORTS, COMPARISONS, WITH_A_DIFFERENCE = 1000, 200, 40

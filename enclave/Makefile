@@ -4,10 +4,10 @@
 ENCLAVE_DIR := .
 BUILD ?= build
 ifndef BEARSSL_DIR
-BEARSSL_DIR := $(shell cd .. && python3 -m smmlab.build.sources bearssl)
+BEARSSL_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources bearssl)
 endif
 ifndef FIAT_DIR
-FIAT_DIR := $(shell cd .. && python3 -m smmlab.build.sources fiat)
+FIAT_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources fiat)
 endif
 # The sanitizers make frames several times larger.
 ENCLAVE_STACK_WIPE ?= 16384

@@ -3,6 +3,7 @@
 BUILD ?= build
 CFLAGS ?= $(if $(SANITIZE),-Og,-O2) -g
 ENCLAVE_DIR := ../enclave
+INSTRUMENTS := ../instruments
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 
@@ -18,13 +19,13 @@ $(call require,seccomp.h,libseccomp-dev)
 $(call require,tss2/tss2_sys.h,libtss2-dev)
 
 ifndef BEARSSL_DIR
-BEARSSL_DIR := $(shell cd .. && python3 -m smmlab.build.sources bearssl)
+BEARSSL_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources bearssl)
 endif
 ifeq ($(BEARSSL_DIR),)
 $(error cannot fetch BearSSL: set BEARSSL_DIR to the unpacked Debian source package bearssl)
 endif
 ifndef FIAT_DIR
-FIAT_DIR := $(shell cd .. && python3 -m smmlab.build.sources fiat)
+FIAT_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources fiat)
 endif
 export BEARSSL_DIR FIAT_DIR
 include $(ENCLAVE_DIR)/enclave.mk
@@ -36,7 +37,7 @@ else
 HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 endif
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -I$(ENCLAVE_DIR)/include $(WARNINGS) \
+OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -I$(INSTRUMENTS) -I$(ENCLAVE_DIR)/include $(WARNINGS) \
 	-DBUILT_SIGNER_HASH=\"$(ENCLAVE_SOURCE_HASH)\"
 COMPILE := $(CC) -march=x86-64 -fPIC -fvisibility=hidden $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK := $(COMPILE) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
@@ -65,7 +66,9 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TESTABLE)
 $(BUILD)/smmlab-httpd $(BUILD)/smmlab-keyd $(BUILD)/smmlab-ctl $(UNIT_TESTS):
 	$(LINK) -pie -o $@ $^ $(LIBRARIES)
 
-include transitions/transitions.mk peek/peek.mk interfere/interfere.mk tpm/tpm.mk
+include tpm/tpm.mk
+# The programs that measure and inspect a host are built from the same objects.
+include $(wildcard $(INSTRUMENTS)/*/*.mk)
 
 # Never unloaded, since the keys that it has opened stay open.
 $(BUILD)/smmlab-provider.so: $(call objects,module/*.c) $(SIGNING)
@@ -116,14 +119,12 @@ build-fuzzers: FORCE
 		COVERAGE=-fsanitize=fuzzer-no-link VENDOR_CFLAGS=-fno-sanitize=function \
 		$(addprefix $(BUILD)/fuzz/,$(FUZZERS))
 
-include probe/probe.mk
-
 # A file a run: clang-tidy 14 carries state between files, and then misjudges va_list.
 lint: $(addprefix lint/,$(OWN_SOURCES))
 lint/%: FORCE
 	clang-tidy --quiet $* -- $(OWN_FLAGS)
 
 clean:
-	rm -rf $(BUILD)/obj $(BUILD)/sanitize $(BUILD)/fuzz $(BUILD)/flags $(BUILD)/smmlab-* $(UNIT_TESTS)
+	rm -rf $(BUILD)/obj $(BUILD)/instruments $(BUILD)/sanitize $(BUILD)/fuzz $(BUILD)/flags $(BUILD)/smmlab-* $(UNIT_TESTS)
 
 -include $(patsubst %.o,%.d,$(call objects,$(OWN_SOURCES)))

@@ -9,10 +9,10 @@ import sys
 import urllib.request
 from contextlib import contextmanager
 
-from smmlab.deploy.authority import authority_certificate
-from smmlab.places import Lab
-from smmlab.vm import qemu
-from smmlab.vm.network import ssh_config
+from smmlab.core.places import Lab
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.network import ssh_config
+from smmlab.provision.deploy.authority import authority_certificate
 
 # Tests that were started in the background would otherwise pass on a deafness to Ctrl-C.
 SMMLAB = ["env", "--default-signal=INT", sys.executable, "-P", "-m", "smmlab"]

@@ -6,10 +6,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from smmlab.errors import LabError
-from smmlab.packages import CONTROLLER_JOBS, install_missing
-from smmlab.places import ASSETS, cache_dir
-from smmlab.process import search_path
+from smmlab.core.errors import LabError
+from smmlab.core.packages import CONTROLLER_JOBS, install_missing
+from smmlab.core.places import ASSETS, cache_dir
+from smmlab.core.process import search_path
 
 # One more than the cores, as tests often wait. Beyond four, the VM's tests set the pace.
 WORKERS = min(len(os.sched_getaffinity(0)) + 1, 4)

@@ -1,6 +1,6 @@
 import shutil
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 from tests.run import project_files
 
 

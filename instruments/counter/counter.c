@@ -2,7 +2,7 @@
  *
  * QEMU can load a plugin only as it starts, so this one is always there, and the lab switches it
  * through the file that holds the counts. While it is off, it adds nothing to translated code.
- * smmlab/measure/block_counts.py reads the file. */
+ * smmlab/measure/counting/block_counts.py reads the file. */
 #include "qemu_api.h"
 
 #include <err.h>

@@ -1,6 +1,6 @@
-OWN_SOURCES += peek/main.c
+OWN_SOURCES += $(INSTRUMENTS)/peek/main.c
 
 # Static, as under emulation even loading the C library would double its time.
 all: $(BUILD)/smmlab-peek
-$(BUILD)/smmlab-peek: $(call objects,peek/main.c)
+$(BUILD)/smmlab-peek: $(call objects,$(INSTRUMENTS)/peek/main.c)
 	$(LINK) $(if $(SANITIZE),-pie,-static-pie) -o $@ $^

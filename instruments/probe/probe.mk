@@ -1,5 +1,5 @@
-OWN_SOURCES += $(wildcard probe/*.c)
+OWN_SOURCES += $(wildcard $(INSTRUMENTS)/probe/*.c)
 
 all: $(BUILD)/smmlab-probe
-$(BUILD)/smmlab-probe: $(call objects,probe/*.c base/fail.c)
+$(BUILD)/smmlab-probe: $(call objects,$(INSTRUMENTS)/probe/*.c base/fail.c)
 	$(LINK) -o $@ $^ -lcrypto

@@ -1,5 +1,5 @@
-OWN_SOURCES += $(wildcard transitions/*.c)
+OWN_SOURCES += $(wildcard $(INSTRUMENTS)/transitions/*.c)
 
 all: $(BUILD)/smmlab-transitions
-$(BUILD)/smmlab-transitions: $(call objects,transitions/*.c) $(SIGNING)
+$(BUILD)/smmlab-transitions: $(call objects,$(INSTRUMENTS)/transitions/*.c) $(SIGNING)
 	$(LINK) -pie -o $@ $^ $(LIBRARIES)

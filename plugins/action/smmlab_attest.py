@@ -1,10 +1,10 @@
 """Attests one host, and stores the outcome."""
 
-from smmlab.attestation import attest_host
-from smmlab.bridge.action import LabAction, Result
-from smmlab.deploy.install import ServerModes
-from smmlab.outdated import require_manifest_up_to_date
+from smmlab.ansible.action import LabAction, Result
+from smmlab.provision.deploy.install import ServerModes
+from smmlab.provision.outdated import require_manifest_up_to_date
 from smmlab.results.inspections import store_inspection
+from smmlab.security.attest import attest_host
 
 
 class ActionModule(LabAction):

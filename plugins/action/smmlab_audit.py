@@ -1,8 +1,8 @@
 """Audits one host, stores what it found, and fails on any problem."""
 
-from smmlab.audit.auditor import audit_host
-from smmlab.bridge.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result
 from smmlab.results.inspections import store_inspection
+from smmlab.security.audit.auditor import audit_host
 
 
 class ActionModule(LabAction):

@@ -1,7 +1,7 @@
 """Refuses a host that is behind its sources or the inventory."""
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.outdated import require_up_to_date
+from smmlab.ansible.action import LabAction, Result
+from smmlab.provision.outdated import require_up_to_date
 
 
 class ActionModule(LabAction):

@@ -1,6 +1,6 @@
 """Builds a host's firmware into the lab directory."""
 
-from smmlab.bridge.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result
 
 
 class ActionModule(LabAction):

@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-from ansible import constants
-
-from smmlab.attest.flashed import note_rom
-from smmlab.bridge.action import Result
-from smmlab.bridge.flashing import FlashingAction
-from smmlab.errors import LabError
-from smmlab.flash.flasher import Flashed, release_if_safe
-from smmlab.flash.rom_file import read_rom
-from smmlab.flash.transaction import FlashError
-from smmlab.outdated import note_flashed
+from smmlab.ansible.action import Result, scratch_folder
+from smmlab.ansible.flash_action import FlashingAction
+from smmlab.core.errors import LabError
+from smmlab.provision.flash.flasher import Flashed, release_if_safe
+from smmlab.provision.flash.rom_file import read_rom
+from smmlab.provision.flash.transaction import FlashError
+from smmlab.provision.outdated import note_flashed
+from smmlab.provision.quotes.flashed import note_rom
 
 
 class ActionModule(FlashingAction):
@@ -31,7 +29,7 @@ class ActionModule(FlashingAction):
     @property
     def _first_failure(self) -> Path:
         """In a folder that lasts as long as this playbook, and that its workers share."""
-        return Path(constants.DEFAULT_LOCAL_TMP, "smmlab-flash-failed")
+        return scratch_folder() / "smmlab-flash-failed"
 
     def _flash(self, path: str, own: bool, bring_up: bool) -> Flashed:
         if self.firmware.is_stock:

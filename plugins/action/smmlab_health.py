@@ -1,7 +1,7 @@
 """Checks that one host is fit to measure."""
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.nightly.health import check_health
+from smmlab.ansible.action import LabAction, Result
+from smmlab.workflows.nightly.health import check_health
 
 
 class ActionModule(LabAction):

@@ -1,9 +1,9 @@
 """Writes a laptop's disk image into the lab's state. It never contacts the laptop."""
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.bridge.connection import ssh_target
-from smmlab.laptop.image import write_image
-from smmlab.laptop.network import NetworkSettings
+from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.connection import ssh_target
+from smmlab.provision.laptop.image import write_image
+from smmlab.provision.laptop.network import NetworkSettings
 
 
 class ActionModule(LabAction):

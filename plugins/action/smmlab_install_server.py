@@ -1,9 +1,9 @@
 """Builds the server for a host's release and installs it. A TPM that is new is enrolled."""
 
-from smmlab.attest.enrolment import enrol, pin_file
-from smmlab.bridge.action import LabAction, Result
-from smmlab.deploy.install import NO_SERVERS, ServerSettings, install_server
+from smmlab.ansible.action import LabAction, Result
 from smmlab.hosts.facts import read_facts
+from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, install_server
+from smmlab.provision.quotes.enrolment import enrol, pin_file
 
 
 class ActionModule(LabAction):

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.errors import LabError
-from smmlab.lease.lease import Lease, LeaseSeconds
-from smmlab.lease.taking import spot_of, take_all
+from smmlab.ansible.action import LabAction, Result
+from smmlab.core.errors import LabError
+from smmlab.hosts.lease.acquire import spot_of, take_all
+from smmlab.hosts.lease.lease import Lease, LeaseSeconds
 
 
 class ActionModule(LabAction):

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from smmlab.bench.bench import Bench, Senders
-from smmlab.bridge.action import Result
-from smmlab.bridge.powered import PoweredAction
-from smmlab.hosts.host import CONTROLLER
-from smmlab.inventory import LAPTOP_GROUPS
-from smmlab.outdated import require_up_to_date
-from smmlab.vm.site import machine_of
+from smmlab.ansible.action import Result
+from smmlab.ansible.power_action import PoweredAction
+from smmlab.core.inventory_faults import LAPTOP_GROUPS
+from smmlab.core.places import CONTROLLER
+from smmlab.hosts.vm.site import machine_of
+from smmlab.measure.host_run import Bench, Senders
+from smmlab.provision.outdated import require_up_to_date
 
 
 class ActionModule(PoweredAction):

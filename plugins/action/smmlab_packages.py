@@ -1,7 +1,7 @@
 """Installs the Debian packages that the controller lacks."""
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.packages import CONTROLLER_JOBS, install_missing
+from smmlab.ansible.action import LabAction, Result
+from smmlab.core.packages import CONTROLLER_JOBS, install_missing
 
 
 class ActionModule(LabAction):

@@ -1,8 +1,8 @@
 """Shuts a host down. For the controller, it shuts down the VMs that have left the inventory."""
 
-from smmlab.bridge.action import Result
-from smmlab.bridge.strays import SweepingAction
-from smmlab.power.strays import stop_strays
+from smmlab.ansible.action import Result
+from smmlab.ansible.unlisted_vm_action import SweepingAction
+from smmlab.power.unlisted_vms import stop_strays
 
 
 class ActionModule(SweepingAction):

@@ -2,10 +2,10 @@
 
 from pydantic import TypeAdapter
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.build.prefetch import prefetch
-from smmlab.deploy.install import NO_SERVERS
-from smmlab.inventory import Names
+from smmlab.ansible.action import LabAction, Result
+from smmlab.core.inventory_faults import Names
+from smmlab.firmware.prefetch import prefetch
+from smmlab.provision.deploy.install import NO_SERVERS
 
 
 class ActionModule(LabAction):

@@ -1,12 +1,12 @@
 """Prepares a laptop's system, rebooting it if its kernel needs an argument."""
 
-from smmlab.bridge.action import Result
-from smmlab.bridge.powered import PoweredAction
-from smmlab.deploy.install import NO_SERVERS
-from smmlab.errors import HostLostError
+from smmlab.ansible.action import Result
+from smmlab.ansible.power_action import PoweredAction
+from smmlab.core.errors import HostLostError
+from smmlab.core.inventory_faults import Names
 from smmlab.hosts.software import has_systemd, require_systemd
-from smmlab.inventory import Names
-from smmlab.laptop.prepare import prepare, why_pass_over
+from smmlab.provision.deploy.install import NO_SERVERS
+from smmlab.provision.laptop.prepare import prepare, why_pass_over
 
 
 class ActionModule(PoweredAction):

@@ -1,7 +1,7 @@
 """Fails a host whose lease is another's."""
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.errors import LabError, UsageError
+from smmlab.ansible.action import LabAction, Result
+from smmlab.core.errors import LabError, UsageError
 
 
 class ActionModule(LabAction):

@@ -1,7 +1,7 @@
 """Builds the report from the lab's results."""
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.report.build import build_report
+from smmlab.ansible.action import LabAction, Result
+from smmlab.report.write_report import build_report
 from smmlab.results.damage import collected_damage
 
 

@@ -1,8 +1,8 @@
 """Puts a stored backup on a host's chip."""
 
-from smmlab.bridge.action import Result
-from smmlab.bridge.flashing import FlashingAction
-from smmlab.errors import UsageError
+from smmlab.ansible.action import Result
+from smmlab.ansible.flash_action import FlashingAction
+from smmlab.core.errors import UsageError
 
 
 class ActionModule(FlashingAction):

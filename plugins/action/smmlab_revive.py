@@ -1,8 +1,8 @@
 """Power-cycles a host that is on and does not answer."""
 
-from smmlab.bridge.action import Result
-from smmlab.bridge.powered import PoweredAction
-from smmlab.power.reviving import Reviver
+from smmlab.ansible.action import Result
+from smmlab.ansible.power_action import PoweredAction
+from smmlab.power.recover import Reviver
 
 
 class ActionModule(PoweredAction):

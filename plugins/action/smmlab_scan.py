@@ -1,8 +1,8 @@
 """Scans all of one host's servers."""
 
-from smmlab.bridge.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result
 from smmlab.results.scans import Depth
-from smmlab.scan.lab_host import scan_host
+from smmlab.security.scan.lab_host import scan_host
 
 
 class ActionModule(LabAction):

@@ -1,7 +1,7 @@
 """Issues the certificates that a host needs, and starts its servers."""
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.deploy.services import serve
+from smmlab.ansible.action import LabAction, Result
+from smmlab.provision.deploy.services import serve
 
 
 class ActionModule(LabAction):

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from smmlab.bridge.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result
 from smmlab.results.store import new_run_folder
 
 

@@ -1,12 +1,12 @@
 """Plans a run for each part of each experiment, or one like an earlier; or resumes some."""
 
-from smmlab.bench.provenance import machine_kind
-from smmlab.bridge.action import LabAction, Result
-from smmlab.errors import UsageError
-from smmlab.experiment.earlier import earlier_run, resumable_run
-from smmlab.experiment.loading import load_experiment
-from smmlab.inventory import Names, role_defaults
-from smmlab.measure.starting import start_run
+from smmlab.ansible.action import LabAction, Result
+from smmlab.core.errors import UsageError
+from smmlab.core.inventory_faults import Names, role_defaults
+from smmlab.experiment.earlier_run import earlier_run, resumable_run
+from smmlab.experiment.load import load_experiment
+from smmlab.hosts.provenance import machine_kind
+from smmlab.measure.new_run import start_run
 from smmlab.results.store import run_folder
 
 _NOT_READY = "it could not be made ready to measure"

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from smmlab.bridge.action import LabAction, Result
-from smmlab.build.testssl import fetch_testssl
+from smmlab.ansible.action import LabAction, Result
+from smmlab.firmware.testssl import fetch_testssl
 from smmlab.results.store import new_run_folder, run_folder
 
 

@@ -1,8 +1,8 @@
 """Answers `status` for one host or, for the controller, for VMs that have left the inventory."""
 
-from smmlab.bridge.action import Result
-from smmlab.bridge.strays import SweepingAction
-from smmlab.status import host_status
+from smmlab.ansible.action import Result
+from smmlab.ansible.unlisted_vm_action import SweepingAction
+from smmlab.workflows.status import host_status
 
 
 class ActionModule(SweepingAction):

@@ -1,8 +1,8 @@
 """Undoes what a measurement that was killed has left on a host."""
 
-from smmlab.bench.leftovers import undo_leftovers
-from smmlab.bridge.action import Result
-from smmlab.bridge.powered import PoweredAction
+from smmlab.ansible.action import Result
+from smmlab.ansible.power_action import PoweredAction
+from smmlab.measure.leftovers import undo_leftovers
 
 
 class ActionModule(PoweredAction):

@@ -1,12 +1,12 @@
 """Makes a VM's chip, disk and definition, shutting it down first if those must change."""
 
-from smmlab.bridge.action import Result
-from smmlab.bridge.powered import PoweredAction
-from smmlab.bridge.vms import route_to
-from smmlab.modes import PROXY_PORT, all_modes
-from smmlab.vm.making import make_vm
-from smmlab.vm.settings import VmSettings
-from smmlab.vm.site import new_placement
+from smmlab.ansible.action import Result
+from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.vm_hosts import route_to
+from smmlab.core.modes import PROXY_PORT, all_modes
+from smmlab.hosts.vm.create import make_vm
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.hosts.vm.site import new_placement
 
 
 class ActionModule(PoweredAction):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
-from smmlab.bridge.playbook import LOG_VARIABLE, OUTCOME_VARIABLE, Failure, Outcome
+from smmlab.ansible.playbook import LOG_VARIABLE, OUTCOME_VARIABLE, Failure, Outcome
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]

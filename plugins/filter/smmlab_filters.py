@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from smmlab.inventory import usual_board
-from smmlab.modes import all_modes
-from smmlab.places import Lab
-from smmlab.vm.network import ssh_config
+from smmlab.core.inventory_faults import usual_board
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
+from smmlab.hosts.vm.network import ssh_config
 
 
 def vm_ssh_arguments(host: str, lab_directory: str) -> str:

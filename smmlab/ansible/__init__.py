@@ -1,1 +1,1 @@
-"""What joins Ansible to the rest: the base of the action plugins, and starting a playbook."""
+"""The only code that imports Ansible: the base of the plugins, and starting a playbook."""

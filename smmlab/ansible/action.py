@@ -14,25 +14,25 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from pydantic import BaseModel, ValidationError, validate_call
 
-from smmlab.bridge.connection import ssh_target
-from smmlab.bridge.hold import TENURE_VARIABLE
-from smmlab.bridge.orphans import end_with
-from smmlab.bridge.terminal import Terminal
-from smmlab.bridge.vms import follow_inventory
-from smmlab.build.settings import FirmwareSettings
-from smmlab.deploy.install import ServerSettings
-from smmlab.errors import HostLostError, LabError, LeaseError, UsageError
-from smmlab.flash.writing import is_writing
-from smmlab.hosts.host import CONTROLLER, Host
+from smmlab.ansible.connection import ssh_target
+from smmlab.ansible.lab_lock import TENURE_VARIABLE
+from smmlab.ansible.parent_watch import end_with
+from smmlab.ansible.prompt import Terminal
+from smmlab.ansible.vm_hosts import follow_inventory
+from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
+from smmlab.core.inventory_faults import misread_numbers, role_defaults, slips
+from smmlab.core.places import CONTROLLER, Lab
+from smmlab.firmware.settings import FirmwareSettings
+from smmlab.hosts.host import Host
+from smmlab.hosts.lease.acquire import spot_of
+from smmlab.hosts.lease.lease import Lease
+from smmlab.hosts.lease.lease_set import Tenure
+from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session
-from smmlab.inventory import misread_numbers, role_defaults, slips
-from smmlab.lease.lease import Lease
-from smmlab.lease.processes import Process
-from smmlab.lease.taking import spot_of
-from smmlab.lease.tenure import Tenure
-from smmlab.outdated import Wanted
-from smmlab.places import Lab
-from smmlab.vm.settings import VmSettings
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.flash.writing import is_writing
+from smmlab.provision.outdated import Wanted
 
 Result = dict[str, object]
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -174,3 +174,8 @@ def _explain(error: ValidationError) -> str:
         f"{'_'.join(map(str, fault['loc']))} is {fault['input']!r}: {fault['msg']}"
         for fault in error.errors()
     )
+
+
+def scratch_folder() -> Path:
+    """One playbook's workers share it, and Ansible removes it when that ends."""
+    return Path(constants.DEFAULT_LOCAL_TMP)

@@ -7,9 +7,9 @@ from typing import Any
 from ansible import constants
 from ansible.plugins.loader import connection_loader
 
+from smmlab.core.places import Lab
 from smmlab.hosts.ssh import SshTarget
-from smmlab.laptop.login import with_image_login
-from smmlab.places import Lab
+from smmlab.provision.laptop.login import with_image_login
 
 
 def ssh_target(name: str, variables: Mapping[str, Any]) -> SshTarget:

@@ -1,11 +1,11 @@
 """The base of the action plugins that write to a chip."""
 
-from smmlab.boards import check_board_suits
-from smmlab.bridge.powered import PoweredAction
-from smmlab.build.firmware import BUILT_SOURCES
-from smmlab.errors import UsageError
-from smmlab.flash.flasher import Flasher
-from smmlab.flash.settings import FlashSettings
+from smmlab.ansible.power_action import PoweredAction
+from smmlab.core.boards import check_board_suits
+from smmlab.core.errors import UsageError
+from smmlab.firmware.build_rom import BUILT_SOURCES
+from smmlab.provision.flash.flasher import Flasher
+from smmlab.provision.flash.settings import FlashSettings
 
 
 class FlashingAction(PoweredAction):

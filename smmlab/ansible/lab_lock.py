@@ -10,9 +10,9 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.errors import UsageError
-from smmlab.lease.tenure import Tenure
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.hosts.lease.lease_set import Tenure
 
 TENURE_VARIABLE = "SMMLAB_TENURE"
 _POLL_SECONDS = 0.2

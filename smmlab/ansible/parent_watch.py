@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from smmlab.lease.processes import Process
+from smmlab.hosts.lease.processes import Process
 
 
 def end_with(playbook: Process, command: Process | None, is_writing: Callable[[], bool]) -> None:

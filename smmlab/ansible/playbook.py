@@ -13,10 +13,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from smmlab.bridge.hold import TENURE_VARIABLE, Hold, hold_on
-from smmlab.errors import UsageError
-from smmlab.flash.writing import is_writing
-from smmlab.places import ASSETS, Lab
+from smmlab.ansible.lab_lock import TENURE_VARIABLE, Hold, hold_on
+from smmlab.core.errors import UsageError
+from smmlab.core.places import ASSETS, Lab
+from smmlab.provision.flash.writing import is_writing
 
 LOG_VARIABLE = "SMMLAB_LOG"
 OUTCOME_VARIABLE = "SMMLAB_OUTCOME"
@@ -117,11 +117,22 @@ def ansible_environment(lab: Lab) -> dict[str, str]:
     return {
         **os.environ,
         "ANSIBLE_CONFIG": str(ASSETS / "ansible.cfg"),
+        **_plugin_paths(),
         # Given both, Ansible reports a fault in one form in the words of the other.
         "ANSIBLE_INVENTORY_ENABLED": "ini" if lab.inventory.suffix == ".ini" else "yaml",
         "LC_ALL": "C.UTF-8",  # Ansible refuses the locale that cron gives it
         "PYTHONUNBUFFERED": "1",
         "PYTHONWARNINGS": "ignore:DSA is deprecated",  # about an import in Ansible's SSH agent
+    }
+
+
+def _plugin_paths() -> dict[str, str]:
+    """A user's own variable takes the place of the path in ansible.cfg, so ours is added to it."""
+    variables = {f"ANSIBLE_{kind.name.upper()}_PLUGINS": kind for kind in ASSETS.glob("plugins/*")}
+    return {
+        name: f"{folder}{os.pathsep}{os.environ[name]}"
+        for name, folder in variables.items()
+        if name in os.environ
     }
 
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from smmlab.bridge.action import LabAction
+from smmlab.ansible.action import LabAction
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 

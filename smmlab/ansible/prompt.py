@@ -6,7 +6,7 @@ from pathlib import Path
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 
 _PATIENCE_SECONDS = 1800
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from smmlab.bridge.playbook import ansible_environment
-from smmlab.errors import UsageError
-from smmlab.inventory import require_lab
-from smmlab.places import Lab
+from smmlab.ansible.playbook import ansible_environment
+from smmlab.core.errors import UsageError
+from smmlab.core.inventory_faults import require_lab
+from smmlab.core.places import Lab
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from smmlab.bridge.powered import PoweredAction
-from smmlab.bridge.vms import follow_inventory
-from smmlab.hosts.host import CONTROLLER
-from smmlab.inventory import GROUPS
+from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.vm_hosts import follow_inventory
+from smmlab.core.inventory_faults import GROUPS
+from smmlab.core.places import CONTROLLER
 from smmlab.power.settings import PowerSettings
-from smmlab.power.strays import stray_names, stray_switch
 from smmlab.power.switch import Switch
+from smmlab.power.unlisted_vms import stray_names, stray_switch
 
 
 class SweepingAction(PoweredAction):

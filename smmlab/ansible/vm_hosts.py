@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from smmlab.bridge.connection import ssh_target
-from smmlab.errors import UsageError
-from smmlab.hosts.host import CONTROLLER
+from smmlab.ansible.connection import ssh_target
+from smmlab.core.errors import UsageError
+from smmlab.core.places import CONTROLLER, Lab
+from smmlab.core.stored import DamagedFileError
 from smmlab.hosts.ssh import SshTarget
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError
-from smmlab.vm.site import read_placement, updating_route, write_placement
+from smmlab.hosts.vm.site import read_placement, updating_route, write_placement
 
 
 def route_to(machine: str, variables: Mapping[str, Any]) -> SshTarget | None:

@@ -10,8 +10,8 @@ import click
 
 from smmlab import __version__
 from smmlab.cli import commands
-from smmlab.errors import LabError
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
 from smmlab.results.damage import Damage, collected_damage
 
 

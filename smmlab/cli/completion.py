@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from smmlab.boards import all_boards
-from smmlab.experiment.loading import named_experiments
-from smmlab.places import Lab
+from smmlab.core.boards import all_boards
+from smmlab.core.places import Lab
+from smmlab.experiment.load import named_experiments
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 

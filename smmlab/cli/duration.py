@@ -2,7 +2,7 @@
 
 import click
 
-from smmlab.experiment.form import read_seconds
+from smmlab.experiment.file_format import read_seconds
 from smmlab.measure.levels import microseconds
 
 

@@ -10,12 +10,12 @@ from typing import Any, cast
 
 import click
 
-from smmlab.bridge.playbook import INTERRUPTED, Outcome, run_playbook
-from smmlab.errors import UsageError
-from smmlab.inventory import require_lab
-from smmlab.measure.resuming import samples_left
-from smmlab.packages import CONTROLLER_JOBS, can_install_unattended, install_missing
-from smmlab.places import Lab
+from smmlab.ansible.playbook import INTERRUPTED, Outcome, run_playbook
+from smmlab.core.errors import UsageError
+from smmlab.core.inventory_faults import require_lab
+from smmlab.core.packages import CONTROLLER_JOBS, can_install_unattended, install_missing
+from smmlab.core.places import Lab
+from smmlab.measure.resume import samples_left
 from smmlab.results.damage import Damage, report_damage
 from smmlab.results.store import run_folder
 
@@ -45,7 +45,7 @@ def play(lab: Lab, name: str, variables: Mapping[str, object], **options: Any) -
 @cache
 def _name_damaged_files(lab: Lab) -> None:
     """Once for a command. Only a step that needs such a file fails."""
-    from smmlab.doctor.state import damaged_records  # too slow to load for --help
+    from smmlab.workflows.doctor.state import damaged_records  # too slow to load for --help
 
     for found in damaged_records(lab):
         click.secho(f"{found.detail}. {found.fix}.", fg="yellow", err=True)

@@ -5,9 +5,9 @@ from typing import cast
 import click
 from rich.console import Console
 
-from smmlab.bridge.playbook import Outcome
-from smmlab.places import Lab
-from smmlab.report.scan_terminal import scan_summary
+from smmlab.ansible.playbook import Outcome
+from smmlab.core.places import Lab
+from smmlab.report.terminal.scans import scan_summary
 from smmlab.results.inspections import read_inspections
 from smmlab.results.scans import Scan, in_lab_order
 
@@ -20,7 +20,7 @@ def scans_of(lab: Lab, outcome: Outcome) -> list[Scan]:
 def show_results(lab: Lab, outcome: Outcome) -> None:
     if "report" not in outcome.answers:
         return
-    from smmlab.report.terminal import summary_table  # pandas is slow to load
+    from smmlab.report.terminal.run_table import summary_table  # pandas is slow to load
 
     click.echo()
     Console().print(summary_table(lab, cast(list[str], outcome.answers["runs"][0])))
@@ -33,7 +33,7 @@ def show_answers(lab: Lab, outcome: Outcome) -> None:
     """What isolating the key costs and who could read it, as the report's first screen has it."""
     if "report" not in outcome.answers:
         return
-    from smmlab.report.answer_terminal import answers_text  # pandas is slow to load
+    from smmlab.report.terminal.answers import answers_text  # pandas is slow to load
 
     if scans := scans_of(lab, outcome):
         Console().print(scan_summary(scans))

@@ -4,8 +4,8 @@ from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
-from smmlab.definitions import definitions
-from smmlab.errors import UsageError
+from smmlab.core.definitions import definitions
+from smmlab.core.errors import UsageError
 
 
 class Board(BaseModel):

@@ -5,8 +5,8 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from smmlab.errors import UsageError
-from smmlab.places import ASSETS
+from smmlab.core.errors import UsageError
+from smmlab.core.places import ASSETS
 
 Definition = TypeVar("Definition", bound=BaseModel)
 

@@ -7,7 +7,15 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+
+
+@dataclass(frozen=True)
+class HostFile:
+    path: str
+    content: bytes
+    mode: int = 0o644
 
 
 def write_atomically(

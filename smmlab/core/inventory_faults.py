@@ -10,10 +10,10 @@ from typing import Annotated
 import yaml
 from pydantic import BeforeValidator
 
-from smmlab.errors import UsageError
-from smmlab.inventory_numbers import typed_numbers
-from smmlab.places import ASSETS, INVENTORY_NAMES, Lab
-from smmlab.yaml_faults import ODD_SPACE, ODD_SPACE_CAUSE, pasted_fault
+from smmlab.core.errors import UsageError
+from smmlab.core.inventory_numbers import typed_numbers
+from smmlab.core.places import ASSETS, INVENTORY_NAMES, Lab
+from smmlab.core.yaml_faults import ODD_SPACE, ODD_SPACE_CAUSE, pasted_fault
 
 LAPTOP_GROUPS = ("x200", "t60")
 GROUPS = ("vm", *LAPTOP_GROUPS)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import yaml
 
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 
 _NUMBER_TAGS = ("tag:yaml.org,2002:int", "tag:yaml.org,2002:float")
 # On a host's line, Ansible takes off one pair of quotes before it reads a value as Python.

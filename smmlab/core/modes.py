@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from smmlab.definitions import definitions
-from smmlab.errors import UsageError
+from smmlab.core.definitions import definitions
+from smmlab.core.errors import UsageError
 
 BIN_DIR = "/opt/smmlab/bin"
 TPM_PROGRAM = f"{BIN_DIR}/smmlab-tpm"

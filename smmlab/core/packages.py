@@ -10,10 +10,10 @@ import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from smmlab.errors import LabError, UsageError
-from smmlab.files import locked
-from smmlab.places import cache_dir
-from smmlab.process import run_program, search_path
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import locked
+from smmlab.core.places import cache_dir
+from smmlab.core.process import run_program, search_path
 
 LIST_INSTALLED = (
     "dpkg-query",

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from smmlab.errors import LabError, UsageError
+from smmlab.core.errors import LabError, UsageError
 
 Argument = str | Path
 _TAIL_LINES = 15

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from smmlab.errors import UsageError, unknown
-from smmlab.yaml_faults import pasted_fault
+from smmlab.core.errors import UsageError, unknown
+from smmlab.core.yaml_faults import pasted_fault
 
 MAX_FILE_BYTES = 64 << 10
 _MERGE = "tag:yaml.org,2002:merge"

@@ -1,8 +1,8 @@
 """The plan of an earlier run, to be run again."""
 
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
 from smmlab.measure.own_tool import tool_of
-from smmlab.places import Lab
 from smmlab.results.records import NO_TOOL, Run
 from smmlab.results.store import run_folder
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.errors import UsageError, unknown
-from smmlab.experiment.document import Document, Place
-from smmlab.experiment.form import Design, Part, Parts
+from smmlab.core.errors import UsageError, unknown
+from smmlab.core.places import ASSETS, Lab
+from smmlab.core.yaml_document import Document, Place
+from smmlab.experiment.file_format import Design, Part, Parts
 from smmlab.experiment.planner import Planner
-from smmlab.places import ASSETS, Lab
 from smmlab.results.records import Plan
 
 _SUFFIXES = (".yml", ".yaml")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from smmlab.errors import unknown
-from smmlab.experiment.document import Document, Place
+from smmlab.core.errors import unknown
+from smmlab.core.yaml_document import Document, Place
 from smmlab.measure.own_tool import NAME, OwnMetric, OwnTool
 from smmlab.results.table import FIXED_COLUMNS, TRAILING_COLUMNS
 

@@ -4,10 +4,10 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from smmlab.errors import unknown
-from smmlab.experiment.document import Document, Place
-from smmlab.experiment.form import Design, Part
-from smmlab.experiment.own import read_own_tool
+from smmlab.core.errors import unknown
+from smmlab.core.yaml_document import Document, Place
+from smmlab.experiment.file_format import Design, Part
+from smmlab.experiment.own_tool import read_own_tool
 from smmlab.measure.own_tool import OWN_TOOL, OwnTool, own_tool
 from smmlab.measure.pilot import MAX_SAMPLES, PILOT_REPETITIONS
 from smmlab.measure.tool import Tool, find_tool

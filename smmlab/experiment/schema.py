@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
-from smmlab.experiment.form import Design, Part
+from smmlab.experiment.file_format import Design, Part
 from smmlab.measure.levels import Levels
 from smmlab.measure.own_tool import NAME, OwnMetric, OwnSettings, OwnTool
 from smmlab.measure.tool import find_tool, tool_names

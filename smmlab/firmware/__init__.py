@@ -1,1 +1,1 @@
-"""Builds in the cache: sources, build root, firmware, server and guest image."""
+"""Building ROMs, the server and guest images in the cache, and reading ROMs."""

@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from smmlab.errors import LabError, UsageError
-from smmlab.process import run_program
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.process import run_program
 
 PINNED_RELEASE = "bookworm"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"

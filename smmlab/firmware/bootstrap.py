@@ -7,10 +7,10 @@ import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from smmlab.build.apt import source_lines
-from smmlab.build.cache import source_files
-from smmlab.errors import LabError
-from smmlab.process import run_program
+from smmlab.core.errors import LabError
+from smmlab.core.process import run_program
+from smmlab.firmware.apt import source_lines
+from smmlab.firmware.cache import source_files
 
 _LEFT_OUT = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
 

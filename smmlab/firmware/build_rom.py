@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from smmlab.boards import Board, find_board
-from smmlab.build.cache import Entry
-from smmlab.build.coreboot import build_coreboot, coreboot_build_id
-from smmlab.build.flavours import check_flavour
-from smmlab.build.inspection import inspect_build
-from smmlab.build.libreboot import build_libreboot, libreboot_build_id
-from smmlab.build.libreboot.release import pinned_release
-from smmlab.build.manifests import REINSTALL, read_manifest
-from smmlab.errors import LabError, UsageError
-from smmlab.files import locked, sha256_of, write_atomically, write_json
-from smmlab.places import Lab, cache_dir
-from smmlab.rom.image import MIB, Image
-from smmlab.rom.measurements import measurements
+from smmlab.core.boards import Board, find_board
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import locked, sha256_of, write_atomically, write_json
+from smmlab.core.places import Lab, cache_dir
+from smmlab.firmware.cache import Entry
+from smmlab.firmware.coreboot import build_coreboot, coreboot_build_id
+from smmlab.firmware.flavours import check_flavour
+from smmlab.firmware.inspection import inspect_build
+from smmlab.firmware.libreboot import build_libreboot, libreboot_build_id
+from smmlab.firmware.libreboot.release import pinned_release
+from smmlab.firmware.manifests import REINSTALL, read_manifest
+from smmlab.firmware.rom.image import MIB, Image
+from smmlab.firmware.rom.measurements import measurements
 
 MANIFEST_FORMAT = 1
 BUILT_SOURCES = ("coreboot", "libreboot")

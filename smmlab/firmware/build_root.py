@@ -5,11 +5,11 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from smmlab.build.apt import PINNED_RELEASE
-from smmlab.build.bootstrap import bootstrap
-from smmlab.build.cache import Entry, cached, content_key, entries_folder
-from smmlab.packages import package_list
-from smmlab.process import run_program
+from smmlab.core.packages import package_list
+from smmlab.core.process import run_program
+from smmlab.firmware.apt import PINNED_RELEASE
+from smmlab.firmware.bootstrap import bootstrap
+from smmlab.firmware.cache import Entry, cached, content_key, entries_folder
 
 _ENVIRONMENT = {
     "PATH": "/usr/lib/ccache:/usr/bin:/usr/sbin",

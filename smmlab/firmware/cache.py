@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.build.digests import matches_digests, record_digests
-from smmlab.files import locked, sha256_of
-from smmlab.places import cache_dir
-from smmlab.process import run_program
+from smmlab.core.files import locked, sha256_of
+from smmlab.core.places import cache_dir
+from smmlab.core.process import run_program
+from smmlab.firmware.digests import matches_digests, record_digests
 
 _NOT_SOURCE = {"build", "out", "tests", "__pycache__"}
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from smmlab.boards import Board
-from smmlab.build.cache import Entry, cached, content_key, source_files
-from smmlab.build.microcode import PACKAGE, fetch_microcode, microcode_pins
-from smmlab.build.root import make, root_name, run_in_root, toolchain
-from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
-from smmlab.files import sha256_of, write_json
-from smmlab.places import ASSETS
+from smmlab.core.boards import Board
+from smmlab.core.files import sha256_of, write_json
+from smmlab.core.places import ASSETS
+from smmlab.firmware.build_root import make, root_name, run_in_root, toolchain
+from smmlab.firmware.cache import Entry, cached, content_key, source_files
+from smmlab.firmware.microcode import PACKAGE, fetch_microcode, microcode_pins
+from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 
 SOURCES = ("coreboot", "seabios", *ENCLAVE_SOURCES)
 _RECIPES = ASSETS / "firmware-builds"

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from smmlab.files import sha256_of, write_atomically
+from smmlab.core.files import sha256_of, write_atomically
 
 # Python adds this to a checkout that it runs, and can do without it.
 _IGNORED = "__pycache__"

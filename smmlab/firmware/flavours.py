@@ -4,9 +4,9 @@ from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
-from smmlab.boards import Board
-from smmlab.definitions import definitions
-from smmlab.errors import UsageError
+from smmlab.core.boards import Board
+from smmlab.core.definitions import definitions
+from smmlab.core.errors import UsageError
 
 
 class Flavour(BaseModel):

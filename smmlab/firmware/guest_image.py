@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.build.apt import PINNED_RELEASE
-from smmlab.build.bootstrap import bootstrap
-from smmlab.build.cache import Entry, cached, content_key
-from smmlab.build.laptop_system import OVERLAY, laptop_packages
-from smmlab.packages import package_list
-from smmlab.places import ASSETS
-from smmlab.process import run_program
+from smmlab.core.packages import package_list
+from smmlab.core.places import ASSETS
+from smmlab.core.process import run_program
+from smmlab.firmware.apt import PINNED_RELEASE
+from smmlab.firmware.bootstrap import bootstrap
+from smmlab.firmware.cache import Entry, cached, content_key
+from smmlab.firmware.laptop_system import OVERLAY, laptop_packages
 
 _RECIPE = ASSETS / "roles" / "image" / "files" / "guest"
 _FILE_SYSTEM_SIZE = "2G"

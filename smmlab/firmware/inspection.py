@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from smmlab.boards import Board
-from smmlab.errors import LabError
-from smmlab.rom.fitness import MICROCODE_FILE, capacity, faults
-from smmlab.rom.handler import Handler, find_handler
-from smmlab.rom.image import MIB, Image, parse_settings
-from smmlab.rom.microcode import Update, microcode_updates
-from smmlab.rom.protections import protections
+from smmlab.core.boards import Board
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.fitness import MICROCODE_FILE, capacity, faults
+from smmlab.firmware.rom.handler import Handler, find_handler
+from smmlab.firmware.rom.image import MIB, Image, parse_settings
+from smmlab.firmware.rom.microcode import Update, microcode_updates
+from smmlab.firmware.rom.protections import protections
 
 # i945 and GM45 set this size in their code. Other chipsets have the option SMM_TSEG_SIZE.
 _USUAL_TSEG = 2 * MIB

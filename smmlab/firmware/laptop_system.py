@@ -1,9 +1,9 @@
 """What a prepared laptop has, whether the role puts it there or the image comes with it."""
 
-from smmlab.build.cache import source_files
-from smmlab.hosts.sync import HostFile
-from smmlab.packages import package_list
-from smmlab.places import ASSETS
+from smmlab.core.files import HostFile
+from smmlab.core.packages import package_list
+from smmlab.core.places import ASSETS
+from smmlab.firmware.cache import source_files
 
 OVERLAY = ASSETS / "roles" / "laptop" / "files"
 GRUB_DROP_IN = "/etc/default/grub.d/smmlab.cfg"

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError, read_json
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, read_json
 
 REINSTALL = "`smmlab firmware` writes the build again"
 

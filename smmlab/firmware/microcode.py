@@ -5,13 +5,13 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from smmlab.boards import Board
-from smmlab.build.apt import PINNED_RELEASE, PrivateApt, source_lines
-from smmlab.build.cache import Entry, cached, content_key
-from smmlab.errors import LabError
-from smmlab.files import sha256_of
-from smmlab.places import ASSETS
-from smmlab.process import run_program
+from smmlab.core.boards import Board
+from smmlab.core.errors import LabError
+from smmlab.core.files import sha256_of
+from smmlab.core.places import ASSETS
+from smmlab.core.process import run_program
+from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
+from smmlab.firmware.cache import Entry, cached, content_key
 
 PACKAGE = "intel-microcode"
 _COMPONENT = "non-free-firmware"

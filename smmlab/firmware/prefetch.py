@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
-from smmlab.boards import find_board
-from smmlab.build.apt import PINNED_RELEASE
-from smmlab.build.cache import Entry
-from smmlab.build.coreboot import build_coreboot
-from smmlab.build.image import build_image
-from smmlab.build.root import build_root
-from smmlab.build.server import build_server
-from smmlab.build.sources import fetch_source, source_pins
-from smmlab.errors import LabError
+from smmlab.core.boards import find_board
+from smmlab.core.errors import LabError
+from smmlab.firmware.apt import PINNED_RELEASE
+from smmlab.firmware.build_root import build_root
+from smmlab.firmware.cache import Entry
+from smmlab.firmware.coreboot import build_coreboot
+from smmlab.firmware.guest_image import build_image
+from smmlab.firmware.server import build_server
+from smmlab.firmware.sources import fetch_source, source_pins
 
 _VM_BOARD = "q35"
 

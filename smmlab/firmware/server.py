@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from smmlab.build.cache import Entry, cached, content_key
-from smmlab.build.root import make, root_name, run_in_root
-from smmlab.build.signer import build_signer, signer_key
-from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
+from smmlab.firmware.build_root import make, root_name, run_in_root
+from smmlab.firmware.cache import Entry, cached, content_key
+from smmlab.firmware.signer import build_signer, signer_key
+from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source
 
-_OWN = {name: ASSETS / name for name in ("server", "enclave")}
+_OWN = {name: ASSETS / name for name in ("server", "instruments", "enclave")}
 USUAL_WORD_BITS = 64
 
 

@@ -5,13 +5,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
-from smmlab.boards import Board, check_board_suits, find_board
-from smmlab.build import firmware
-from smmlab.build.flavours import check_flavour
-from smmlab.build.server import USUAL_WORD_BITS
-from smmlab.errors import UsageError
-from smmlab.hosts.host import CONTROLLER
-from smmlab.places import Lab
+from smmlab.core.boards import Board, check_board_suits, find_board
+from smmlab.core.errors import UsageError
+from smmlab.core.places import CONTROLLER, Lab
+from smmlab.firmware import build_rom
+from smmlab.firmware.flavours import check_flavour
+from smmlab.firmware.server import USUAL_WORD_BITS
 
 _CHOICES = "coreboot or libreboot, which replace its firmware, or stock, which leaves it alone"
 _Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else str(value))]
@@ -50,21 +49,21 @@ class FirmwareSettings(BaseModel):
         """The firmware's, so that only their walls tell the modes apart."""
         if not has_enclave:
             return USUAL_WORD_BITS
-        return firmware.signer_word_bits(self.board, self.firmware_word_bits)
+        return build_rom.signer_word_bits(self.board, self.firmware_word_bits)
 
     def check(self, host: str, *, is_vm: bool) -> None:
         source = self.firmware_source
         if not source:
             raise UsageError(f"{host} must state its firmware_source in the inventory: {_CHOICES}")
-        if not self.is_stock and source not in firmware.BUILT_SOURCES:
+        if not self.is_stock and source not in build_rom.BUILT_SOURCES:
             raise UsageError(f"{host} has firmware_source {source!r}. Choose {_CHOICES}")
         if host != CONTROLLER:  # which builds for any board, as it is never flashed
             check_board_suits(host, self.board, is_vm=is_vm)
-        firmware.chip_size(self.board, self.firmware_size)
+        build_rom.chip_size(self.board, self.firmware_size)
         check_flavour(self.board, source, self.firmware_flavour)
-        firmware.signer_word_bits(self.board, self.firmware_word_bits)
+        build_rom.signer_word_bits(self.board, self.firmware_word_bits)
         if not self.is_stock:
-            firmware.check_source(self.board, source)
+            build_rom.check_source(self.board, source)
             self._check_lock(host)
 
     def _check_lock(self, host: str) -> None:
@@ -81,11 +80,11 @@ class FirmwareSettings(BaseModel):
                 "ever writing it again. Flash it with a clip, or leave firmware_lock out"
             )
 
-    def install(self, lab: Lab) -> firmware.Firmware:
-        return firmware.install_firmware(
+    def install(self, lab: Lab) -> build_rom.Firmware:
+        return build_rom.install_firmware(
             lab,
             self.firmware_board,
-            size_mib=firmware.chip_size(self.board, self.firmware_size),
+            size_mib=build_rom.chip_size(self.board, self.firmware_size),
             source=self.firmware_source,
             lbmk=self.firmware_lbmk,
             flavour=self.firmware_flavour,
@@ -95,13 +94,13 @@ class FirmwareSettings(BaseModel):
 
     def manifest_file(self, lab: Lab) -> Path:
         """Where this firmware's manifest is, once it has been built."""
-        return lab.firmware / firmware.variant(*self._choices) / "manifest.json"
+        return lab.firmware / build_rom.variant(*self._choices) / "manifest.json"
 
     def build_ids(self, lab: Lab) -> list[str]:
-        return firmware.source_build_ids(lab, *self._choices)
+        return build_rom.source_build_ids(lab, *self._choices)
 
     @property
     def _choices(self) -> tuple[Board, int, str, str, int, bool]:
-        size = firmware.chip_size(self.board, self.firmware_size)
-        bits = firmware.signer_word_bits(self.board, self.firmware_word_bits)
+        size = build_rom.chip_size(self.board, self.firmware_size)
+        bits = build_rom.signer_word_bits(self.board, self.firmware_word_bits)
         return self.board, size, self.firmware_source, self.firmware_flavour, bits, self.wants_lock

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from smmlab.build.cache import Entry, cached, content_key
-from smmlab.build.root import make, root_name, run_in_root
-from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
+from smmlab.firmware.build_root import make, root_name, run_in_root
+from smmlab.firmware.cache import Entry, cached, content_key
+from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 
 _OWN = {name: ASSETS / name for name in ("firmware-builds", "enclave", "server")}
 _READ_OF_THE_FIRMWARE = ("Makefile", "freestanding", "long-mode")

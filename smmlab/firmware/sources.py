@@ -1,4 +1,4 @@
-"""Pinned third-party source. `python3 -m smmlab.build.sources NAME` prints its folder.
+"""Pinned third-party source. `python3 -m smmlab.firmware.sources NAME` prints its folder.
 
 Makefiles call this with the system's Python, so it needs only the standard library.
 """
@@ -9,12 +9,12 @@ import tomllib
 from functools import partial
 from pathlib import Path
 
-from smmlab.build.apt import PINNED_RELEASE, PrivateApt, source_lines
-from smmlab.build.cache import Entry, cached
-from smmlab.errors import LabError
-from smmlab.files import sha256_of
-from smmlab.places import ASSETS
-from smmlab.process import run_program
+from smmlab.core.errors import LabError
+from smmlab.core.files import sha256_of
+from smmlab.core.places import ASSETS
+from smmlab.core.process import run_program
+from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
+from smmlab.firmware.cache import Entry, cached
 
 ENCLAVE_SOURCES = ("bearssl", "fiat")
 

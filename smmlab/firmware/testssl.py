@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from smmlab.build.cache import Entry, cached
-from smmlab.build.sources import unpack_source
-from smmlab.errors import LabError, UsageError
+from smmlab.core.errors import LabError, UsageError
+from smmlab.firmware.cache import Entry, cached
+from smmlab.firmware.sources import unpack_source
 
 VERSION = "3.2.1"
 PIN = {

@@ -1,1 +1,1 @@
-"""Reaching a host: its shell, keys, facts, files and packages."""
+"""A host as it is: its shell, facts and deployment, its VM, and who may use it."""

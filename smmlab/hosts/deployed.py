@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 from smmlab.hosts.host import Host
-from smmlab.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 
 CTL = f"{BIN_DIR}/smmlab-ctl"
 RECORD = f"{CONFIG_DIR}/deployment.json"

@@ -5,10 +5,10 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.core.process import run_program
 from smmlab.hosts.keys import host_key, login_key
-from smmlab.places import Lab
-from smmlab.process import run_program
 
 
 def personalised_copy(

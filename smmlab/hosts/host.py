@@ -5,12 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.errors import UsageError
-from smmlab.hosts.person import Person
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.hosts.prompt import Person
 from smmlab.hosts.shell import Session
-from smmlab.places import Lab
-
-CONTROLLER = "localhost"
 
 
 def check_host_name(name: str) -> None:

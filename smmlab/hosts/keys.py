@@ -8,9 +8,9 @@ from typing import cast
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from smmlab.files import locked, write_atomically
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError, parse_text, read_stored
+from smmlab.core.files import locked, write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, parse_text, read_stored
 
 _LOGIN_KEY = "ssh/id_ed25519"
 _HOST_KEY = "ssh_host_ed25519_key"

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, cast
 
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
 from smmlab.hosts.shell import Session
 
 _SILENCE_SECONDS = 60

@@ -4,16 +4,16 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from smmlab.build.manifests import find_manifest
-from smmlab.deploy import layout
+from smmlab.core.stored import DamagedFileError
+from smmlab.firmware.manifests import find_manifest
+from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import Host
+from smmlab.hosts.vm import qemu, tpm
+from smmlab.hosts.vm.backlog import read_backlog
+from smmlab.hosts.vm.machine import existing_machine, read_machine
+from smmlab.hosts.vm.site import machine_of, open_site
 from smmlab.results.machine_kind import MachineKind, kind_of_vm
-from smmlab.stored import DamagedFileError
-from smmlab.vm import qemu, tpm
-from smmlab.vm.backlog import read_backlog
-from smmlab.vm.machine import existing_machine, read_machine
-from smmlab.vm.site import machine_of, open_site
 
 _PACKAGES = ("openssl", "nginx")
 
@@ -52,7 +52,7 @@ def platform_name(host: Host, board: str, facts: Facts, *, emulated: bool) -> st
     return f"{'vm' if emulated else board}/{' '.join(cpu.split())}"
 
 
-def running_build(host: Host, facts: Facts, deployment: layout.Deployment) -> dict[str, str]:
+def running_build(host: Host, facts: Facts, deployment: deployed.Deployment) -> dict[str, str]:
     """The part of the provenance that an audit or a scan records too."""
     query = host.shell.run(["dpkg-query", "--show", *_PACKAGES])
     build = {"firmware": facts.firmware_version}
@@ -64,12 +64,12 @@ def running_build(host: Host, facts: Facts, deployment: layout.Deployment) -> di
     return build | dict(line.split("\t") for line in query.stdout.splitlines())
 
 
-def provenance(host: Host, facts: Facts, deployment: layout.Deployment) -> dict[str, object]:
+def provenance(host: Host, facts: Facts, deployment: deployed.Deployment) -> dict[str, object]:
     servers = {}
     if deployment.build:
         servers = {
             "server_workers": deployment.workers,
-            "nginx_configuration": host.shell.run(["cat", layout.NGINX_CONFIG]).check().stdout,
+            "nginx_configuration": host.shell.run(["cat", deployed.NGINX_CONFIG]).check().stdout,
         }
     return {
         **running_build(host, facts, deployment),

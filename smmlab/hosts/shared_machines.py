@@ -3,9 +3,9 @@
 from contextlib import AbstractContextManager
 
 from smmlab.hosts.host import Host
+from smmlab.hosts.machine_lock import Turn, turn_on
 from smmlab.hosts.shell import Session
-from smmlab.lease.turns import Turn, turn_on
-from smmlab.vm.site import read_placement
+from smmlab.hosts.vm.site import read_placement
 
 
 def machines_to_itself(host: Host, *others: Session) -> AbstractContextManager[Turn]:

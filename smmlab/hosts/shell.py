@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import IO, Protocol, Self, cast
 
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
 
 _TIMED_OUT = 124
 _KILLED = 137

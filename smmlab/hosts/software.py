@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.packages import LIST_INSTALLED, absent_from, install_commands, refuse_upgrades
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Shell, run_to_the_end
-from smmlab.packages import LIST_INSTALLED, absent_from, install_commands, refuse_upgrades
 
 _RELEASES = {"bookworm": "12", "trixie": "13"}
 

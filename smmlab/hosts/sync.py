@@ -4,16 +4,9 @@ import hashlib
 import io
 import tarfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from smmlab.core.files import HostFile
 from smmlab.hosts.shell import Shell
-
-
-@dataclass(frozen=True)
-class HostFile:
-    path: str
-    content: bytes
-    mode: int = 0o644
 
 
 def differing(shell: Shell, files: Sequence[HostFile]) -> list[HostFile]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from smmlab.modes import Mode
+from smmlab.core.modes import Mode
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """Finding out, after a sample has failed, whether its server crashed, and what that said."""
 
-from smmlab.deploy import layout
-from smmlab.deploy.services import unit_states
+from smmlab.core.modes import Mode
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
 from smmlab.measure.controls import Inquest
-from smmlab.modes import Mode
+from smmlab.provision.deploy.services import unit_states
 
 _JOURNAL_LINES = 200
 
 
 def hold_inquest(host: Host, mode: Mode) -> Inquest:
-    units = layout.units_of(mode)
+    units = deployed.units_of(mode)
     crashed = [unit for unit, state in unit_states(host, units).items() if state == "failed"]
     journal = ["journalctl", "--boot", f"--lines={_JOURNAL_LINES}", "--no-pager", "--quiet"]
     journal += [f"--unit={unit}" for unit in units]

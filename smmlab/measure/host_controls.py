@@ -5,26 +5,26 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from smmlab.bench import mtu, proxy, tuning
-from smmlab.bench.counter import Counter as InstructionCounter
-from smmlab.bench.counter import can_count_without_restart, stop_counting
-from smmlab.bench.crashes import hold_inquest
-from smmlab.bench.provenance import kernel_provenance
-from smmlab.build.manifests import find_handler_elf
-from smmlab.deploy import layout
-from smmlab.deploy.authority import ONE_BOOT_RENEW_BEFORE
-from smmlab.deploy.services import restart, serve
-from smmlab.errors import HostLostError, LabError, NotAvailableError
+from smmlab.core.errors import HostLostError, LabError, NotAvailableError
+from smmlab.core.modes import Mode
+from smmlab.firmware.manifests import find_handler_elf
+from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts, read_facts
+from smmlab.hosts.provenance import kernel_provenance
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.software import ensure_packages
+from smmlab.hosts.vm.packages import install_in_vm
+from smmlab.measure import mtu, proxy, tuning
 from smmlab.measure.controls import Hop, Inquest, Tuning
+from smmlab.measure.counting.host_counter import Counter as InstructionCounter
+from smmlab.measure.counting.host_counter import can_count_without_restart, stop_counting
+from smmlab.measure.crashes import hold_inquest
 from smmlab.measure.quiet import quiet
 from smmlab.measure.testbed import HostPaths
-from smmlab.modes import Mode
-from smmlab.power.once import is_booted_with, reboot_with
+from smmlab.power.kernel_arguments import is_booted_with, reboot_with
 from smmlab.power.switch import Switch
-from smmlab.vm.packages import install_in_vm
+from smmlab.provision.deploy.authority import ONE_BOOT_RENEW_BEFORE
+from smmlab.provision.deploy.services import restart, serve
 
 _RESTARTS = 3
 _RENEW_AFTER_SECONDS = ONE_BOOT_RENEW_BEFORE.total_seconds() / 2
@@ -87,7 +87,7 @@ class HostControls:
         if inquest.crashed and self._crashes[mode.name] <= _RESTARTS:
             self._host.say(f"{' and '.join(inquest.crashed)} crashed; starting it again")
             try:
-                restart(self._host, layout.units_of(mode))
+                restart(self._host, deployed.units_of(mode))
             except HostLostError:
                 raise
             except LabError as error:

@@ -5,24 +5,24 @@ from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from smmlab.bench.controls import HostControls
-from smmlab.bench.provenance import is_emulated, platform_name, provenance
-from smmlab.bench.turns import machines_to_itself
-from smmlab.deploy import layout
-from smmlab.deploy.services import serve
-from smmlab.errors import HostLostError, LabError, LeaseError, UsageError
+from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
+from smmlab.core.modes import PROXY_PORT
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
+from smmlab.hosts.machine_lock import Turn
+from smmlab.hosts.provenance import is_emulated, platform_name, provenance
+from smmlab.hosts.shared_machines import machines_to_itself
 from smmlab.hosts.shell import Session
-from smmlab.lease.turns import Turn
+from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports, require_within_reach
+from smmlab.measure.host_controls import HostControls
 from smmlab.measure.quiet import quieted
-from smmlab.measure.resuming import is_finished
+from smmlab.measure.resume import is_finished
 from smmlab.measure.runner import HostOutcome, measure_host
 from smmlab.measure.testbed import LoadHost, Testbed
-from smmlab.modes import PROXY_PORT
-from smmlab.power.reviving import Reviver
+from smmlab.power.recover import Reviver
 from smmlab.power.switch import Switch
+from smmlab.provision.deploy.services import serve
 from smmlab.results.store import run_folder
-from smmlab.vm.network import LOOPBACK, forwarded_ports, require_within_reach
 
 _RECONNECTIONS = 2  # in a row, with no sample between them
 
@@ -112,7 +112,7 @@ class Bench:
         counted = any(plan.counted for plan in plans)
         outside |= counted and host.is_vm
         with machines_to_itself(host, senders.outside if outside else senders.usual) as turn:
-            deployment = layout.read_deployment(host)
+            deployment = deployed.read_deployment(host)
             # A laptop's reboot ends our turn on it.
             after_reboot = None if host.is_vm else turn.take
             controls = HostControls(
@@ -160,7 +160,11 @@ def _measure(
 
 
 def _testbed(
-    host: Host, board: str, deployment: layout.Deployment, controls: HostControls, senders: Senders
+    host: Host,
+    board: str,
+    deployment: deployed.Deployment,
+    controls: HostControls,
+    senders: Senders,
 ) -> Testbed:
     facts = controls.facts
     emulated = is_emulated(host, facts)
@@ -182,6 +186,6 @@ def _testbed(
         platform=platform_name(host, board, facts, emulated=emulated),
         emulated=emulated,
         provenance=provenance(host, facts, deployment),
-        keys={mode.name: layout.key_argument(mode) for mode in deployment.modes},
+        keys={mode.name: deployed.key_argument(mode) for mode in deployment.modes},
         load_is_another_laptop=senders.laptop is not None,
     )

@@ -1,18 +1,18 @@
 """What a measurement that was killed can leave on a host, and undoing it."""
 
-from smmlab.bench.controls import HostControls
-from smmlab.bench.counter import stop_counting
-from smmlab.bench.turns import machines_to_itself
-from smmlab.deploy import layout
-from smmlab.deploy.services import serve
-from smmlab.errors import HostLostError
+from smmlab.core.errors import HostLostError
+from smmlab.hosts import deployed
+from smmlab.hosts.shared_machines import machines_to_itself
+from smmlab.measure.counting.host_counter import stop_counting
+from smmlab.measure.host_controls import HostControls
 from smmlab.measure.quiet import UNDO_FILES, unquiet
 from smmlab.measure.testbed import HostPaths
-from smmlab.power.once import MARK
+from smmlab.power.kernel_arguments import MARK
 from smmlab.power.switch import Switch
+from smmlab.provision.deploy.services import serve
 
 _LOOK = f"""
-for left in {layout.TUNING_DIR} /run/{UNDO_FILES}; do [ ! -e "$left" ] || exit 0; done
+for left in {deployed.TUNING_DIR} /run/{UNDO_FILES}; do [ ! -e "$left" ] || exit 0; done
 exec grep --quiet --fixed-strings {MARK} /proc/cmdline
 """
 
@@ -32,6 +32,6 @@ def undo_leftovers(switch: Switch) -> bool:
     with machines_to_itself(host):
         unquiet(host.shell, HostPaths())
         HostControls(switch, {}).restore()
-        if host.shell.run(["test", "-d", layout.TUNING_DIR]).status == 0:
+        if host.shell.run(["test", "-d", deployed.TUNING_DIR]).status == 0:
             serve(host)
     return True

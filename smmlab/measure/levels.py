@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
-from smmlab.errors import unknown
-from smmlab.modes import all_modes
+from smmlab.core.errors import unknown
+from smmlab.core.modes import all_modes
 from smmlab.results.labels import size_label
 from smmlab.results.records import Level
 

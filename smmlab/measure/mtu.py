@@ -4,8 +4,8 @@ import re
 import socket
 from contextlib import suppress
 
-from smmlab.deploy import layout
-from smmlab.errors import NotAvailableError
+from smmlab.core.errors import NotAvailableError
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Shell
 
@@ -13,8 +13,8 @@ _USER_NETWORK_MTU = 1500
 # The first value is noted, for `serve` to put back. Some cards drop their link for a while.
 _SET = f"""
 set -e
-mkdir -p {layout.TUNING_DIR}
-note={layout.TUNING_DIR}/mtu-$1
+mkdir -p {deployed.TUNING_DIR}
+note={deployed.TUNING_DIR}/mtu-$1
 [ -e "$note" ] || cat "/sys/class/net/$1/mtu" >"$note"
 ip link set dev "$1" mtu "$2"
 until [ "$(cat "/sys/class/net/$1/carrier")" = 1 ]; do sleep 0.2; done

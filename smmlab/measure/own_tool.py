@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue
 
-from smmlab.errors import LabError, NotAvailableError
+from smmlab.core.errors import LabError, NotAvailableError
+from smmlab.core.modes import all_modes
+from smmlab.core.units import base_unit
+from smmlab.measure.cpu_usage import CPU_METRICS, read_usage
 from smmlab.measure.levels import TEXT, sizes_up_to
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement, Tool, find_tool
-from smmlab.measure.units import base_unit
-from smmlab.measure.usage import CPU_METRICS, read_usage
-from smmlab.modes import all_modes
 from smmlab.results.records import Cell, Level, Metric, Plan
 
 OWN_TOOL = "own"

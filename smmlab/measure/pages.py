@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 from smmlab.measure.testbed import Testbed
 
 _MAKE_PAGES = """

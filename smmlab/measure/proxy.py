@@ -1,16 +1,17 @@
 """nginx as a reverse proxy in front of every mode's server, for the length of a run."""
 
-from smmlab.bench.tuning import nginx_directives
-from smmlab.deploy import layout
+from smmlab.core.files import HostFile
+from smmlab.core.modes import PROXY_PORT, all_modes
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.hosts.sync import HostFile, sync_files
+from smmlab.hosts.sync import sync_files
 from smmlab.measure.controls import Hop, Tuning
-from smmlab.measure.counters import NGINX_LOG_FORMAT
-from smmlab.modes import PROXY_PORT, all_modes
+from smmlab.measure.server_counters import NGINX_LOG_FORMAT
+from smmlab.measure.tuning import nginx_directives
 
-_NAME = layout.PROXY_UNIT.removesuffix(".service")
+_NAME = deployed.PROXY_UNIT.removesuffix(".service")
 _RUNTIME = f"/run/{_NAME}"
-_FILES = f"{layout.TUNING_DIR}/proxy"
+_FILES = f"{deployed.TUNING_DIR}/proxy"
 _CONFIGURATION = """\
 user www-data;
 worker_processes 1;
@@ -51,8 +52,8 @@ def start_proxy(host: Host, hop: Hop) -> None:
         f"-pPIDFile={_RUNTIME}/nginx.pid",
         "-pLimitNOFILE=65536",
     ]
-    host.shell.run(["systemctl", "stop", layout.PROXY_UNIT])
-    host.shell.run([layout.CTL, "keygen", f"{_FILES}.key"]).check()
+    host.shell.run(["systemctl", "stop", deployed.PROXY_UNIT])
+    host.shell.run([deployed.CTL, "keygen", f"{_FILES}.key"]).check()
     host.shell.run([*certify, "-out", f"{_FILES}.crt"]).check()
     host.shell.run([*unit, "/usr/sbin/nginx", "-e", "stderr", "-c", f"{_FILES}.conf"]).check()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 from smmlab.hosts.shell import Shell
 from smmlab.measure.testbed import HostPaths
 

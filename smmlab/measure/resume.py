@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
 from smmlab.results.records import CellKey, Run, Sample, Setup, cell_key
 from smmlab.results.store import RunFolder
 

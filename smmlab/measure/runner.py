@@ -10,18 +10,18 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from smmlab.errors import HostLostError, LabError, NotAvailableError, UsageError
+from smmlab.core.errors import HostLostError, LabError, NotAvailableError, UsageError
+from smmlab.core.modes import Mode, all_modes
+from smmlab.core.places import Lab
 from smmlab.measure import pilot
+from smmlab.measure.conditions import Observation, Patience, Watch
 from smmlab.measure.controls import Inquest
 from smmlab.measure.order import block_of, repetitions_of
 from smmlab.measure.own_tool import tool_of
 from smmlab.measure.progress import Meter
-from smmlab.measure.resuming import require_unchanged, seconds_spent, taken_by
+from smmlab.measure.resume import require_unchanged, seconds_spent, taken_by
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement
-from smmlab.measure.watch import Observation, Patience, Watch
-from smmlab.modes import Mode, all_modes
-from smmlab.places import Lab
 from smmlab.results.labels import cell_label, counted, level_label, pilot_label
 from smmlab.results.records import Cell, Run, Sample, Setup, Status, cell_key
 from smmlab.results.store import RunFolder, run_folder

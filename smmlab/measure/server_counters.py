@@ -5,10 +5,10 @@ from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.modes import Mode
 from smmlab.hosts.shell import Shell
 from smmlab.measure.testbed import Testbed
-from smmlab.modes import Mode
 
 NGINX_LOG_FORMAT = (
     "$connection $connection_requests $ssl_session_reused $ssl_protocol $status $body_bytes_sent"

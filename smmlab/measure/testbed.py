@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from smmlab.core.modes import BIN_DIR, WEB_ROOT
 from smmlab.hosts.shell import Shell
 from smmlab.measure.controls import Controls
-from smmlab.modes import BIN_DIR, WEB_ROOT
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Restarting a mode's server with an experiment's settings. They live under /run."""
 
-from smmlab.deploy import layout
-from smmlab.deploy.services import restart, stamp_file
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.files import HostFile
+from smmlab.core.modes import Mode
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.hosts.sync import HostFile, sync_files
+from smmlab.hosts.sync import sync_files
 from smmlab.measure.controls import Tuning
-from smmlab.modes import Mode
+from smmlab.provision.deploy.services import restart, stamp_file
 
 # Prints the cores that each process ends up with.
 _CONFINE = """
@@ -29,7 +30,7 @@ def restart_tuned(host: Host, mode: Mode, tuning: Tuning) -> None:
         files["nginx.conf"] = nginx_directives(tuning)
     sync_files(
         host.shell,
-        [HostFile(f"{layout.TUNING_DIR}/{name}", text.encode()) for name, text in files.items()],
+        [HostFile(f"{deployed.TUNING_DIR}/{name}", text.encode()) for name, text in files.items()],
     )
     restart(host, [mode.unit])
     if tuning.cores:
@@ -65,7 +66,7 @@ def _environment(variables: dict[str, object]) -> str:
 def _confine(host: Host, mode: Mode, cores: int) -> None:
     """The key daemon too, or that mode would have a core more than the others."""
     units, wanted = [mode.unit], f"0-{cores - 1}" if cores > 1 else "0"
-    if daemon := layout.daemon_unit(mode):
+    if daemon := deployed.daemon_unit(mode):
         units.append(daemon)
         host.shell.run(["rm", "-f", stamp_file(daemon)]).check()  # so that it is restarted later
     said = host.shell.run(["sh", "-c", _CONFINE, "sh", wanted, *units]).check().stdout

@@ -2,12 +2,13 @@
 
 import hashlib
 
-from smmlab.errors import BootError, LabError, NotAvailableError
+from smmlab.core.errors import BootError, LabError, NotAvailableError
+from smmlab.core.files import HostFile
 from smmlab.hosts.facts import Facts
-from smmlab.hosts.sync import HostFile, sync_files
+from smmlab.hosts.sync import sync_files
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.site import read_placement
 from smmlab.power.switch import Switch
-from smmlab.vm import qemu
-from smmlab.vm.site import read_placement
 
 # With its dot, the kernel takes it for an absent module's and passes over it.
 MARK = "smmlab.once="

@@ -1,6 +1,6 @@
 """Bringing back a host that has stopped answering."""
 
-from smmlab.errors import BootError, HostLostError, LabError
+from smmlab.core.errors import BootError, HostLostError, LabError
 from smmlab.power.switch import Switch
 
 

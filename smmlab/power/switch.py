@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from smmlab.errors import BootError, HostLostError, LabError
-from smmlab.files import write_atomically
+from smmlab.core.errors import BootError, HostLostError, LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, parse_text, read_stored
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.keys import require_whole_keys
-from smmlab.places import Lab
 from smmlab.power.console import console_log, recording_console
 from smmlab.power.drivers import find_driver
 from smmlab.power.settings import PowerSettings
-from smmlab.stored import DamagedFileError, parse_text, read_stored
 
 # The host is up, so these must never be taken for silence.
 _LOGIN_REFUSALS = (

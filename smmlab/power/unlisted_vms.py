@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
 from smmlab.hosts.ssh import SshTarget
-from smmlab.places import Lab
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.network import ssh_config
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
-from smmlab.vm import qemu
-from smmlab.vm.network import ssh_config
 
 
 def stray_names(lab: Lab, listed: Collection[str]) -> list[str]:

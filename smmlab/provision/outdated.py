@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from smmlab.build.image import image_name
-from smmlab.build.manifests import read_manifest
-from smmlab.build.server import server_build_name
-from smmlab.build.settings import FirmwareSettings
-from smmlab.deploy.install import NO_SERVERS, ServerSettings, select_modes
-from smmlab.deploy.layout import Deployment, read_deployment, units_of
-from smmlab.deploy.services import stamp_file
-from smmlab.errors import LabError, UsageError
-from smmlab.flash.record import Journal
+from smmlab.core.errors import LabError, UsageError
+from smmlab.firmware.guest_image import image_name
+from smmlab.firmware.manifests import read_manifest
+from smmlab.firmware.server import server_build_name
+from smmlab.firmware.settings import FirmwareSettings
+from smmlab.hosts.deployed import Deployment, read_deployment, units_of
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import Host
-from smmlab.vm.machine import existing_machine
-from smmlab.vm.settings import VmSettings
-from smmlab.vm.site import read_placement
+from smmlab.hosts.vm.machine import existing_machine
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.hosts.vm.site import read_placement
+from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, select_modes
+from smmlab.provision.deploy.services import stamp_file
+from smmlab.provision.flash.record import Journal
 
 _NO_BUILD_ID = "none"
 

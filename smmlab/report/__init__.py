@@ -1,1 +1,1 @@
-"""Results as people read them: a web page and a terminal table."""
+"""From stored results to what people read: statistics, history, the page and the terminal."""

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 
-from smmlab.analysis.history.alarms import Alarm, Review
-from smmlab.analysis.history.night_figures import HostFigures
-from smmlab.analysis.history.regressions import Regression
-from smmlab.analysis.history.series import Series
+from smmlab.report.history.alarms import Alarm, Review
+from smmlab.report.history.night_figures import HostFigures
+from smmlab.report.history.regressions import Regression
+from smmlab.report.history.series import Series
 
 
 def review_json(review: Review) -> dict[str, object]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from smmlab.analysis.statistics import Estimate
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.plot import Plot
 
 Tone = Literal["good", "fair", "bad", "none"]

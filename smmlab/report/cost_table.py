@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smmlab.analysis.answers import HostAnswer
-from smmlab.analysis.costs import Cost
-from smmlab.analysis.protection import Exposure, exposure, vantages
-from smmlab.analysis.statistics import Estimate
-from smmlab.report import wording
-from smmlab.report.answer_sentences import measure, reader, where
+from smmlab.report.analysis.answers import HostAnswer
+from smmlab.report.analysis.costs import Cost
+from smmlab.report.analysis.protection import Exposure, exposure, vantages
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Length, Table
 from smmlab.report.entries import contender_entry, entry_of_ratio, value_entry
-from smmlab.report.palette import look_of
+from smmlab.report.figures.palette import look_of
+from smmlab.report.text import wording
+from smmlab.report.text.answer_wording import measure, reader, where
 from smmlab.results.audits import Audit
 from smmlab.results.records import Level
 

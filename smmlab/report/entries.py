@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from smmlab.analysis.lineup import Lineup
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.host_comparison import Lineup
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Entry, Paragraph
-from smmlab.report.palette import look_of, mode_of
+from smmlab.report.figures.palette import look_of, mode_of
+from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.records import Cell, Level
 

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from smmlab.errors import UsageError
-from smmlab.files import write_atomically
+from smmlab.core.errors import UsageError
+from smmlab.core.files import write_atomically
 
 _LISTING = "files.json"
 _OWN_PATH = re.compile(r"index\.html|(figures|tables)/[a-z0-9-]+\.[a-z]+")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from smmlab.analysis.study import Study
+from smmlab.report.analysis.study import Study
 from smmlab.results.labels import cell_label, level_label, plain_level
 from smmlab.results.records import Cell, Factor, Level, Plan, cell_key
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from smmlab.analysis.history.alarms import Review
-from smmlab.analysis.history.night_figures import night_figures
-from smmlab.analysis.selection import Selection
-from smmlab.report import alarm_wording, wording
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import Block, Bullets, Entry, Fold, Paragraph
-from smmlab.report.night_wording import figures_line, verdict
+from smmlab.report.history.alarms import Review
+from smmlab.report.history.night_figures import night_figures
+from smmlab.report.text import alarm_wording, wording
+from smmlab.report.text.night_wording import figures_line, verdict
 from smmlab.results.labels import counted
 from smmlab.results.nights import Night
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
 from smmlab.report.blocks import About, Answer, Block, Bullets, Cards, Charts, Entry, Fold, Table
-from smmlab.report.captions import explanation
-from smmlab.report.figure_files import add_figure
-from smmlab.report.figure_format import FigureFormat
+from smmlab.report.figures.captions import explanation
+from smmlab.report.figures.files import add_figure
+from smmlab.report.figures.inline_svg import inline_svg
+from smmlab.report.figures.settings import FigureFormat
 from smmlab.report.folder import ReportFolder
-from smmlab.report.inline_svg import inline_svg
 from smmlab.report.plot import Plot
 from smmlab.report.table_files import table_files
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from smmlab.analysis.statistics import Estimate
-from smmlab.report.palette import Look
-from smmlab.report.wording import heading, lower_first
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.figures.palette import Look
+from smmlab.report.text.wording import heading, lower_first
 from smmlab.results.labels import plain_level
 from smmlab.results.machine_kind import MachineKind, with_kind
 from smmlab.results.records import Level

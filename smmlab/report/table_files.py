@@ -5,10 +5,10 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from smmlab.analysis.statistics import Estimate
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Table
-from smmlab.report.latex_table import latex_table
-from smmlab.report.wording import one_line
+from smmlab.report.latex.table import latex_table
+from smmlab.report.text.wording import one_line
 from smmlab.results.table import spelled
 
 

@@ -7,13 +7,13 @@ from datetime import UTC
 from pathlib import Path
 from typing import Protocol, cast
 
-from smmlab.analysis.selection import Selection
-from smmlab.errors import LabError
-from smmlab.files import locked
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.files import locked
+from smmlab.core.places import Lab
 from smmlab.report import sections
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import Block
-from smmlab.report.figure_format import FigureFormat, load_format
+from smmlab.report.figures.settings import FigureFormat, load_format
 from smmlab.report.folder import ReportFolder
 from smmlab.report.page import write_page
 from smmlab.results.damage import report_damage

@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.errors import UsageError
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
 
 
 @dataclass(frozen=True)

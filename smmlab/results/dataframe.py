@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from smmlab.errors import UsageError
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
 from smmlab.results.damage import DamageWarning, collected_damage
 from smmlab.results.records import Run, Sample
 from smmlab.results.table import Group, columns_of, exported_runs, group_columns, group_of

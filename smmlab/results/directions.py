@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from smmlab.files import locked, write_atomically
-from smmlab.places import Lab
+from smmlab.core.files import locked, write_atomically
+from smmlab.core.places import Lab
 from smmlab.results.damage import skipping_damage
 from smmlab.results.records import FORMAT, Record
 from smmlab.results.store import read_record

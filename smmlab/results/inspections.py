@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from pydantic import AwareDatetime, Field
 
-from smmlab.errors import LabError
-from smmlab.files import write_atomically
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
 from smmlab.results.clock import recency
 from smmlab.results.damage import copy_damage, report_damage, skipping_damage
 from smmlab.results.machine_kind import MachineKind, with_kind

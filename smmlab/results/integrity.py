@@ -1,6 +1,6 @@
 """Reading every stored file in full, to find those that are damaged."""
 
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
 from smmlab.results.damage import Damage, collected_damage, skipping_damage

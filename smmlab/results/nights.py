@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from smmlab.files import locked, write_atomically
-from smmlab.places import Lab
+from smmlab.core.files import locked, write_atomically
+from smmlab.core.places import Lab
 from smmlab.results.clock import recency
 from smmlab.results.damage import copy_damage, report_damage, skipping_damage
 from smmlab.results.records import FORMAT, Record

@@ -4,7 +4,7 @@ from functools import cache
 
 import yaml
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 from smmlab.results.records import Record
 
 

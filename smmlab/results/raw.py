@@ -12,8 +12,8 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from smmlab.files import locked, sync_folder
-from smmlab.places import Lab
+from smmlab.core.files import locked, sync_folder
+from smmlab.core.places import Lab
 from smmlab.results import clock
 from smmlab.results.damage import Damage, DamagedError, collected_damage, skipping_damage
 from smmlab.results.labels import counted

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, AwareDatetime, Field
 
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
 from smmlab.results.inspections import Inspection
 from smmlab.results.machine_kind import with_kind
 from smmlab.results.records import Record

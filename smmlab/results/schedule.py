@@ -7,8 +7,8 @@ from statistics import median_low
 
 from pydantic import AwareDatetime
 
-from smmlab.files import write_atomically
-from smmlab.places import Lab
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
 from smmlab.results import clock
 from smmlab.results.damage import skipping_damage
 from smmlab.results.nights import Night

@@ -15,9 +15,10 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from smmlab.errors import LabError, UsageError
-from smmlab.files import locked, sync_folder, write_atomically
-from smmlab.places import Lab
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import locked, sync_folder, write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, read_stored
 from smmlab.results.clock import recency
 from smmlab.results.consistency import check_plan
 from smmlab.results.damage import (
@@ -40,7 +41,6 @@ from smmlab.results.records import (
     first_cause,
 )
 from smmlab.results.sample_file import SampleFile
-from smmlab.stored import DamagedFileError, read_stored
 
 _STAMP = "%Y%m%dT%H%M%SZ"
 Parsed = TypeVar("Parsed")

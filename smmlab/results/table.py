@@ -8,8 +8,8 @@ from functools import cache
 from itertools import islice
 from typing import TextIO
 
-from smmlab.errors import UsageError
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
 from smmlab.results.outgoing.levels import outgoing_cell
 from smmlab.results.records import NO_TOOL, CellKey, Run, Sample
 from smmlab.results.store import RunFolder, read_runs

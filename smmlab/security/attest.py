@@ -10,16 +10,16 @@ from pathlib import Path
 from cryptography import x509
 
 from smmlab import __version__
-from smmlab.attest.enrolment import enrol, pin_file, pinned_key, require_tpm
-from smmlab.attest.evidence import gather
-from smmlab.attest.judge import Expected, failures, judge, point_of
-from smmlab.bench.provenance import machine_fields
-from smmlab.deploy.install import select_modes
-from smmlab.deploy.routes import connect, routes_to
-from smmlab.errors import LabError, NotAvailableError
+from smmlab.core.errors import LabError, NotAvailableError
+from smmlab.core.modes import Mode
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
-from smmlab.modes import Mode
+from smmlab.hosts.provenance import machine_fields
+from smmlab.provision.deploy.install import select_modes
+from smmlab.provision.deploy.routes import connect, routes_to
+from smmlab.provision.quotes.enrolment import enrol, pin_file, pinned_key, require_tpm
+from smmlab.provision.quotes.evidence import gather
+from smmlab.provision.quotes.verify import Expected, failures, judge, point_of
 from smmlab.results.attestations import Attestation
 
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from smmlab.bench.provenance import machine_fields
-from smmlab.deploy import layout
-from smmlab.deploy.routes import endpoint, join_address
-from smmlab.deploy.services import unit_states
-from smmlab.errors import HostLostError, LabError
-from smmlab.flash.record import Journal
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.stored import DamagedFileError
+from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
-from smmlab.outdated import Wanted, differences
+from smmlab.hosts.provenance import machine_fields
+from smmlab.hosts.vm.network import ssh_config
+from smmlab.hosts.vm.site import read_placement
 from smmlab.power.switch import Switch
-from smmlab.stored import DamagedFileError
-from smmlab.vm.network import ssh_config
-from smmlab.vm.site import read_placement
+from smmlab.provision.deploy.routes import endpoint, join_address
+from smmlab.provision.deploy.services import unit_states
+from smmlab.provision.flash.record import Journal
+from smmlab.provision.outdated import Wanted, differences
 
 
 def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
@@ -62,7 +62,7 @@ def _noting(causes: list[str]) -> Iterator[None]:
 
 def _behind(host: Host, facts: Facts, wanted: Wanted) -> list[str]:
     try:
-        return differences(host, facts, layout.read_deployment(host), wanted)
+        return differences(host, facts, deployed.read_deployment(host), wanted)
     except (DamagedFileError, HostLostError):
         raise
     except LabError as error:  # it has no servers yet, or the inventory asks for what cannot be
@@ -71,7 +71,7 @@ def _behind(host: Host, facts: Facts, wanted: Wanted) -> list[str]:
 
 def _mode_states(host: Host) -> list[dict[str, str | None]]:
     try:
-        deployment = layout.read_deployment(host)
+        deployment = deployed.read_deployment(host)
     except LabError:
         return []
     states = unit_states(host, [mode.unit for mode in deployment.modes])

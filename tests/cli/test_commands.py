@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 from tests.labs import DrivenLab
 
 
@@ -65,9 +65,11 @@ def test_the_wheel_carries_the_assets_and_works_far_from_the_checkout(tmp_path):
         argv, env = [sys.executable, *arguments], {**os.environ, "PYTHONPATH": str(path)}
         return subprocess.check_output(argv, cwd=tmp_path, env=env, text=True)
 
-    assert python("-c", "from smmlab.places import *; print(ASSETS)") == f"{site}/smmlab/assets\n"
+    assert (
+        python("-c", "from smmlab.core.places import *; print(ASSETS)") == f"{site}/smmlab/assets\n"
+    )
     sources = (
-        "from smmlab.build.cache import content_key; from smmlab.places import ASSETS;"
+        "from smmlab.firmware.cache import content_key; from smmlab.core.places import ASSETS;"
         "print([content_key(ASSETS / name) for name in "
         "'enclave server firmware-builds roles playbooks experiments ansible.cfg'.split()])"
     )

@@ -7,7 +7,7 @@ import sys
 import pytest
 import yaml
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 
 STEPS = ["bench", "scan", "attest", "audit"]
 # As in the real roles, a task for all hosts comes before the one for each.

@@ -7,20 +7,20 @@ from contextlib import contextmanager
 
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from smmlab.deploy.authority import Authority, stored_key
-from smmlab.deploy.shown_keys import Showing, note_key
-from smmlab.exchange.labs import own_id
-from smmlab.files import write_atomically, write_json
-from smmlab.flash.record import Journal
+from smmlab.core.files import write_atomically, write_json
+from smmlab.core.inventory_faults import role_defaults
+from smmlab.experiment.exchange.labs import own_id
 from smmlab.hosts.host import Host
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.shell import Session
-from smmlab.inventory import role_defaults
+from smmlab.hosts.vm.machine import CHIP_SIZE, Machine
+from smmlab.hosts.vm.network import reserve_ports
+from smmlab.hosts.vm.site import Placement, write_placement
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
-from smmlab.vm.machine import CHIP_SIZE, Machine
-from smmlab.vm.network import reserve_ports
-from smmlab.vm.site import Placement, write_placement
+from smmlab.provision.deploy.authority import Authority, stored_key
+from smmlab.provision.deploy.shown_keys import Showing, note_key
+from smmlab.provision.flash.record import Journal
 
 BUILD = "0123456789abcdef"
 

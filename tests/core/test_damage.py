@@ -11,22 +11,22 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from smmlab.build.manifests import find_manifest
-from smmlab.deploy.authority import Authority, authority_certificate, stored_certificate
-from smmlab.doctor import state
-from smmlab.errors import LabError
-from smmlab.exchange.labs import own_id
-from smmlab.files import write_atomically
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError
+from smmlab.experiment.exchange.labs import own_id
+from smmlab.firmware.manifests import find_manifest
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.shell import Session
-from smmlab.places import Lab
-from smmlab.status import host_status
-from smmlab.stored import DamagedFileError
-from smmlab.vm import qemu
-from smmlab.vm.machine import existing_machine
-from smmlab.vm.network import forwarded_ports, reserve_ports, ssh_config
-from smmlab.vm.site import read_placement
-from tests.state.stand_in import BUILD, fill, holding_open, switch_of
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.machine import existing_machine
+from smmlab.hosts.vm.network import forwarded_ports, reserve_ports, ssh_config
+from smmlab.hosts.vm.site import read_placement
+from smmlab.provision.deploy.authority import Authority, authority_certificate, stored_certificate
+from smmlab.workflows.doctor import state
+from smmlab.workflows.status import host_status
+from tests.core.stand_in import BUILD, fill, holding_open, switch_of
 
 VM = "state/hosts/vm1/"
 DAMAGE = {
@@ -44,7 +44,7 @@ def damage(path, how):
 
 
 def ask_lease(lab, action, token):
-    script, path = files("smmlab.lease") / "lease.sh", lab.state / "leases" / "vm1" / "vm"
+    script, path = files("smmlab.hosts.lease") / "lease.sh", lab.state / "leases" / "vm1" / "vm"
     argv = ["sh", script, action, path, token, "30", '{"user": "ada"}', ""]
     return subprocess.check_output(argv, text=True).split()
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 
 PAGES = [ASSETS / "README.md", *sorted((ASSETS / "docs").glob("*.md"))]
 

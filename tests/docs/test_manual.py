@@ -8,13 +8,13 @@ import subprocess
 
 import pytest
 
-from smmlab.bridge.hosts import listed_hosts
+from smmlab.ansible.read_inventory import listed_hosts
 from smmlab.cli import smmlab
-from smmlab.doctor import inventory
-from smmlab.experiment.loading import load_experiment
-from smmlab.inventory import lab_variables
-from smmlab.nightly.settings import load_settings
-from smmlab.places import ASSETS, Lab
+from smmlab.core.inventory_faults import lab_variables
+from smmlab.core.places import ASSETS, Lab
+from smmlab.experiment.load import load_experiment
+from smmlab.workflows.doctor import inventory
+from smmlab.workflows.nightly.settings import load_settings
 from tests.docs.pages import PAGES, blocks, tokens
 from tests.labs import SMMLAB
 from tests.report.made_up import audit, drifting

@@ -2,10 +2,10 @@
 
 import subprocess
 
-from smmlab.build.apt import PINNED_RELEASE
-from smmlab.build.libreboot.additions import build_additions
-from smmlab.build.server import build_server
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
+from smmlab.firmware.apt import PINNED_RELEASE
+from smmlab.firmware.libreboot.additions import build_additions
+from smmlab.firmware.server import build_server
 
 TESTS = ASSETS / "enclave/tests"
 

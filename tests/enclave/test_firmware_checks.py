@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source
+from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source
 
 FIRMWARE = Path(__file__).parents[2] / "firmware-builds"
 FINAL_CONFIG = 'CONFIG_ON=y\n# CONFIG_OFF is not set\nCONFIG_SIZE=0x400\nCONFIG_TEXT="a=b"\n'

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build import coreboot
-from smmlab.process import run_program
+from smmlab.core.boards import find_board
+from smmlab.core.process import run_program
+from smmlab.firmware import coreboot
 from tests.enclave.test_in_smram import INFO, MAGIC, RESPONSE, RESULT, rom, wait_for
 
 DRAM_SIZE = 128 << 20

@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from smmlab.boards import find_board
-from smmlab.build.coreboot import build_coreboot
+from smmlab.core.boards import find_board
+from smmlab.firmware.coreboot import build_coreboot
 
 DRAM_SIZE = 64 << 20
 MAGIC, RESPONSE, RESULT = 0x4C4D4D53, 1040, 1056

@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from smmlab.build.coreboot import SOURCES
-from smmlab.build.root import make, run_in_root
-from smmlab.build.sources import fetch_source
-from smmlab.errors import LabError
-from smmlab.places import ASSETS
+from smmlab.core.errors import LabError
+from smmlab.core.places import ASSETS
+from smmlab.firmware.build_root import make, run_in_root
+from smmlab.firmware.coreboot import SOURCES
+from smmlab.firmware.sources import fetch_source
 
 FIRMWARE = ASSETS / "firmware-builds"
 PRELUDE = """

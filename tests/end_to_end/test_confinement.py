@@ -2,8 +2,8 @@
 
 import pytest
 
-from smmlab.deploy.layout import units_of
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
+from smmlab.hosts.deployed import units_of
 
 pytestmark = pytest.mark.vm
 

@@ -8,10 +8,10 @@ import time
 import pytest
 import yaml
 
+from smmlab.hosts.vm import counter_plugin, qemu
+from smmlab.hosts.vm.site import open_site
 from smmlab.results.counts import COUNT_METRICS
 from smmlab.results.store import read_runs
-from smmlab.vm import counter, qemu
-from smmlab.vm.site import open_site
 
 pytestmark = [pytest.mark.vm, pytest.mark.timeout(3600)]
 
@@ -50,7 +50,7 @@ def run(lab, content):
 
 def is_counting(lab):
     with open_site(lab, "vm1") as site:
-        return counter.read_modes(site)[1] != counter.OFF
+        return counter_plugin.read_modes(site)[1] != counter_plugin.OFF
 
 
 def test_handshakes_and_calls_are_counted_and_profiled_in_the_running_vm(vm_lab):
@@ -100,7 +100,7 @@ def test_a_timed_run_switches_off_the_counter_of_a_run_that_was_killed(vm_lab):
 def test_a_vm_that_was_started_without_the_counter_is_restarted(vm_lab):
     process = qemu.running_pid(vm_lab, "vm1")
     with open_site(vm_lab, "vm1") as site:
-        counter.forget_counts(site)
+        counter_plugin.forget_counts(site)
     said, _ = run(vm_lab, CALLS)
     assert "started without this instruction counter" in said
     assert qemu.running_pid(vm_lab, "vm1") != process

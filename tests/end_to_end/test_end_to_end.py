@@ -12,9 +12,9 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from smmlab.core.places import ASSETS
 from smmlab.hosts.keys import known_hosts
-from smmlab.places import ASSETS
-from smmlab.vm import qemu
+from smmlab.hosts.vm import qemu
 
 pytestmark = pytest.mark.vm
 

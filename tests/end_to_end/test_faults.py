@@ -1,13 +1,13 @@
-"""Faults that need real servers, or a real boot. The cheaper ones are in tests/faults."""
+"""Faults that need real servers, or a real boot. The cheaper ones are in faults/."""
 
 import shutil
 import signal
 
 import pytest
 
+from smmlab.hosts.vm import qemu
 from smmlab.results.store import read_runs
-from smmlab.vm import qemu
-from tests.faults.room import Room, kill, until
+from tests.end_to_end.faults.room import Room, kill, until
 
 pytestmark = [pytest.mark.vm, pytest.mark.slow]
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.vm import machine, qemu
-from tests.faults.room import until
+from smmlab.hosts.vm import machine, qemu
+from tests.end_to_end.faults.room import until
 
 pytestmark = [pytest.mark.vm, pytest.mark.slow]
 

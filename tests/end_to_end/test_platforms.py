@@ -2,8 +2,8 @@
 
 import pytest
 
-from smmlab.places import ASSETS
-from smmlab.rom.image import Image
+from smmlab.core.places import ASSETS
+from smmlab.firmware.rom.image import Image
 from tests.labs import new_lab
 
 pytestmark = [pytest.mark.vm, pytest.mark.slow, pytest.mark.timeout(2400)]

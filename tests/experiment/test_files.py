@@ -4,13 +4,13 @@ import jsonschema
 import pytest
 import yaml
 
-from smmlab.errors import UsageError
-from smmlab.experiment.describing import describe_plan
-from smmlab.experiment.loading import load_experiment
+from smmlab.core.errors import UsageError
+from smmlab.core.modes import all_modes
+from smmlab.core.places import ASSETS, Lab
+from smmlab.experiment.dry_run import describe_plan
+from smmlab.experiment.load import load_experiment
 from smmlab.experiment.schema import experiment_schema
 from smmlab.measure.tool import find_tool
-from smmlab.modes import all_modes
-from smmlab.places import ASSETS, Lab
 
 SHIPPED = ASSETS / "experiments"
 CLEAN = """\

@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from smmlab.experiment.loading import load_experiment
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
 from smmlab.measure.order import repetitions_of
-from smmlab.places import Lab
 
 
 @pytest.fixture

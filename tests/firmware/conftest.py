@@ -1,7 +1,7 @@
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build.coreboot import build_coreboot
+from smmlab.core.boards import find_board
+from smmlab.firmware.coreboot import build_coreboot
 from tests.firmware.roms import copy_of
 
 

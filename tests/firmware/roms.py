@@ -4,10 +4,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.boards import Board
-from smmlab.build.inspection import inspect_build
-from smmlab.process import run_program
-from smmlab.rom.image import Image
+from smmlab.core.boards import Board
+from smmlab.core.process import run_program
+from smmlab.firmware.inspection import inspect_build
+from smmlab.firmware.rom.image import Image
 
 
 @dataclass

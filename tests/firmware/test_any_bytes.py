@@ -6,14 +6,14 @@ import struct
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smmlab.boards import all_boards
-from smmlab.rom.cbfs import CbfsFile, cbfs_files
-from smmlab.rom.descriptor import parse_descriptor
-from smmlab.rom.fitness import MICROCODE_FILE, faults
-from smmlab.rom.gbe import mac_address
-from smmlab.rom.handler import BINDING_MARKER, find_handler
-from smmlab.rom.image import MIB, Image
-from smmlab.rom.microcode import microcode_updates
+from smmlab.core.boards import all_boards
+from smmlab.firmware.rom.cbfs import CbfsFile, cbfs_files
+from smmlab.firmware.rom.descriptor import parse_descriptor
+from smmlab.firmware.rom.fitness import MICROCODE_FILE, faults
+from smmlab.firmware.rom.gbe import mac_address
+from smmlab.firmware.rom.handler import BINDING_MARKER, find_handler
+from smmlab.firmware.rom.image import MIB, Image
+from smmlab.firmware.rom.microcode import microcode_updates
 
 SIGNATURE = struct.pack("<I", 0x0FF0A55A)
 COMPRESSED = struct.pack(">IIII", 0x42435A4C, 16, 1, 0)

@@ -5,16 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from smmlab.build import cache, digests, prefetch
-from smmlab.build.apt import choose_mirror
-from smmlab.build.cache import cached, content_key
-from smmlab.build.image import build_image, image_name
-from smmlab.build.root import build_root, root_name
-from smmlab.build.sources import fetch_source, pinned_tarball, source_pins
-from smmlab.errors import LabError
-from smmlab.packages import absent_from
-from smmlab.places import cache_dir
-from smmlab.process import run_program
+from smmlab.core.errors import LabError
+from smmlab.core.packages import absent_from
+from smmlab.core.places import cache_dir
+from smmlab.core.process import run_program
+from smmlab.firmware import cache, digests, prefetch
+from smmlab.firmware.apt import choose_mirror
+from smmlab.firmware.build_root import build_root, root_name
+from smmlab.firmware.cache import cached, content_key
+from smmlab.firmware.guest_image import build_image, image_name
+from smmlab.firmware.sources import fetch_source, pinned_tarball, source_pins
 
 
 @pytest.fixture(autouse=True)

@@ -7,26 +7,26 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.bridge.playbook import run_playbook
-from smmlab.build import coreboot, firmware
-from smmlab.build.cache import Entry
-from smmlab.build.microcode import copy_pinned
-from smmlab.errors import LabError, UsageError
-from smmlab.places import ASSETS, Lab
+from smmlab.ansible.playbook import run_playbook
+from smmlab.core.boards import find_board
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.places import ASSETS, Lab
+from smmlab.firmware import build_rom, coreboot
+from smmlab.firmware.cache import Entry
+from smmlab.firmware.microcode import copy_pinned
 
 X200 = find_board("x200")
 
 
 @pytest.mark.parametrize("size", [16, "16", "16M", "16m", "16MB", "16MiB", " 16 MiB"])
 def test_a_size_is_read_as_people_write_it(size):
-    assert firmware.chip_size(X200, size) == 16
+    assert build_rom.chip_size(X200, size) == 16
 
 
 @pytest.mark.parametrize("size", [0, 2, -8, "8K", "8.5", "eight", "8 8", "9" * 5000, True])
 def test_another_size_is_refused(size):
     with pytest.raises(UsageError, match="4 or 8 or 16 MiB"):
-        firmware.chip_size(X200, size)
+        build_rom.chip_size(X200, size)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_another_size_is_refused(size):
     ],
 )
 def test_lbmk_is_a_url_or_a_path_from_the_lab(where, found):
-    assert firmware.locate_lbmk(where, Path("/lab")) == found
+    assert build_rom.locate_lbmk(where, Path("/lab")) == found
 
 
 def test_boards_are_built_with_no_host_of_theirs(empty_lab):
@@ -59,7 +59,7 @@ def test_boards_are_built_with_no_host_of_theirs(empty_lab):
         assert "util/genbuild_h/genbuild_h.sh" in [edit["target"] for edit in manifest["patches"]]
         assert manifest["config"][find_board(board).coreboot_option] == "y"
         assert "gcc-12" in manifest["toolchain"]
-        assert not firmware.install_firmware(empty_lab, board).changed
+        assert not build_rom.install_firmware(empty_lab, board).changed
 
 
 @pytest.mark.slow
@@ -72,14 +72,14 @@ def test_another_size_gets_its_own_folder(empty_lab):
 def test_libreboot_gets_its_own_folder_and_the_same_inspection(built, tmp_path, monkeypatch):
     asked, build, lab = [], built("x200"), Lab(tmp_path / "lab")
     entry = Entry(build.folder, built=True)
-    monkeypatch.setattr(firmware, "build_libreboot", lambda *what: asked.append(what) or entry)
+    monkeypatch.setattr(build_rom, "build_libreboot", lambda *what: asked.append(what) or entry)
 
-    rom = firmware.install_firmware(lab, "x200", source="libreboot", lbmk="lbmk").rom
+    rom = build_rom.install_firmware(lab, "x200", source="libreboot", lbmk="lbmk").rom
 
     assert rom == lab.firmware / "x200-libreboot" / "coreboot.rom"
     assert asked == [(X200, 8, str(lab.root / "lbmk"), 32, True)]
     with pytest.raises(LabError, match="16 MiB was asked for"):
-        firmware.install_firmware(lab, "x200", source="libreboot", size_mib=16)
+        build_rom.install_firmware(lab, "x200", source="libreboot", size_mib=16)
 
 
 def test_each_host_gets_what_the_inventory_says_in_check_mode_too(empty_lab):

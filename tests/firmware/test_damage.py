@@ -4,13 +4,13 @@ import shutil
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build import cache, coreboot
-from smmlab.build.firmware import install_firmware
-from smmlab.errors import LabError
-from smmlab.flash.rom_file import read_rom
-from smmlab.places import Lab
-from smmlab.rom.image import Image
+from smmlab.core.boards import find_board
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.firmware import cache, coreboot
+from smmlab.firmware.build_rom import install_firmware
+from smmlab.firmware.rom.image import Image
+from smmlab.provision.flash.rom_file import read_rom
 
 
 def zero_romstage(path):

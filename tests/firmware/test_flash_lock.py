@@ -8,14 +8,14 @@ import subprocess
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build import coreboot
-from smmlab.build.firmware import is_from_this_source
-from smmlab.build.settings import FirmwareSettings
-from smmlab.places import Lab
-from smmlab.process import run_program
-from smmlab.rom.image import Image
-from tests.audit.laptop import FLASH_LOCK, RCBA
+from smmlab.core.boards import find_board
+from smmlab.core.places import Lab
+from smmlab.core.process import run_program
+from smmlab.firmware import coreboot
+from smmlab.firmware.build_rom import is_from_this_source
+from smmlab.firmware.rom.image import Image
+from smmlab.firmware.settings import FirmwareSettings
+from tests.security.audit.laptop import FLASH_LOCK, RCBA
 
 POST_DEVICE, ON_ENTRY = 6, 0
 # Offsets from the root complex's base: the SPI status, the prefixes, and the first range.

@@ -2,12 +2,12 @@ import struct
 
 import pytest
 
-from smmlab.build import firmware
-from smmlab.build.cache import Entry
-from smmlab.errors import LabError
-from smmlab.places import Lab
-from smmlab.rom.fitness import MICROCODE_FILE
-from smmlab.rom.handler import BINDING_MARKER, find_handler
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.firmware import build_rom
+from smmlab.firmware.cache import Entry
+from smmlab.firmware.rom.fitness import MICROCODE_FILE
+from smmlab.firmware.rom.handler import BINDING_MARKER, find_handler
 
 RAMSTAGE = "fallback/ramstage"
 BIOS_REGION, GBE_REGION = 0x44, 0x4C
@@ -101,15 +101,15 @@ def test_a_handler_at_the_limit_passes(built):
 
 def test_a_rom_that_fails_leaves_the_lab_as_it_was(built, tmp_path, monkeypatch):
     lab = Lab(tmp_path / "lab")
-    good = firmware.install_firmware(lab, "t60").rom.parent
+    good = build_rom.install_firmware(lab, "t60").rom.parent
     before = {path: path.read_bytes() for path in good.iterdir()}
     bad = built("t60")
     bad.remove(MICROCODE_FILE)
-    monkeypatch.setattr(firmware, "build_coreboot", lambda *_: Entry(bad.folder, built=True))
+    monkeypatch.setattr(build_rom, "build_coreboot", lambda *_: Entry(bad.folder, built=True))
 
     for target in (lab, Lab(tmp_path / "new")):
         with pytest.raises(LabError, match="failed its inspection"):
-            firmware.install_firmware(target, "t60")
+            build_rom.install_firmware(target, "t60")
 
     assert {path: path.read_bytes() for path in good.iterdir()} == before
     assert not (tmp_path / "new").exists()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from smmlab.process import run_program
+from smmlab.core.process import run_program
 
 
 @pytest.mark.parametrize("board", ["x200", "t60"])

@@ -5,8 +5,8 @@ import tarfile
 
 import pytest
 
-from smmlab.build import apt, cache, testssl
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
+from smmlab.firmware import apt, cache, testssl
 
 CONFIGURED = (
     "file:/configured/debian/ bookworm main\n"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from smmlab.process import run_program
+from smmlab.core.process import run_program
 
 EVERYWHERE = ["fixed-smram", "lock-check", "apic-check", "empty-idt"]
 ON_LAPTOPS = [*EVERYWHERE, "smrr", "cached-tseg", "flash-lock"]

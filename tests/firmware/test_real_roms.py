@@ -1,18 +1,18 @@
-"""smmlab.rom against cbfstool, ifdtool and nm, on the ROMs that we build."""
+"""smmlab.firmware.rom against cbfstool, ifdtool and nm, on the ROMs that we build."""
 
 import re
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build.coreboot import build_coreboot
-from smmlab.build.microcode import fetch_microcode
-from smmlab.places import cache_dir
-from smmlab.process import run_program
-from smmlab.rom.fitness import MICROCODE_FILE, board_of
-from smmlab.rom.gbe import mac_address
-from smmlab.rom.image import MIB
-from smmlab.rom.microcode import microcode_updates
+from smmlab.core.boards import find_board
+from smmlab.core.places import cache_dir
+from smmlab.core.process import run_program
+from smmlab.firmware.coreboot import build_coreboot
+from smmlab.firmware.microcode import fetch_microcode
+from smmlab.firmware.rom.fitness import MICROCODE_FILE, board_of
+from smmlab.firmware.rom.gbe import mac_address
+from smmlab.firmware.rom.image import MIB
+from smmlab.firmware.rom.microcode import microcode_updates
 
 X200_SIZES = [8, *(pytest.param(size, marks=pytest.mark.slow) for size in (4, 16))]
 

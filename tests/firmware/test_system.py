@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab import packages
-from smmlab.errors import LabError, UsageError
-from smmlab.places import ASSETS
-from smmlab.vm import hosting
+from smmlab.core import packages
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.places import ASSETS
+from smmlab.hosts.vm import hosting
 
 SYSTEMS = pytest.mark.parametrize(
     ("name", "version", "machine", "supported"),

@@ -6,16 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build import coreboot
-from smmlab.build.cache import Entry
-from smmlab.build.libreboot import libreboot_build_id
-from smmlab.build.libreboot.release import pinned_release
-from smmlab.errors import LabError
-from smmlab.flash import trial
-from smmlab.places import ASSETS, Lab
-from smmlab.rom.image import Image
-from tests.flash import roms
+from smmlab.core.boards import find_board
+from smmlab.core.errors import LabError
+from smmlab.core.places import ASSETS, Lab
+from smmlab.firmware import coreboot
+from smmlab.firmware.cache import Entry
+from smmlab.firmware.libreboot import libreboot_build_id
+from smmlab.firmware.libreboot.release import pinned_release
+from smmlab.firmware.rom.image import Image
+from smmlab.provision.flash import vm_self_test
+from tests.provision.flash import roms
 
 T60 = find_board("t60")
 
@@ -35,8 +35,8 @@ def tried(tmp_path, monkeypatch):
         (tmp_path / "coreboot.rom").touch()
         return Entry(tmp_path, built=True)
 
-    monkeypatch.setattr(trial, "build_coreboot", build)
-    monkeypatch.setattr(trial, "boot_verdict", lambda _: "enclave ready")
+    monkeypatch.setattr(vm_self_test, "build_coreboot", build)
+    monkeypatch.setattr(vm_self_test, "boot_verdict", lambda _: "enclave ready")
     return asked
 
 
@@ -54,7 +54,7 @@ def laptop_rom(flavour="", bits=32, options="", build_id=None):
 
 def test_each_word_size_flavour_and_option_has_one_trial_of_its_own(host, tried):
     for choices in 2 * [{}, {"bits": 64}, {"flavour": "delay"}, {"options": "CONFIG_DEBUG_SMI=y"}]:
-        trial.require_trial(host, T60, laptop_rom(**choices))
+        vm_self_test.require_trial(host, T60, laptop_rom(**choices))
     assert tried == [
         ("", 32, []),
         ("", 64, []),
@@ -65,17 +65,17 @@ def test_each_word_size_flavour_and_option_has_one_trial_of_its_own(host, tried)
 
 def test_a_pass_does_not_cover_other_glue(host, tried, tmp_path, monkeypatch):
     passed, untried = laptop_rom(), laptop_rom("delay")
-    trial.require_trial(host, T60, passed)
+    vm_self_test.require_trial(host, T60, passed)
     recipes = tmp_path / "recipes"
     shutil.copytree(ASSETS / "firmware-builds", recipes, ignore=shutil.ignore_patterns("out"))
     (recipes / "glue/smm.c").write_text("edited")
     monkeypatch.setattr(coreboot, "_RECIPES", recipes)
 
-    trial.require_trial(host, T60, passed)
+    vm_self_test.require_trial(host, T60, passed)
     with pytest.raises(LabError, match="not built from this smmlab's source"):
-        trial.require_trial(host, T60, untried)
+        vm_self_test.require_trial(host, T60, untried)
     assert len(tried) == 1
-    trial.require_trial(host, T60, laptop_rom())
+    vm_self_test.require_trial(host, T60, laptop_rom())
     assert len(tried) == 2
 
 
@@ -83,10 +83,10 @@ def test_a_failed_trial_leaves_no_pass(host, tried, monkeypatch):
     def fail(rom):
         raise LabError("failed its trial")
 
-    monkeypatch.setattr(trial, "boot_verdict", fail)
+    monkeypatch.setattr(vm_self_test, "boot_verdict", fail)
     for _ in range(2):
         with pytest.raises(LabError, match="failed its trial"):
-            trial.require_trial(host, T60, laptop_rom())
+            vm_self_test.require_trial(host, T60, laptop_rom())
 
 
 def test_libreboot_from_git_or_from_an_archive_is_tried(host, tried):
@@ -96,7 +96,7 @@ def test_libreboot_from_git_or_from_an_archive_is_tried(host, tried):
     (folder / "manifest.json").write_text(json.dumps({"sources": {"lbmk": archive}}))
     for lbmk in ({"commit": release.commit}, archive):
         build_id = libreboot_build_id(release.target(T60, 2), lbmk, 32)
-        trial.require_trial(host, T60, laptop_rom(build_id=build_id))
+        vm_self_test.require_trial(host, T60, laptop_rom(build_id=build_id))
     assert tried == 2 * [("", 32, [])]
 
 
@@ -105,13 +105,13 @@ def test_libreboot_from_git_or_from_an_archive_is_tried(host, tried):
     [("", ""), pytest.param("delay", "FATAL_ASSERTS", marks=pytest.mark.slow)],
 )
 def test_qemu_boots_the_laptops_32_bit_signer(host, monkeypatch, flavour, option):
-    booted, boot = [], trial.boot_verdict
-    monkeypatch.setattr(trial, "boot_verdict", lambda rom: booted.append(rom) or boot(rom))
+    booted, boot = [], vm_self_test.boot_verdict
+    monkeypatch.setattr(vm_self_test, "boot_verdict", lambda rom: booted.append(rom) or boot(rom))
     rom = laptop_rom(flavour, options=f"CONFIG_{option}=y" if option else "")
 
-    trial.require_trial(host, T60, rom)
+    vm_self_test.require_trial(host, T60, rom)
 
     (in_vm,) = booted
     assert (in_vm.word_bits, in_vm.flavour) == (32, rom.flavour)
     assert in_vm.config.get("FATAL_ASSERTS") == rom.config.get("FATAL_ASSERTS")
-    assert "enclave ready" in trial.pass_mark(host.lab, rom).read_text()
+    assert "enclave ready" in vm_self_test.pass_mark(host.lab, rom).read_text()

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.files import HostFile
+from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session, run_to_the_end
-from smmlab.hosts.sync import HostFile, sync_files
-from smmlab.lease.processes import Process
+from smmlab.hosts.sync import sync_files
 
 
 @pytest.fixture(scope="module")

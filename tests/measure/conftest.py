@@ -10,14 +10,14 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from smmlab.experiment.loading import load_experiment
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
 from smmlab.hosts.shell import Session
+from smmlab.measure.conditions import Patience
 from smmlab.measure.controls import Inquest
+from smmlab.measure.new_run import start_run
 from smmlab.measure.runner import measure_host
-from smmlab.measure.starting import start_run
 from smmlab.measure.testbed import HostPaths, LoadHost, Testbed
-from smmlab.measure.watch import Patience
-from smmlab.places import Lab
 from smmlab.results.store import run_folder
 
 NGINX_CONF = """

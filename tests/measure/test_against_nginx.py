@@ -6,9 +6,9 @@ import socket
 
 import pytest
 
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
 from smmlab.hosts.shell import Session
-from smmlab.report.build import build_report
+from smmlab.report.write_report import build_report
 
 
 class Meddler:

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from smmlab.experiment.earlier import earlier_run
+from smmlab.experiment.earlier_run import earlier_run
 from smmlab.results.table import export_csv
 
 

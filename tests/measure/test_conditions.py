@@ -2,11 +2,11 @@
 
 import pytest
 
-from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.gaps import gaps
+from smmlab.measure.conditions import Patience
 from smmlab.measure.sensors import Sensors
-from smmlab.measure.watch import Patience
-from smmlab.report.build import build_report
+from smmlab.report.analysis.gaps import gaps
+from smmlab.report.analysis.select_studies import studies_of
+from smmlab.report.write_report import build_report
 from smmlab.results.records import Conditions
 from tests.measure.sysfs import BIOS_LIMIT, COOLER, CORE, COUNTER, MAINS, THINKPAD, write_tree
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from smmlab.errors import UsageError
-from smmlab.experiment.loading import load_experiment
+from smmlab.core.errors import UsageError
+from smmlab.experiment.load import load_experiment
 from smmlab.results.counts import COUNT_METRICS
 
 COUNTED = """

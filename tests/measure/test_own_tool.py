@@ -6,11 +6,11 @@ import io
 import pytest
 import yaml
 
-from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.differences import changes_between
-from smmlab.errors import LabError, UsageError
-from smmlab.experiment.earlier import earlier_run
-from smmlab.measure.usage import parse_usage
+from smmlab.core.errors import LabError, UsageError
+from smmlab.experiment.earlier_run import earlier_run
+from smmlab.measure.cpu_usage import parse_usage
+from smmlab.report.analysis.differences import changes_between
+from smmlab.report.analysis.select_studies import studies_of
 from smmlab.results.table import export_csv
 
 HOSTILE = "a b; $(touch x) `id` {{ 7*7 }} 'q' \"r\" *"

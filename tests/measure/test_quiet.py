@@ -1,10 +1,10 @@
-"""Quieting, on a sysfs of files. Real timers are stopped in tests/laptop/test_in_qemu.py."""
+"""Quieting, on a sysfs of files. Real timers are stopped in the laptop's QEMU test."""
 
 import time
 
 import pytest
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 from smmlab.hosts.shell import Session
 from smmlab.measure.quiet import quieted
 from smmlab.measure.testbed import HostPaths

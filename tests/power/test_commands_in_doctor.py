@@ -1,8 +1,8 @@
 import pytest
 
-from smmlab.bridge.hosts import Listed
-from smmlab.doctor.inventory import findings
-from smmlab.places import Lab
+from smmlab.ansible.read_inventory import Listed
+from smmlab.core.places import Lab
+from smmlab.workflows.doctor.inventory import findings
 
 
 def faults(folder, **commands):

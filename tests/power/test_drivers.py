@@ -6,16 +6,16 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from smmlab.errors import BootError, LabError, UsageError
-from smmlab.files import write_atomically
+from smmlab.core.errors import BootError, LabError, UsageError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import ASSETS, Lab
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
-from smmlab.places import ASSETS, Lab
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.machine import Machine
 from smmlab.power.console import console_log, recording_console
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
-from smmlab.vm import qemu
-from smmlab.vm.machine import Machine
 
 
 def switch(folder, ssh_says="No route to host", **settings):

@@ -5,15 +5,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.errors import BootError, HostLostError, LabError
-from smmlab.flash.routes import Clip, Inside
+from smmlab.core.errors import BootError, HostLostError, LabError
+from smmlab.core.inventory_faults import role_defaults
+from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Completed
-from smmlab.inventory import role_defaults
-from smmlab.places import Lab
 from smmlab.power.drivers import command, wol
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
+from smmlab.provision.flash.routes import Clip, Inside
 
 MAC = "00:1f:16:0a:0b:0c"
 DRIVERS = {

@@ -11,10 +11,10 @@ from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from smmlab.attest.evidence import Answer, Evidence
-from smmlab.attest.judge import Expected, judge
-from smmlab.errors import LabError
-from smmlab.rom.measurements import FILE_SYSTEM
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.measurements import FILE_SYSTEM
+from smmlab.provision.quotes.evidence import Answer, Evidence
+from smmlab.provision.quotes.verify import Expected, judge
 
 KEY = ec.derive_private_key(7, ec.SECP256R1())
 NONCE, ENCLAVE, SOFTWARE = b"n" * 32, b"\4enclave", b"\4software"

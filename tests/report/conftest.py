@@ -1,8 +1,8 @@
 import pytest
 
-from smmlab.places import Lab
-from smmlab.report import figure_files
-from smmlab.report.build import build_report
+from smmlab.core.places import Lab
+from smmlab.report.figures import files
+from smmlab.report.write_report import build_report
 from tests.report.made_up import mixed_lab
 
 
@@ -10,7 +10,7 @@ from tests.report.made_up import mixed_lab
 def lab(tmp_path, monkeypatch):
     """For what a report says. Its charts are left blank, as drawing takes most of the time."""
     blank = dict.fromkeys(("svg", "pdf", "png"), b'<svg viewBox="0 0 1 1"/>')
-    monkeypatch.setattr(figure_files, "_draw", lambda *_: blank)
+    monkeypatch.setattr(files, "_draw", lambda *_: blank)
     return Lab(tmp_path)
 
 

@@ -5,11 +5,11 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from smmlab.audit.looking import finding
-from smmlab.modes import all_modes
-from smmlab.places import Lab
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import store_inspection
+from smmlab.security.audit.memory_view import finding
 from tests.results.made_up import fill, new_run
 
 MARKUP = "<b id=typed>[red]$x^$ {{ 7 }}</b>"

@@ -5,15 +5,15 @@ import random
 from datetime import UTC, datetime
 from statistics import median
 
-from smmlab.analysis.comparison import Pair
-from smmlab.analysis.readings import Readings
-from smmlab.analysis.run_noise import whole_key
-from smmlab.analysis.statistics import verdict
-from smmlab.analysis.study import UNWALLED, Study, judged_together
-from smmlab.analysis.verdicts import judge
-from smmlab.experiment.loading import load_experiment
-from smmlab.modes import all_modes
-from smmlab.places import Lab
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
+from smmlab.report.analysis.comparison import Pair
+from smmlab.report.analysis.readings import Readings
+from smmlab.report.analysis.run_noise import whole_key
+from smmlab.report.analysis.statistics import verdict
+from smmlab.report.analysis.study import UNWALLED, Study, judged_together
+from smmlab.report.analysis.verdicts import judge
 from smmlab.results.records import Run, cell_key
 
 CLEAR = ("higher", "lower")

@@ -7,12 +7,12 @@ import pytest
 from click.testing import CliRunner
 from rich.console import Console
 
-from smmlab.analysis.statistics import Estimate
 from smmlab.cli import smmlab
 from smmlab.cli.summary import show_answers
-from smmlab.report import wording
-from smmlab.report.build import build_report
-from smmlab.report.terminal import summary_table
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.terminal.run_table import summary_table
+from smmlab.report.text import wording
+from smmlab.report.write_report import build_report
 from tests.report.counted import count, counted_run
 from tests.report.made_up import audit, words
 from tests.results.made_up import fill, new_run

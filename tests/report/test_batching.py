@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from smmlab.report.build import build_report
+from smmlab.report.write_report import build_report
 from tests.report.made_up import drifting, words
 from tests.results.made_up import fill, new_run
 

@@ -5,16 +5,16 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from smmlab.audit.looking import finding
-from smmlab.modes import all_modes
-from smmlab.report.build import build_report
+from smmlab.core.modes import all_modes
+from smmlab.report.write_report import build_report
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import Check, store_inspection
 from smmlab.results.outgoing import outgoing_inspection
+from smmlab.security.audit.memory_view import finding
 from tests.report.made_up import VANTAGES, drifting, words
 from tests.results.made_up import fill, new_run
-from tests.scan.made_up import scan
+from tests.security.scan.made_up import scan
 
 OLD = {
     "firmware": f"CBET4000 smmlab-{'a' * 16}",

@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from smmlab.cli import smmlab
-from smmlab.errors import UsageError
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
 from tests.report.made_up import MARKUP
 from tests.results.made_up import fill, new_run
 

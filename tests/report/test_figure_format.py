@@ -4,11 +4,11 @@ import pytest
 from click.testing import CliRunner
 
 from smmlab.cli import smmlab
-from smmlab.doctor import results as doctor
-from smmlab.errors import UsageError
-from smmlab.report import figure_files
-from smmlab.report.build import build_report
-from smmlab.report.figure_format import load_format
+from smmlab.core.errors import UsageError
+from smmlab.report.figures import files
+from smmlab.report.figures.settings import load_format
+from smmlab.report.write_report import build_report
+from smmlab.workflows.doctor import results as doctor
 from tests.report.made_up import drifting
 from tests.results.made_up import fill, new_run
 
@@ -65,8 +65,8 @@ def test_a_lab_keeps_its_format_and_a_change_of_it_draws_again(lab, monkeypatch)
         drawn.append((form.width, form.style.get("font.size")))
         return draw(plot, form)
 
-    drawn, draw = [], figure_files._draw
-    monkeypatch.setattr(figure_files, "_draw", record)
+    drawn, draw = [], files._draw
+    monkeypatch.setattr(files, "_draw", record)
     lab.inventory.write_text("[vm]\nvm1\n")
     fill(new_run(lab), drifting)
     (lab.root / "report.yml").write_text("figure_width: 7in\nfigure_style: mine.mplstyle\n")

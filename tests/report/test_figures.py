@@ -10,16 +10,16 @@ from xml.etree import ElementTree
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from smmlab.analysis.statistics import Estimate
-from smmlab.modes import all_modes
-from smmlab.report import figure_files
-from smmlab.report.build import build_report
-from smmlab.report.captions import caption
-from smmlab.report.drawing import draw, laid_out
-from smmlab.report.figure_format import FigureFormat
-from smmlab.report.figure_style import read_style, styled
-from smmlab.report.palette import look_of
+from smmlab.core.modes import all_modes
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.figures import files as figure_files
+from smmlab.report.figures.captions import caption
+from smmlab.report.figures.draw import draw, laid_out
+from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.settings import FigureFormat
+from smmlab.report.figures.style import read_style, styled
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.write_report import build_report
 from tests.report.counted import count, counted_run
 
 NARROWEST_COLUMN = 221 / 72.27  # inches, of article on A4

@@ -10,13 +10,13 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.colors import to_rgb
 
-from smmlab.errors import UsageError
-from smmlab.modes import all_modes
-from smmlab.report import figure_files
+from smmlab.core.errors import UsageError
+from smmlab.core.modes import all_modes
 from smmlab.report.blocks import Entry, Table
-from smmlab.report.build import build_report
-from smmlab.report.palette import look_of
+from smmlab.report.figures import files as figure_files
+from smmlab.report.figures.palette import look_of
 from smmlab.report.table_files import table_files
+from smmlab.report.write_report import build_report
 from tests.labs import DrivenLab
 from tests.report.made_up import TYPED, drifting
 from tests.results.made_up import fill, new_run

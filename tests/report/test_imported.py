@@ -3,12 +3,12 @@
 import pytest
 from click.testing import CliRunner
 
-from smmlab.analysis.choosing import latest_studies
-from smmlab.analysis.comparison import compare
 from smmlab.cli import smmlab
-from smmlab.errors import UsageError
-from smmlab.places import Lab
-from smmlab.report.build import build_report
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.report.analysis.comparison import compare
+from smmlab.report.analysis.select_studies import latest_studies
+from smmlab.report.write_report import build_report
 from tests.report.made_up import drifting, words
 from tests.results.made_up import fill, new_run
 from tests.results.test_h2load_summary import OLD

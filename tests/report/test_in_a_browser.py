@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-from smmlab.report.build import build_report
+from smmlab.report.write_report import build_report
 from tests.report.counted import COUNTS, count, counted_run
 from tests.report.made_up import MARKUP, audit
 

@@ -7,11 +7,11 @@ import subprocess
 
 import pytest
 
-from smmlab.analysis.statistics import Estimate
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Table
 from smmlab.report.entries import estimate_entry
-from smmlab.report.latex import latex_figure
-from smmlab.report.latex_table import latex_table
+from smmlab.report.latex.table import latex_table
+from smmlab.report.latex.text import latex_figure
 from tests.report.made_up import TYPED
 
 NEVER_SHRUNK = r"\renewcommand\resizebox[3]{\errmessage{a table was shrunk}}"

@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.analysis.comparison import compare
-from smmlab.bench import provenance
-from smmlab.report.build import build_report
-from smmlab.report.comparing import comparison_json
+from smmlab.hosts import provenance
+from smmlab.report.analysis.comparison import compare
+from smmlab.report.terminal.compare import comparison_json
+from smmlab.report.write_report import build_report
 from smmlab.results.records import Setup
 from tests.report.made_up import audit, drifting, words
 from tests.results.made_up import fill, new_run

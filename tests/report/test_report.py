@@ -2,14 +2,14 @@ import pytest
 from matplotlib.figure import Figure
 from rich.console import Console
 
-from smmlab.analysis import choosing
-from smmlab.analysis.choosing import latest_studies
-from smmlab.analysis.gaps import gaps
-from smmlab.errors import LabError
-from smmlab.modes import all_modes
-from smmlab.report.build import build_report
-from smmlab.report.palette import look_of
-from smmlab.report.terminal import summary_table
+from smmlab.core.errors import LabError
+from smmlab.core.modes import all_modes
+from smmlab.report.analysis import select_studies
+from smmlab.report.analysis.gaps import gaps
+from smmlab.report.analysis.select_studies import latest_studies
+from smmlab.report.figures.palette import look_of
+from smmlab.report.terminal.run_table import summary_table
+from smmlab.report.write_report import build_report
 from tests.report.made_up import MARKUP, drifting, words
 from tests.results.made_up import fill, new_run
 
@@ -150,9 +150,9 @@ def test_samples_from_two_builds_in_one_run_are_not_pooled(lab):
 
 def test_old_runs_are_not_read_for_the_latest(lab, monkeypatch):
     runs = [fill(new_run(lab), drifting).path.name for _ in range(3)]
-    read, real = [], choosing.read_by_host
+    read, real = [], select_studies.read_by_host
     monkeypatch.setattr(
-        choosing, "read_by_host", lambda f, run: read.append(run.id) or real(f, run)
+        select_studies, "read_by_host", lambda f, run: read.append(run.id) or real(f, run)
     )
     latest_studies(lab)
     assert read == runs[-1:]

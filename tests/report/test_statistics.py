@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from smmlab.analysis.statistics import estimate, unpaired_ratio, verdict
+from smmlab.report.analysis.statistics import estimate, unpaired_ratio, verdict
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 import pytest
 from rich.console import Console
 
-from smmlab.analysis.comparison import compare
-from smmlab.report import wording
-from smmlab.report.build import build_report
-from smmlab.report.comparing import comparison_text
-from smmlab.report.terminal import summary_table
+from smmlab.report.analysis.comparison import compare
+from smmlab.report.terminal.compare import comparison_text
+from smmlab.report.terminal.run_table import summary_table
+from smmlab.report.text import wording
+from smmlab.report.write_report import build_report
 from smmlab.results.records import Metric
 from tests.report.made_up import words
 from tests.results.made_up import fill, new_run

@@ -7,10 +7,10 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from smmlab.analysis.choosing import latest_studies
-from smmlab.analysis.statistics import joint_estimate, verdict
 from smmlab.cli import smmlab
-from smmlab.report.build import build_report
+from smmlab.report.analysis.select_studies import latest_studies
+from smmlab.report.analysis.statistics import joint_estimate, verdict
+from smmlab.report.write_report import build_report
 from tests.report.made_up import words
 from tests.report.noisy import NoisyLab
 from tests.results.made_up import fill, new_run

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from smmlab.experiment.loading import load_experiment
-from smmlab.measure.starting import start_run
+from smmlab.experiment.load import load_experiment
+from smmlab.measure.new_run import start_run
 from smmlab.results.records import Sample, Setup
 from smmlab.results.store import run_folder
 

@@ -10,13 +10,8 @@ from click.testing import CliRunner
 
 import smmlab
 from smmlab.cli import smmlab as command_line
-from smmlab.doctor import results as doctor
-from smmlab.errors import UsageError
-from smmlab.nightly.cycle import run_night
-from smmlab.nightly.hosts import HostStages
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import Settings
-from smmlab.report import figure_files
+from smmlab.core.errors import UsageError
+from smmlab.report.figures import files as figure_files
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.damage import DamageWarning, collected_damage
@@ -24,9 +19,14 @@ from smmlab.results.inspections import store_inspection
 from smmlab.results.nights import Acceptance, add_acceptance
 from smmlab.results.raw import tidy_raw_output
 from smmlab.results.store import RunFolder
-from tests.exchange.rooms import Room, new_room
-from tests.history.made_up import FIRST, add_night, as_nightly, plan_of, slow
-from tests.scan.made_up import scan
+from smmlab.workflows.doctor import results as doctor
+from smmlab.workflows.nightly.cycle import run_night
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import Settings
+from smmlab.workflows.nightly.stages import HostStages
+from tests.experiment.exchange.rooms import Room, new_room
+from tests.report.history.made_up import FIRST, add_night, as_nightly, plan_of, slow
+from tests.security.scan.made_up import scan
 
 RUN, NIGHT = "20260104T023000Z-web", "20260104T023000Z-nightly"
 HOSTS = ("vm1", "vm2")

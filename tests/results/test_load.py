@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import smmlab
-from smmlab.errors import UsageError
-from tests.exchange.rooms import new_room
-from tests.history.made_up import add_night, plan_of, slow
+from smmlab.core.errors import UsageError
+from tests.experiment.exchange.rooms import new_room
+from tests.report.history.made_up import add_night, plan_of, slow
 
 
 @pytest.fixture

@@ -8,12 +8,10 @@ from datetime import UTC, datetime
 import pytest
 
 import smmlab
-from smmlab.analysis.history.alarms import review
-from smmlab.build.sources import source_pins
-from smmlab.nightly.ending import end_night
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import load_settings
+from smmlab.firmware.sources import source_pins
+from smmlab.hosts.vm import qemu
 from smmlab.report.alarm_json import review_json
+from smmlab.report.history.alarms import review
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import Check, store_inspection
@@ -25,11 +23,13 @@ from smmlab.results.outgoing.messages import own_words
 from smmlab.results.outgoing.stand_ins import stand_in
 from smmlab.results.scans import ClientResult, Scan
 from smmlab.results.store import RunFolder
-from smmlab.vm import qemu
-from tests.exchange.rooms import new_room
-from tests.history.made_up import add_night, plan_of, slow, steady
-from tests.nightly.listeners import mail_server, web_server
-from tests.scan.made_up import scan
+from smmlab.workflows.nightly.finish import end_night
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import load_settings
+from tests.experiment.exchange.rooms import new_room
+from tests.report.history.made_up import add_night, plan_of, slow, steady
+from tests.security.scan.made_up import scan
+from tests.workflows.nightly.listeners import mail_server, web_server
 
 # A word, a number, and words that smmlab itself uses.
 SECRETS = ("zorblat", "83920177", "host chip key")

@@ -5,8 +5,8 @@ import multiprocessing
 
 import pytest
 
-from smmlab.errors import UsageError
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
 from smmlab.results.damage import DamageWarning, collected_damage
 from smmlab.results.table import export_csv
 from tests.results.made_up import fill, new_run

@@ -7,15 +7,15 @@ import statistics
 
 import pytest
 
-from smmlab.analysis import kept, summaries
-from smmlab.analysis.choosing import latest_studies
-from smmlab.analysis.history import series, steps
-from smmlab.analysis.history.alarms import review
 from smmlab.report.alarm_json import review_json
+from smmlab.report.analysis import summaries, summary_cache
+from smmlab.report.analysis.select_studies import latest_studies
+from smmlab.report.history import series, steps
+from smmlab.report.history.alarms import review
 from smmlab.results.damage import DamageWarning
 from smmlab.results.store import RunFolder
-from tests.exchange.rooms import new_room
-from tests.history.made_up import add_night, slow, steady
+from tests.experiment.exchange.rooms import new_room
+from tests.report.history.made_up import add_night, slow, steady
 from tests.results.made_up import fill, new_run
 
 NIGHTS = 14
@@ -76,7 +76,7 @@ def test_a_damaged_summary_is_made_again(lab, spoil):
 
 def test_a_summary_that_other_code_made_is_not_used(lab, parsed, monkeypatch):
     answer(lab)
-    monkeypatch.setattr(kept, "_code", lambda: b"another version")
+    monkeypatch.setattr(summary_cache, "_code", lambda: b"another version")
     answer(lab)
     assert len(parsed) == 2 * NIGHTS
 
@@ -100,7 +100,7 @@ def test_a_read_only_lab_gives_the_same_answer(lab, monkeypatch):
     def refuse(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr(kept, "write_atomically", refuse)  # root ignores a folder's mode
+    monkeypatch.setattr(summary_cache, "write_atomically", refuse)  # root ignores a folder's mode
     assert answer(lab) == first
 
 

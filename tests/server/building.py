@@ -1,7 +1,7 @@
 import subprocess
 
-from smmlab.files import locked
-from smmlab.places import ASSETS
+from smmlab.core.files import locked
+from smmlab.core.places import ASSETS
 
 SERVER = ASSETS / "server"
 

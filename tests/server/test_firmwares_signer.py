@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.build.apt import PINNED_RELEASE
-from smmlab.build.libreboot.additions import build_additions
-from smmlab.build.server import build_server
-from smmlab.build.signer import build_signer
+from smmlab.firmware.apt import PINNED_RELEASE
+from smmlab.firmware.libreboot.additions import build_additions
+from smmlab.firmware.server import build_server
+from smmlab.firmware.signer import build_signer
 from tests.enclave import shipped, test_against_openssl
 from tests.server.building import SERVER
 

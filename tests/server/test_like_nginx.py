@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.serving import free_port, nginx_configuration
-from smmlab.build.apt import PrivateApt, source_lines
-from smmlab.build.root import build_root
-from smmlab.build.server import build_server
+from smmlab.firmware.apt import PrivateApt, source_lines
+from smmlab.firmware.build_root import build_root
+from smmlab.firmware.server import build_server
 
 with_plain_build = pytest.mark.parametrize("lab", ["plain"], indirect=True)
 HANDSHAKES = 6

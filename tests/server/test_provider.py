@@ -15,9 +15,9 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from smmlab.modes import BIN_DIR
-from smmlab.places import ASSETS
-from smmlab.process import find_program
+from smmlab.core.modes import BIN_DIR
+from smmlab.core.places import ASSETS
+from smmlab.core.process import find_program
 from tests.server.nginx_config import NGINX_CONFIG
 
 pytestmark = pytest.mark.parametrize("lab", ["plain"], indirect=True)

@@ -1,9 +1,9 @@
 """That the benchmark runs, with the lab's own nginx.conf. Its figures come only from a full run."""
 
 from benchmarks import serving
-from smmlab.analysis.statistics import Estimate
-from smmlab.experiment.loading import load_experiment
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
+from smmlab.report.analysis.statistics import Estimate
 
 
 def test_each_native_match_gives_a_ratio_of_checked_samples(capsys):

@@ -9,8 +9,8 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from smmlab.attest.quote import parse_quote
 from smmlab.measure.tools.tpm import TOOL
+from smmlab.provision.quotes.quote import parse_quote
 from tests.server.swtpm import daemon, keygen, start_swtpm
 from tests.server.tpm_bus import recorded_bus
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 import click
 
 from smmlab.cli.options import host_options, json_option, wait_option
-from smmlab.cli.playing import finish, play, require_hosts
-from smmlab.places import Lab
+from smmlab.cli.run_playbook import finish, play, require_hosts
+from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
 
 _KEYS = {"host", "emulated", "outcome", "reason", "build_id", "checks", "pcrs"}

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 import click
 
 from smmlab.cli.options import host_options, json_option, wait_option
-from smmlab.cli.playing import finish, install_if_sudo_must_ask, play, require_hosts
-from smmlab.modes import all_modes
-from smmlab.places import Lab
+from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play, require_hosts
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
 from smmlab.results.audits import Audit
 
 

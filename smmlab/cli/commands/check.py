@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import click
 
 from smmlab.cli.options import json_option
-from smmlab.errors import UsageError
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
 from smmlab.results.damage import collected_damage, report_damage
 from smmlab.results.directions import Better, add_directions
 from smmlab.results.nights import Acceptance, add_acceptance
 from smmlab.results.scans import printable
 
 if TYPE_CHECKING:
-    from smmlab.analysis.history.alarms import Review
+    from smmlab.report.history.alarms import Review
 
 
 @click.command()
@@ -42,8 +42,8 @@ def command(
     if note and not accept:
         raise click.UsageError("--note goes with --accept")
     # SciPy is slow to load.
-    from smmlab.analysis.history.alarms import review
     from smmlab.report.alarm_json import review_json
+    from smmlab.report.history.alarms import review
 
     if not lab.results.is_dir() and not lab.inventory.is_file():
         raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
@@ -88,7 +88,7 @@ def _accept(lab: Lab, found: "Review", names: list[str], note: str) -> None:
 
 
 def _lines(found: "Review") -> Iterator[str]:
-    from smmlab.report import alarm_wording as wording
+    from smmlab.report.text import alarm_wording as wording
 
     for alarm in found.alarms:
         colour = "yellow" if alarm.provisional else "red"

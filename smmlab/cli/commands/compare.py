@@ -5,7 +5,7 @@ from rich.console import Console
 
 from smmlab.cli import completion
 from smmlab.cli.options import json_option
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 
 
 @click.command()
@@ -19,8 +19,8 @@ def command(lab: Lab, a: str, b: str, as_json: bool) -> None:
     Example: smmlab compare penryn modern
     """
     # SciPy is slow to load.
-    from smmlab.analysis.comparison import compare
-    from smmlab.report.comparing import comparison_json, comparison_text
+    from smmlab.report.analysis.comparison import compare
+    from smmlab.report.terminal.compare import comparison_json, comparison_text
 
     pairs = compare(lab, a, b)
     if as_json:

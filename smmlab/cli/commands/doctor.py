@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from smmlab.cli.options import json_option
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 
 _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
@@ -20,7 +20,7 @@ def command(lab: Lab, as_json: bool) -> None:
 
     Example: smmlab doctor
     """
-    from smmlab.doctor.examination import examine  # it loads most of the lab
+    from smmlab.workflows.doctor.all_checks import examine  # it loads most of the lab
 
     findings = examine(lab)
     if as_json:

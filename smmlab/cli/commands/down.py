@@ -1,8 +1,8 @@
 import click
 
 from smmlab.cli.options import host_options, wait_option
-from smmlab.cli.playing import finish, play
-from smmlab.places import Lab
+from smmlab.cli.run_playbook import finish, play
+from smmlab.core.places import Lab
 
 
 @click.command()

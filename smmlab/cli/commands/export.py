@@ -3,10 +3,10 @@ import sys
 import click
 
 from smmlab.cli import completion
-from smmlab.errors import UsageError
-from smmlab.exchange.packing import write_bundle
-from smmlab.inventory import require_lab
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.inventory_faults import require_lab
+from smmlab.core.places import Lab
+from smmlab.experiment.exchange.bundle_write import write_bundle
 from smmlab.results.table import export_csv
 
 

@@ -3,15 +3,14 @@ from typing import cast
 
 import click
 
-from smmlab.boards import find_board
-from smmlab.build.firmware import BUILT_SOURCES, check_source, chip_size, locate_lbmk
-from smmlab.build.flavours import check_flavour
 from smmlab.cli import completion
 from smmlab.cli.options import host_options
-from smmlab.cli.playing import finish, install_if_sudo_must_ask, play, require_hosts
-from smmlab.errors import UsageError
-from smmlab.hosts.host import CONTROLLER
-from smmlab.places import Lab
+from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play, require_hosts
+from smmlab.core.boards import find_board
+from smmlab.core.errors import UsageError
+from smmlab.core.places import CONTROLLER, Lab
+from smmlab.firmware.build_rom import BUILT_SOURCES, check_source, chip_size, locate_lbmk
+from smmlab.firmware.flavours import check_flavour
 
 
 @click.command()

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from smmlab.cli import playing
+from smmlab.cli import run_playbook
 from smmlab.cli.options import check_option, clip_on_option, host_options, wait_option, yes_option
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 
 
 @click.command()
@@ -33,10 +33,10 @@ def command(
 
     Example: smmlab flash --limit x200 --yes
     """
-    playing.install_if_sudo_must_ask(lab)
+    run_playbook.install_if_sudo_must_ask(lab)
     variables = {"flash_yes": yes, "flash_clip_on": clip_on, "flash_rom": str(rom or "")}
-    outcome = playing.play(
+    outcome = run_playbook.play(
         lab, "flash", variables, limit=limit, verbose=verbose, check=check, wait=wait
     )
-    playing.require_hosts(lab, outcome)
-    playing.finish(outcome)
+    run_playbook.require_hosts(lab, outcome)
+    run_playbook.finish(outcome)

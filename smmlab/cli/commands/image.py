@@ -4,10 +4,10 @@ from typing import cast
 import click
 
 from smmlab.cli.options import verbose_option
-from smmlab.cli.playing import finish, install_if_sudo_must_ask, play
-from smmlab.errors import UsageError
-from smmlab.laptop.login import login_config
-from smmlab.places import Lab
+from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.provision.laptop.login import login_config
 
 
 @click.command()

@@ -1,11 +1,11 @@
 import click
 
 from smmlab.cli import completion
-from smmlab.errors import UsageError
-from smmlab.exchange.h2load_import import read_labels
-from smmlab.exchange.importing import import_files
-from smmlab.inventory import require_lab
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.inventory_faults import require_lab
+from smmlab.core.places import Lab
+from smmlab.experiment.exchange.h2load_import import read_labels
+from smmlab.experiment.exchange.import_files import import_files
 
 
 @click.command()

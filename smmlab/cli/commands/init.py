@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from smmlab.errors import UsageError
-from smmlab.files import write_atomically
-from smmlab.places import ASSETS, Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import ASSETS, Lab
 
 _NOT_FOR_GIT = "/state/\n/logs/\n/results/\n/backups/\n/firmware-builds/out/\n"
 

@@ -3,17 +3,17 @@ import sys
 
 import click
 
-from smmlab.bridge.playbook import INTERRUPTED
+from smmlab.ansible.playbook import INTERRUPTED
 from smmlab.cli.duration import Duration
 from smmlab.cli.options import host_options
-from smmlab.errors import LabError, UsageError
-from smmlab.inventory import require_lab
-from smmlab.nightly import checkout, starting
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import FILE_NAME, Settings, load_settings
-from smmlab.nightly.timer import install_timer, uninstall_timer
-from smmlab.places import Lab
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.inventory_faults import require_lab
+from smmlab.core.places import Lab
 from smmlab.results.schedule import store_schedule
+from smmlab.workflows.nightly import checkout, start
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import FILE_NAME, Settings, load_settings
+from smmlab.workflows.nightly.timer import install_timer, uninstall_timer
 
 
 @click.command()
@@ -53,7 +53,7 @@ def command(
         settings, secret_variables = load_settings(lab)
     except UsageError as error:
         if not (install or test_notify):
-            starting.end_at_the_start(lab, Settings(), error)
+            start.end_at_the_start(lab, Settings(), error)
         raise
     if budget == 0:
         raise click.UsageError("--budget must be more than 0")
@@ -68,20 +68,20 @@ def command(
                 f"a timer has no {secret_variables[0]}: in {FILE_NAME}, give it as {{file: PATH}}"
             )
         require_lab(lab)
-        starting.check_startable(lab, settings)
+        start.check_startable(lab, settings)
         click.echo(install_timer(lab, settings.at, arguments))
         store_schedule(lab, installed=True)
     elif test_notify:
         _test_notifications(lab, settings)
     elif settings.ref and checkout.COMMIT_VARIABLE not in os.environ:
-        sys.exit(starting.from_ref(lab, settings, settings.ref, [*arguments, *["-v"] * verbose]))
+        sys.exit(start.from_ref(lab, settings, settings.ref, [*arguments, *["-v"] * verbose]))
     else:
-        starting.be_unattended(secret_variables)
+        start.be_unattended(secret_variables)
         sys.exit(_run(lab, settings, limit, verbose))
 
 
 def _run(lab: Lab, settings: Settings, limit: str | None, verbose: int) -> int:
-    from smmlab.nightly.cycle import run_night  # SciPy is slow to load
+    from smmlab.workflows.nightly.cycle import run_night  # SciPy is slow to load
 
     os.chdir(lab.root)
     experiments = checkout.committed_experiments(lab, settings.experiments)
@@ -99,7 +99,7 @@ def _run(lab: Lab, settings: Settings, limit: str | None, verbose: int) -> int:
 
 
 def _test_notifications(lab: Lab, settings: Settings) -> None:
-    from smmlab.nightly.notify import channels
+    from smmlab.workflows.nightly.notify import channels
 
     title = f"smmlab {lab.name}: a test"
     senders = channels(lab, settings, title, f"{title}. Notifications reach you.", {})

@@ -4,7 +4,7 @@ import click
 
 from smmlab.cli import completion
 from smmlab.cli.duration import Latency
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 
 
 @click.command()
@@ -47,8 +47,8 @@ def command(
     """
     if named != bool(runs):
         raise click.UsageError("name runs as: --runs RUN...")
-    from smmlab.report.build import build_report  # SciPy is slow to load
-    from smmlab.report.figure_format import load_format
+    from smmlab.report.figures.settings import load_format
+    from smmlab.report.write_report import build_report  # SciPy is slow to load
 
     form = load_format(lab, figure_width, figure_style)
     click.echo(f"Report: {build_report(lab, runs, out, latency_budget, form)}")

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from smmlab.cli import playing
+from smmlab.cli import run_playbook
 from smmlab.cli.options import check_option, clip_on_option, host_options, wait_option, yes_option
-from smmlab.errors import LabError
-from smmlab.flash import backups
-from smmlab.flash.record import Journal
-from smmlab.inventory import require_lab
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.inventory_faults import require_lab
+from smmlab.core.places import Lab
+from smmlab.provision.flash import backups
+from smmlab.provision.flash.record import Journal
 
 
 @click.command()
@@ -41,18 +41,18 @@ def command(
         require_lab(lab)
         click.echo("\n".join(_listing(lab)) or "There are no backups.")
         return
-    playing.install_if_sudo_must_ask(lab)
+    run_playbook.install_if_sudo_must_ask(lab)
     variables = {
         "flash_yes": yes,
         "flash_clip_on": clip_on,
         "flash_backup": backup,
         "flash_by_rescue": rescue,
     }
-    outcome = playing.play(
+    outcome = run_playbook.play(
         lab, "restore", variables, limit=limit, verbose=verbose, check=check, wait=wait
     )
-    playing.require_hosts(lab, outcome)
-    playing.finish(outcome)
+    run_playbook.require_hosts(lab, outcome)
+    run_playbook.finish(outcome)
 
 
 def _listing(lab: Lab) -> list[str]:

@@ -3,18 +3,18 @@ from typing import cast
 
 import click
 
-from smmlab.analysis.differences import changes_between
-from smmlab.bridge.playbook import Outcome
+from smmlab.ansible.playbook import Outcome
 from smmlab.cli import completion
 from smmlab.cli.options import host_options, wait_option
-from smmlab.cli.playing import finish, play, require_hosts
+from smmlab.cli.run_playbook import finish, play, require_hosts
 from smmlab.cli.summary import show_results
-from smmlab.errors import LabError
-from smmlab.experiment.describing import describe_plan
-from smmlab.experiment.earlier import earlier_run, resumable_run
-from smmlab.experiment.loading import load_experiment
-from smmlab.measure.resuming import samples_left
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.experiment.dry_run import describe_plan
+from smmlab.experiment.earlier_run import earlier_run, resumable_run
+from smmlab.experiment.load import load_experiment
+from smmlab.measure.resume import samples_left
+from smmlab.report.analysis.differences import changes_between
 from smmlab.results.labels import counted
 from smmlab.results.records import Run
 from smmlab.results.store import run_folder

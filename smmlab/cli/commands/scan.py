@@ -8,22 +8,21 @@ from pathlib import Path
 import click
 from rich.console import Console
 
-from smmlab.bridge.playbook import INTERRUPTED
+from smmlab.ansible.playbook import INTERRUPTED
 from smmlab.cli.options import host_options, json_option, wait_option
-from smmlab.cli.playing import finish, install_if_sudo_must_ask, play, require_hosts
+from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play, require_hosts
 from smmlab.cli.summary import scans_of
-from smmlab.errors import LabError
-from smmlab.hosts.host import CONTROLLER
+from smmlab.core.errors import LabError
+from smmlab.core.packages import install_missing
+from smmlab.core.places import CONTROLLER, Lab, cache_dir
+from smmlab.hosts.machine_lock import turn_on
 from smmlab.hosts.shell import Session
-from smmlab.lease.turns import turn_on
-from smmlab.packages import install_missing
-from smmlab.places import Lab, cache_dir
-from smmlab.report.scan_terminal import scan_details, scan_summary
+from smmlab.report.terminal.scans import scan_details, scan_summary
 from smmlab.results.inspections import store_inspection
 from smmlab.results.scans import BEST_FIRST, Depth, Grade, Scan, is_worse
 from smmlab.results.store import new_run_folder
-from smmlab.scan.scanner import Scanner, Server
-from smmlab.scan.target import parse_target, read_authorities
+from smmlab.security.scan.scanner import Scanner, Server
+from smmlab.security.scan.target import parse_target, read_authorities
 
 _say = partial(click.echo, err=True)
 

@@ -7,10 +7,9 @@ from typing import Any, cast
 import click
 
 from smmlab.cli.options import host_options, json_option
-from smmlab.cli.playing import finish, play, require_hosts
-from smmlab.deploy.authority import authority_certificate
-from smmlab.hosts.host import CONTROLLER
-from smmlab.places import Lab
+from smmlab.cli.run_playbook import finish, play, require_hosts
+from smmlab.core.places import CONTROLLER, Lab
+from smmlab.provision.deploy.authority import authority_certificate
 from smmlab.results.machine_kind import with_kind
 
 

@@ -1,9 +1,9 @@
 import click
 
 from smmlab.cli.options import host_options, wait_option, yes_option
-from smmlab.cli.playing import finish, install_if_sudo_must_ask, play, require_hosts
+from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play, require_hosts
 from smmlab.cli.summary import show_answers
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 
 
 @click.command()

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smmlab.exchange.bundle_format import Origin
-from smmlab.exchange.draft import share_a_sample
-from smmlab.exchange.labs import goes_by, known_id, lab_name
-from smmlab.exchange.parcel import Parcel
-from smmlab.exchange.staging import Staging
-from smmlab.exchange.text import Source, plain
-from smmlab.exchange.unpacking import open_bundle
+from smmlab.experiment.exchange.bundle_format import Origin
+from smmlab.experiment.exchange.bundle_read import open_bundle
+from smmlab.experiment.exchange.labs import goes_by, known_id, lab_name
+from smmlab.experiment.exchange.run_builder import share_a_sample
+from smmlab.experiment.exchange.run_data import Parcel
+from smmlab.experiment.exchange.staging import Staging
+from smmlab.experiment.exchange.text import Source, plain
 from smmlab.results.inspections import HostInspection
 from smmlab.results.records import Imported
 from smmlab.results.scans import Scan

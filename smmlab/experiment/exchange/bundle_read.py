@@ -11,11 +11,11 @@ from functools import partial
 
 from pydantic import JsonValue, ValidationError
 
-from smmlab.errors import UsageError
-from smmlab.exchange.bundle_format import MANIFEST, MEMBER, Manifest, excess
-from smmlab.exchange.consistency import SampleChecker, check_inspection, check_run
-from smmlab.exchange.parcel import KINDS, Parcel, is_run_id
-from smmlab.exchange.text import MAX_LINE, Source, plain, with_texts
+from smmlab.core.errors import UsageError
+from smmlab.experiment.exchange.bundle_format import MANIFEST, MEMBER, Manifest, excess
+from smmlab.experiment.exchange.consistency import SampleChecker, check_inspection, check_run
+from smmlab.experiment.exchange.run_data import KINDS, Parcel, is_run_id
+from smmlab.experiment.exchange.text import MAX_LINE, Source, plain, with_texts
 from smmlab.results.inspections import HostInspection
 from smmlab.results.records import Run, Sample, first_cause
 from smmlab.results.scans import Scan

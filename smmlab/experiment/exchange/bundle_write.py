@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from smmlab import __version__
-from smmlab.errors import UsageError
-from smmlab.exchange.bundle_format import MANIFEST, Manifest, Origin, excess
-from smmlab.exchange.labs import lab_name, own_id
-from smmlab.exchange.parcel import Parcel, is_run_id, read_parcels
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.experiment.exchange.bundle_format import MANIFEST, Manifest, Origin, excess
+from smmlab.experiment.exchange.labs import lab_name, own_id
+from smmlab.experiment.exchange.run_data import Parcel, is_run_id, read_parcels
 from smmlab.results.damage import Damage, report_damage
 from smmlab.results.outgoing import outgoing_inspection, outgoing_run, outgoing_sample
 from smmlab.results.outgoing.host_text import raw_output

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from smmlab.exchange.text import plain
+from smmlab.experiment.exchange.text import plain
 from smmlab.results.consistency import SampleFit, check_plan, require
 from smmlab.results.inspections import HostInspection
 from smmlab.results.records import Plan, Run, Sample, cell_key

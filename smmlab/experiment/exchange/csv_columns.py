@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Set
 from datetime import date
 
-from smmlab.exchange.draft import Draft
-from smmlab.exchange.planning import known_plan, tool_factors
-from smmlab.exchange.staging import Staging
+from smmlab.experiment.exchange.infer_plan import known_plan, tool_factors
+from smmlab.experiment.exchange.run_builder import Draft
+from smmlab.experiment.exchange.staging import Staging
 
 _REMARKS = re.compile(r"(?:remark|note|comment)s?", re.IGNORECASE)
 

@@ -5,11 +5,18 @@ from collections.abc import Set
 from functools import cache
 from typing import NamedTuple
 
-from smmlab.exchange.csv_rows import Row, Table
-from smmlab.exchange.csv_values import Numbers, is_absent, read_time, read_truth
-from smmlab.exchange.draft import ClashError, Draft, Levels, Machine, Reading, looks_emulated
-from smmlab.exchange.planning import MAX_CELLS, tool_metrics
-from smmlab.measure.units import base_unit
+from smmlab.core.units import base_unit
+from smmlab.experiment.exchange.csv_rows import Row, Table
+from smmlab.experiment.exchange.csv_values import Numbers, is_absent, read_time, read_truth
+from smmlab.experiment.exchange.infer_plan import MAX_CELLS, tool_metrics
+from smmlab.experiment.exchange.run_builder import (
+    ClashError,
+    Draft,
+    Levels,
+    Machine,
+    Reading,
+    looks_emulated,
+)
 from smmlab.results.table import FIXED_COLUMNS, TRAILING_COLUMNS
 
 _MAX_RUNS = 50_000

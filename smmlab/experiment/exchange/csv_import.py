@@ -1,15 +1,15 @@
 """Whose a table's runs are, and what they add to those that the lab holds."""
 
-from smmlab.exchange.csv_columns import factor_columns, remark_columns
-from smmlab.exchange.csv_drafts import Heading, read_drafts
-from smmlab.exchange.csv_rows import Table
-from smmlab.exchange.draft import ClashError, Draft, share_a_sample
-from smmlab.exchange.drafting import draft_of, stage_draft
-from smmlab.exchange.labs import goes_by, lab_name
-from smmlab.exchange.parcel import Parcel
-from smmlab.exchange.planning import tool_factors
-from smmlab.exchange.staging import Staging
-from smmlab.exchange.text import Source
+from smmlab.experiment.exchange.csv_columns import factor_columns, remark_columns
+from smmlab.experiment.exchange.csv_drafts import Heading, read_drafts
+from smmlab.experiment.exchange.csv_rows import Table
+from smmlab.experiment.exchange.drafting import draft_of, stage_draft
+from smmlab.experiment.exchange.infer_plan import tool_factors
+from smmlab.experiment.exchange.labs import goes_by, lab_name
+from smmlab.experiment.exchange.run_builder import ClashError, Draft, share_a_sample
+from smmlab.experiment.exchange.run_data import Parcel
+from smmlab.experiment.exchange.staging import Staging
+from smmlab.experiment.exchange.text import Source
 from smmlab.results.outgoing.stand_ins import STAND_IN
 from smmlab.results.records import Imported
 

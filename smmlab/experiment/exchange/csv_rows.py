@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
-from smmlab.exchange.text import MAX_TEXT_BYTES, Source, plain
+from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source, plain
 from smmlab.results.table import FIXED_COLUMNS, TRAILING_COLUMNS, unguarded
 
 _KNOWN = (*FIXED_COLUMNS, *TRAILING_COLUMNS)

@@ -8,11 +8,11 @@ from functools import cache
 from pydantic import JsonValue
 
 from smmlab import __version__
-from smmlab.exchange.draft import Draft, Levels, Machine, Reading, levels_of
-from smmlab.exchange.parcel import Parcel, is_run_id
-from smmlab.exchange.planning import infer_plan, known_plan
-from smmlab.exchange.staging import Staging
-from smmlab.exchange.text import plain
+from smmlab.experiment.exchange.infer_plan import infer_plan, known_plan
+from smmlab.experiment.exchange.run_builder import Draft, Levels, Machine, Reading, levels_of
+from smmlab.experiment.exchange.run_data import Parcel, is_run_id
+from smmlab.experiment.exchange.staging import Staging
+from smmlab.experiment.exchange.text import plain
 from smmlab.measure.levels import TEXT
 from smmlab.results.outgoing.levels import outgoing_cell
 from smmlab.results.records import CellKey, Imported, Run, Sample, Setup, cell_key

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from smmlab.errors import UsageError
-from smmlab.exchange.draft import Draft, Levels, Reading
+from smmlab.core.errors import UsageError
+from smmlab.experiment.exchange.run_builder import Draft, Levels, Reading
 from smmlab.results.h2load_summary import Summary
 
 # For each factor, its key in a sample's evidence, and how to spell that as a level.

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from smmlab.exchange.text import MAX_TEXT_BYTES, Source, plain
+from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source, plain
 from smmlab.results.h2load_summary import CLIENT_RATES, Summary, SummaryError, parse_summary
 from smmlab.results.records import first_cause
 

@@ -3,16 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from smmlab.errors import UsageError
-from smmlab.exchange.csv_drafts import MAX_TEXT, NOT_FACTORS
-from smmlab.exchange.csv_values import read_size
-from smmlab.exchange.draft import Draft, Levels, Machine, Reading, levels_of, looks_emulated
-from smmlab.exchange.drafting import draft_of, stage_draft
-from smmlab.exchange.h2load_cells import STATED_FACTORS, circumstances, sorted_into_cells
-from smmlab.exchange.h2load_files import Saved
-from smmlab.exchange.labs import lab_name
-from smmlab.exchange.staging import Staging
-from smmlab.exchange.text import Source, plain
+from smmlab.core.errors import UsageError
+from smmlab.experiment.exchange.csv_drafts import MAX_TEXT, NOT_FACTORS
+from smmlab.experiment.exchange.csv_values import read_size
+from smmlab.experiment.exchange.drafting import draft_of, stage_draft
+from smmlab.experiment.exchange.h2load_cells import STATED_FACTORS, circumstances, sorted_into_cells
+from smmlab.experiment.exchange.h2load_files import Saved
+from smmlab.experiment.exchange.labs import lab_name
+from smmlab.experiment.exchange.run_builder import (
+    Draft,
+    Levels,
+    Machine,
+    Reading,
+    levels_of,
+    looks_emulated,
+)
+from smmlab.experiment.exchange.staging import Staging
+from smmlab.experiment.exchange.text import Source, plain
 from smmlab.results.h2load_summary import METRICS, Summary
 from smmlab.results.records import Imported
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from smmlab.errors import UsageError
-from smmlab.exchange.bundle_import import import_bundle
-from smmlab.exchange.csv_import import import_table
-from smmlab.exchange.csv_rows import find_table
-from smmlab.exchange.h2load_files import Saved, read_saved
-from smmlab.exchange.h2load_import import Labels, import_saved
-from smmlab.exchange.labs import lab_name
-from smmlab.exchange.other_tools import refuse_other_tools
-from smmlab.exchange.staging import Change, Staging, staged
-from smmlab.exchange.text import MAX_TEXT_BYTES, Source, opened
-from smmlab.exchange.unpacking import is_bundle
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.experiment.exchange.bundle_import import import_bundle
+from smmlab.experiment.exchange.bundle_read import is_bundle
+from smmlab.experiment.exchange.csv_import import import_table
+from smmlab.experiment.exchange.csv_rows import find_table
+from smmlab.experiment.exchange.h2load_files import Saved, read_saved
+from smmlab.experiment.exchange.h2load_import import Labels, import_saved
+from smmlab.experiment.exchange.labs import lab_name
+from smmlab.experiment.exchange.other_tools import refuse_other_tools
+from smmlab.experiment.exchange.staging import Change, Staging, staged
+from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source, opened
 from smmlab.results.labels import counted
 from smmlab.results.table import FIXED_COLUMNS
 

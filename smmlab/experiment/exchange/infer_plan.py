@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
-from smmlab.errors import UsageError
-from smmlab.exchange.draft import Draft, Levels
-from smmlab.experiment.loading import load_experiment
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.experiment.exchange.run_builder import Draft, Levels
+from smmlab.experiment.load import load_experiment
 from smmlab.measure.levels import TEXT
 from smmlab.measure.tool import find_tool, tool_names
-from smmlab.places import Lab
 from smmlab.results.records import NO_TOOL, Baseline, Factor, Level, Metric, Plan
 
 MAX_CELLS = 50_000

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from smmlab.exchange.parcel import Parcel
-from smmlab.exchange.text import plain
-from smmlab.files import locked, write_json
-from smmlab.places import Lab
-from smmlab.stored import read_json
+from smmlab.core.files import locked, write_json
+from smmlab.core.places import Lab
+from smmlab.core.stored import read_json
+from smmlab.experiment.exchange.run_data import Parcel
+from smmlab.experiment.exchange.text import plain
 
 
 class _Identity(BaseModel):

@@ -2,7 +2,7 @@
 
 import re
 
-from smmlab.exchange.text import MAX_TEXT_BYTES, Source
+from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source
 from smmlab.results.table import FIXED_COLUMNS
 
 _SIGNS = {

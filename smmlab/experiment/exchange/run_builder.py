@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from smmlab.exchange.text import plain
+from smmlab.experiment.exchange.text import plain
 from smmlab.results.records import Sample
 
 # Levels as text, sorted by factor, without those that are empty.

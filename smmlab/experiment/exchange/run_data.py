@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import HostInspection, read_inspections

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from smmlab.errors import LabError
-from smmlab.exchange.parcel import KINDS, Parcel, read_parcel, read_parcels
-from smmlab.files import sync_folder
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.files import sync_folder
+from smmlab.core.places import Lab
+from smmlab.experiment.exchange.run_data import KINDS, Parcel, read_parcel, read_parcels
 from smmlab.results.damage import report_damage
 from smmlab.results.inspections import stored_form
 from smmlab.results.integrity import damage_in

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
 
 MAX_FILE_BYTES = 1 << 30
 # Of what is read whole. h2load's JSON is one line, with every request's time.

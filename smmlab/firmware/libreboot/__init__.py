@@ -5,17 +5,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from smmlab.boards import Board
-from smmlab.build.cache import Entry, cached, content_key
-from smmlab.build.libreboot.additions import additions_key, copy_additions
-from smmlab.build.libreboot.release import RECIPE, Release, pinned_release
-from smmlab.build.libreboot.sandbox import lbmk_root, run_unprivileged
-from smmlab.build.libreboot.source import find_source
-from smmlab.build.root import toolchain
-from smmlab.build.sources import ENCLAVE_SOURCES, source_pins
-from smmlab.errors import LabError
-from smmlab.files import sha256_of, write_json
-from smmlab.rom.image import LOCK_OPTION
+from smmlab.core.boards import Board
+from smmlab.core.errors import LabError
+from smmlab.core.files import sha256_of, write_json
+from smmlab.firmware.build_root import toolchain
+from smmlab.firmware.cache import Entry, cached, content_key
+from smmlab.firmware.libreboot.additions import additions_key, copy_additions
+from smmlab.firmware.libreboot.release import RECIPE, Release, pinned_release
+from smmlab.firmware.libreboot.sandbox import lbmk_root, run_unprivileged
+from smmlab.firmware.libreboot.source import find_source
+from smmlab.firmware.rom.image import LOCK_OPTION
+from smmlab.firmware.sources import ENCLAVE_SOURCES, source_pins
 
 
 def wanted_patches() -> dict[str, Path]:

@@ -3,11 +3,11 @@
 import shutil
 from pathlib import Path
 
-from smmlab.build.cache import Entry, cached, content_key
-from smmlab.build.coreboot import SOURCES
-from smmlab.build.root import make, root_name, run_in_root
-from smmlab.build.sources import ENCLAVE_SOURCES, fetch_source, source_pins
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
+from smmlab.firmware.build_root import make, root_name, run_in_root
+from smmlab.firmware.cache import Entry, cached, content_key
+from smmlab.firmware.coreboot import SOURCES
+from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 
 _OWN = {name: ASSETS / name for name in ("firmware-builds", "enclave")}
 # Only what is read goes into a build's id, as a new id costs a laptop a flash.

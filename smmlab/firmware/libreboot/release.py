@@ -5,9 +5,9 @@ from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
-from smmlab.boards import Board
-from smmlab.errors import UsageError
-from smmlab.places import ASSETS
+from smmlab.core.boards import Board
+from smmlab.core.errors import UsageError
+from smmlab.core.places import ASSETS
 
 RECIPE = ASSETS / "firmware-builds" / "libreboot"
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from smmlab.build.bootstrap import bootstrap
-from smmlab.build.cache import cached, content_key
-from smmlab.build.libreboot.release import Release
-from smmlab.errors import LabError, UsageError
-from smmlab.process import run_program
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.process import run_program
+from smmlab.firmware.bootstrap import bootstrap
+from smmlab.firmware.cache import cached, content_key
+from smmlab.firmware.libreboot.release import Release
 
 NOBODY = 65534
 # lbmk compiles GCC, with Ada, before anything else.

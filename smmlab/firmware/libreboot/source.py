@@ -5,10 +5,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.build.libreboot.release import Release
-from smmlab.errors import LabError, UsageError
-from smmlab.files import sha256_of
-from smmlab.process import run_program
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import sha256_of
+from smmlab.core.process import run_program
+from smmlab.firmware.libreboot.release import Release
 
 _COREBOOT_TREE = "src/coreboot/default"
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from smmlab.boards import Board, all_boards
-from smmlab.rom.gbe import mac_address
-from smmlab.rom.image import MIB, Image
+from smmlab.core.boards import Board, all_boards
+from smmlab.firmware.rom.gbe import mac_address
+from smmlab.firmware.rom.image import MIB, Image
 
 MICROCODE_FILE = "cpu_microcode_blob.bin"
 _NEEDED_FILES = ("romstage", "ramstage", "payload")

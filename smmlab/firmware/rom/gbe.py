@@ -2,7 +2,7 @@
 
 import struct
 
-from smmlab.rom.descriptor import parse_descriptor
+from smmlab.firmware.rom.descriptor import parse_descriptor
 
 PLACEHOLDER_MAC = "00:11:22:33:44:55"  # of a ROM of ours that was written by hand
 _BANK = 0x1000

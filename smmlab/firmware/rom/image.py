@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from smmlab.rom.cbfs import CbfsFile, cbfs_files
-from smmlab.rom.descriptor import Descriptor, parse_descriptor
+from smmlab.firmware.rom.cbfs import CbfsFile, cbfs_files
+from smmlab.firmware.rom.descriptor import Descriptor, parse_descriptor
 
 MIB = 1 << 20
 LOCK_OPTION = "SMMLAB_FLASH_LOCK"

@@ -3,7 +3,7 @@
 import hashlib
 import struct
 
-from smmlab.rom.image import Image
+from smmlab.firmware.rom.image import Image
 
 _MAP_START = b"__FMAP__\x01"
 _MAP_HEADER = struct.Struct("<8s2xQI32sH")

@@ -2,7 +2,7 @@
 
 import re
 
-from smmlab.rom.image import Image
+from smmlab.firmware.rom.image import Image
 
 # Each patch or piece of glue has a line for the log, which the linker keeps only if it is reached.
 _FW_CFG = b"smmlab: fw_cfg has no memory map"

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
-from smmlab.errors import HostLostError, LabError, LeaseError
+from smmlab.core.errors import HostLostError, LabError, LeaseError
 from smmlab.hosts.host import Host
+from smmlab.hosts.lease.lease import Lease, Spot
 from smmlab.hosts.shell import Session
-from smmlab.lease.lease import Lease, Spot
-from smmlab.vm.site import read_placement
+from smmlab.hosts.vm.site import read_placement
 
 _LEASES = "/var/lib/smmlab/leases"
 _CONNECTIONS_AT_ONCE = 8  # sshd drops those beyond ten that have not yet logged in

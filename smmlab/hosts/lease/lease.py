@@ -12,11 +12,11 @@ from typing import Annotated, NoReturn
 
 from pydantic import Field
 
-from smmlab.errors import HostLostError, LabError, LeaseError
-from smmlab.files import write_atomically
+from smmlab.core.errors import HostLostError, LabError, LeaseError
+from smmlab.core.files import write_atomically
+from smmlab.hosts.lease.lease_set import Tenure
+from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session, Shell
-from smmlab.lease.processes import Process
-from smmlab.lease.tenure import Tenure
 
 LeaseSeconds = Annotated[int, Field(ge=2, le=3600)]
 RENEWALS_A_TERM = 4

@@ -16,8 +16,8 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from smmlab.files import locked, write_atomically
-from smmlab.lease.processes import Process
+from smmlab.core.files import locked, write_atomically
+from smmlab.hosts.lease.processes import Process
 
 _RELEASE_SECONDS = 30
 
@@ -73,7 +73,7 @@ class Tenure:
                 return
             # In a session of its own: it must outlast whatever ends the command, to tidy up.
             started = subprocess.Popen(
-                [sys.executable, "-P", "-m", "smmlab.lease.keeper", str(self.folder)],
+                [sys.executable, "-P", "-m", "smmlab.hosts.lease.renewer", str(self.folder)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.errors import LabError, LeaseError
+from smmlab.core.errors import LabError, LeaseError
+from smmlab.hosts.lease.lease import RENEWALS_A_TERM, Lease, Spot
+from smmlab.hosts.lease.lease_set import Tenure
 from smmlab.hosts.shell import Session
-from smmlab.lease.lease import RENEWALS_A_TERM, Lease, Spot
-from smmlab.lease.tenure import Tenure
 
 _POLL_SECONDS = 0.1
 # A connection that a reboot has cut must be given up well within a term.

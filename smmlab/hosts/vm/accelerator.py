@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Literal
 
-from smmlab.errors import LabError, UsageError
+from smmlab.core.errors import LabError, UsageError
 from smmlab.hosts.shell import Shell
-from smmlab.vm.machine import Accelerator, Machine
-from smmlab.vm.site import Site
-from smmlab.vm.trial_boot import trial_failure
+from smmlab.hosts.vm.machine import Accelerator, Machine
+from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.trial_boot import trial_failure
 
 # KVM_CHECK_EXTENSION for KVM_CAP_X86_SMM. Every Debian has Perl, and not every one has Python.
 _ASK_KVM = """

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.build.cache import cached, content_key
-from smmlab.build.root import root_name, run_in_root
-from smmlab.errors import LabError
-from smmlab.places import Lab
-from smmlab.vm.network import LOOPBACK, forwarded_ports
-from smmlab.vm.site import Site, open_site
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.firmware.build_root import root_name, run_in_root
+from smmlab.firmware.cache import cached, content_key
+from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports
+from smmlab.hosts.vm.site import Site, open_site
 
 BACKLOG = 1024
 _LIBRARY = "backlog.so"

@@ -4,12 +4,12 @@ import struct
 import time
 from pathlib import Path
 
-from smmlab.build.cache import cached, content_key
-from smmlab.build.root import make, root_name, run_in_root
-from smmlab.errors import LabError
-from smmlab.places import ASSETS
-from smmlab.vm.monitor import ram_start, tseg
-from smmlab.vm.site import Site
+from smmlab.core.errors import LabError
+from smmlab.core.places import ASSETS
+from smmlab.firmware.build_root import make, root_name, run_in_root
+from smmlab.firmware.cache import cached, content_key
+from smmlab.hosts.vm.monitor import ram_start, tseg
+from smmlab.hosts.vm.site import Site
 
 OFF, EVERYTHING, BETWEEN_MARKS = range(3)
 _SOURCE = ASSETS / "instruments" / "counter"

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from smmlab.hosts.host import Host
-from smmlab.vm import machine
-from smmlab.vm.accelerator import choose_accelerator
-from smmlab.vm.hosting import prepare_machine, settle
-from smmlab.vm.integrity import require_whole
-from smmlab.vm.qemu import board_command
-from smmlab.vm.settings import VmSettings
-from smmlab.vm.site import Placement, Site, open_site, read_placement
+from smmlab.hosts.vm import machine
+from smmlab.hosts.vm.accelerator import choose_accelerator
+from smmlab.hosts.vm.hosting import prepare_machine, settle
+from smmlab.hosts.vm.integrity import require_whole
+from smmlab.hosts.vm.qemu import board_command
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.hosts.vm.site import Placement, Site, open_site, read_placement
 
 
 def make_vm(

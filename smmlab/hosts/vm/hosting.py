@@ -3,17 +3,17 @@
 import subprocess
 from collections.abc import Callable
 
-from smmlab.errors import HostLostError, LabError
-from smmlab.files import write_atomically
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.packages import package_list
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.software import ensure_packages
 from smmlab.hosts.ssh import SshTarget
-from smmlab.packages import package_list
-from smmlab.vm.machine import CHIP, DISK_FILES, KERNEL_DIGESTS
-from smmlab.vm.network import forget_ports, free_ports, tunnel_command
-from smmlab.vm.site import (
+from smmlab.hosts.vm.machine import CHIP, DISK_FILES, KERNEL_DIGESTS
+from smmlab.hosts.vm.network import forget_ports, free_ports, tunnel_command
+from smmlab.hosts.vm.site import (
     Placement,
     open_site,
     placement_file,
@@ -21,8 +21,8 @@ from smmlab.vm.site import (
     updating_route,
     write_placement,
 )
-from smmlab.vm.tpm import TPM_STATE
-from smmlab.vm.transfer import fetch
+from smmlab.hosts.vm.tpm import TPM_STATE
+from smmlab.hosts.vm.transfer import fetch
 
 _TUNNEL_SECONDS = 60
 

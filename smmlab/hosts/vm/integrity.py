@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from smmlab.stored import DamagedFileError
-from smmlab.vm.machine import CHIP, CHIP_SIZE, KERNEL_DIGESTS, KERNEL_FILES, NEW_DISK_ADVICE
-from smmlab.vm.site import DISK, Site
-from smmlab.vm.tpm import TPM_STATE
+from smmlab.core.stored import DamagedFileError
+from smmlab.hosts.vm.machine import CHIP, CHIP_SIZE, KERNEL_DIGESTS, KERNEL_FILES, NEW_DISK_ADVICE
+from smmlab.hosts.vm.site import DISK, Site
+from smmlab.hosts.vm.tpm import TPM_STATE
 
 _ADVICE = {
     CHIP: "Put it back, or delete it and run `smmlab up`, which flashes a new chip",

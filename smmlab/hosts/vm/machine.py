@@ -7,16 +7,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from smmlab.build.image import build_image, image_name
-from smmlab.errors import LabError
-from smmlab.files import write_atomically
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import read_json
+from smmlab.firmware.guest_image import build_image, image_name
 from smmlab.hosts.disk import personalised_copy
 from smmlab.hosts.keys import host_key, login_key
-from smmlab.places import Lab
-from smmlab.stored import read_json
-from smmlab.vm.site import DISK, Site, open_site
-from smmlab.vm.tpm import TPM_STATE
-from smmlab.vm.transfer import hand_over
+from smmlab.hosts.vm.site import DISK, Site, open_site
+from smmlab.hosts.vm.tpm import TPM_STATE
+from smmlab.hosts.vm.transfer import hand_over
 
 CHIP = "chip.bin"
 KERNEL_FILES = ("vmlinuz", "initrd.img")

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from smmlab.errors import LabError
-from smmlab.vm.site import Site
+from smmlab.core.errors import LabError
+from smmlab.hosts.vm.site import Site
 
 QMP_SOCKET = "qmp.sock"
 _ID = "smmlab"

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.errors import LabError, UsageError
-from smmlab.files import write_atomically, write_json
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import write_atomically, write_json
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, read_json
 from smmlab.hosts.keys import known_hosts, login_key_file
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.ssh import SshTarget
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError, read_json
-from smmlab.vm.site import machine_of, read_placement, updating_route
+from smmlab.hosts.vm.site import machine_of, read_placement, updating_route
 
 LOOPBACK = "127.0.0.1"
 SSH_PORT = 22

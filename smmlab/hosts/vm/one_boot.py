@@ -7,7 +7,7 @@ reset, and a shell on its machine then starts the VM as usual.
 import shlex
 from collections.abc import Sequence
 
-from smmlab.vm.site import Site
+from smmlab.hosts.vm.site import Site
 
 _PIPES = ("events.in", "events.out")
 QEMU_OPTIONS = [

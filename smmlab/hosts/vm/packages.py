@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from smmlab.build.apt import PINNED_RELEASE, PrivateApt, source_lines
+from smmlab.core.packages import LIST_INSTALLED, absent_from, install_commands
+from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import run_to_the_end
-from smmlab.packages import LIST_INSTALLED, absent_from, install_commands
 
 _INBOX = "/var/cache/smmlab-packages"
 

@@ -4,17 +4,17 @@ import time
 from contextlib import suppress
 from itertools import chain
 
-from smmlab.errors import LabError
-from smmlab.files import write_atomically
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError, parse_text, read_stored
-from smmlab.vm import counter, one_boot, tpm
-from smmlab.vm.backlog import backlog_launcher
-from smmlab.vm.integrity import require_whole
-from smmlab.vm.machine import CHIP, Machine, existing_machine
-from smmlab.vm.monitor import QMP_SOCKET
-from smmlab.vm.network import LOOPBACK, SSH_PORT, reserve_ports
-from smmlab.vm.site import DISK, Site, open_site
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, parse_text, read_stored
+from smmlab.hosts.vm import counter_plugin, one_boot, tpm
+from smmlab.hosts.vm.backlog import backlog_launcher
+from smmlab.hosts.vm.integrity import require_whole
+from smmlab.hosts.vm.machine import CHIP, Machine, existing_machine
+from smmlab.hosts.vm.monitor import QMP_SOCKET
+from smmlab.hosts.vm.network import LOOPBACK, SSH_PORT, reserve_ports
+from smmlab.hosts.vm.site import DISK, Site, open_site
 
 CONSOLE_LOG = "console.log"
 _PID_FILE = "qemu.pid"
@@ -127,10 +127,10 @@ def start(lab: Lab, host: str) -> None:
 
 
 def _counter_options(site: Site, machine: Machine) -> list[str]:
-    counter.forget_counts(site)
+    counter_plugin.forget_counts(site)
     if machine.accelerator == "tcg":
         with suppress(LabError):  # a run that wants counts says why it has none
-            return counter.install_plugin(site)
+            return counter_plugin.install_plugin(site)
     return []
 
 

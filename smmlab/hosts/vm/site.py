@@ -8,12 +8,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from smmlab.files import locked, write_atomically
-from smmlab.hosts.host import CONTROLLER
+from smmlab.core.files import locked, write_atomically
+from smmlab.core.places import CONTROLLER, Lab
+from smmlab.core.stored import DamagedFileError, read_json
 from smmlab.hosts.shell import Completed, Session, Shell
 from smmlab.hosts.ssh import SshTarget
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError, read_json
 
 DISK = "disk.img"
 _REMOTE_FOLDERS = "/var/lib/smmlab-vms"

@@ -1,7 +1,7 @@
 """A VM's TPM: swtpm, with its state in the VM's folder."""
 
-from smmlab.errors import LabError
-from smmlab.vm.site import Site
+from smmlab.core.errors import LabError
+from smmlab.hosts.vm.site import Site
 
 TPM_STATE = "tpm2-00.permall"  # swtpm's own name for it
 PID_FILE = "swtpm.pid"

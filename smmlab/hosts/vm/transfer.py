@@ -4,7 +4,7 @@ import gzip
 import shutil
 from pathlib import Path
 
-from smmlab.vm.site import Site
+from smmlab.hosts.vm.site import Site
 
 # A command's input is held in memory at both ends.
 PIECE_SIZE = 4 << 20

@@ -5,13 +5,13 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from smmlab.boards import find_board
-from smmlab.build.coreboot import build_coreboot
-from smmlab.build.image import build_image
-from smmlab.vm.machine import CHIP, Machine
-from smmlab.vm.qemu import board_command
-from smmlab.vm.site import Site
-from smmlab.vm.transfer import hand_over
+from smmlab.core.boards import find_board
+from smmlab.firmware.coreboot import build_coreboot
+from smmlab.firmware.guest_image import build_image
+from smmlab.hosts.vm.machine import CHIP, Machine
+from smmlab.hosts.vm.qemu import board_command
+from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.transfer import hand_over
 
 _SECONDS = {"kvm": 60, "tcg": 300}
 # Each line that the console must show, and what it means if that is the first one missing.

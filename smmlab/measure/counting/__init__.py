@@ -1,1 +1,1 @@
-"""Driving a deployed host for a run: its settings, its crashes, and what a run leaves behind."""
+"""Counting a VM's instructions, and naming the functions that ran them."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 
 USER, KERNEL, SMM, END_OF_SMI = range(4)
 PAGE_BYTES = 4096

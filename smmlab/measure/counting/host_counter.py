@@ -2,11 +2,11 @@
 
 from contextlib import ExitStack
 
-from smmlab.errors import HostLostError, LabError, NotAvailableError
+from smmlab.core.errors import HostLostError, LabError, NotAvailableError
 from smmlab.hosts.host import Host
-from smmlab.vm import counter
-from smmlab.vm.machine import existing_machine
-from smmlab.vm.site import Site, open_site
+from smmlab.hosts.vm import counter_plugin
+from smmlab.hosts.vm.machine import existing_machine
+from smmlab.hosts.vm.site import Site, open_site
 
 
 def _why_not_counted(host: Host) -> str | None:
@@ -23,10 +23,12 @@ def can_count_without_restart(host: Host) -> bool:
         raise NotAvailableError(reason)
     with open_site(host.lab, host.name) as site:
         try:
-            if counter.is_loaded(site):
+            if counter_plugin.is_loaded(site):
                 return True
-            counter.forget_counts(site)  # the plugin that is installed next is not the running one
-            counter.install_plugin(site)
+            counter_plugin.forget_counts(
+                site
+            )  # the plugin that is installed next is not the running one
+            counter_plugin.install_plugin(site)
         except HostLostError:
             raise
         except LabError as error:
@@ -37,7 +39,7 @@ def can_count_without_restart(host: Host) -> bool:
 def stop_counting(host: Host) -> None:
     if host.is_vm:
         with open_site(host.lab, host.name) as site:
-            counter.switch_counter(site, counter.OFF)
+            counter_plugin.switch_counter(site, counter_plugin.OFF)
 
 
 class Counter:
@@ -48,10 +50,12 @@ class Counter:
         self._site: Site = self._stack.enter_context(open_site(host.lab, host.name))
 
     def start(self, *, marked: bool) -> None:
-        counter.switch_counter(self._site, counter.BETWEEN_MARKS if marked else counter.EVERYTHING)
+        counter_plugin.switch_counter(
+            self._site, counter_plugin.BETWEEN_MARKS if marked else counter_plugin.EVERYTHING
+        )
 
     def read(self) -> bytes:
-        return counter.read_counts(self._site)
+        return counter_plugin.read_counts(self._site)
 
     def close(self) -> None:
         self._stack.close()

@@ -12,9 +12,9 @@ from pathlib import PurePosixPath
 
 from pydantic import JsonValue
 
-from smmlab.errors import LabError
-from smmlab.measure.block_counts import END_OF_SMI, KERNEL, SMM, USER, BlockCounts
-from smmlab.measure.symbols import Program, Symbols
+from smmlab.core.errors import LabError
+from smmlab.measure.counting.block_counts import END_OF_SMI, KERNEL, SMM, USER, BlockCounts
+from smmlab.measure.counting.symbols import Program, Symbols
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.results.counts import FUNCTIONS, INSTRUCTIONS, INSTRUCTIONS_SMM

@@ -11,8 +11,13 @@ import numpy as np
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from smmlab.measure import block_counts
-from smmlab.measure.block_counts import PAGE_BYTES, BlockCounts, instructions_in, page_checksums
+from smmlab.measure.counting import block_counts
+from smmlab.measure.counting.block_counts import (
+    PAGE_BYTES,
+    BlockCounts,
+    instructions_in,
+    page_checksums,
+)
 from smmlab.results.counts import HANDLER, UNNAMED
 
 _OTHER_PROGRAMS = "other programs"

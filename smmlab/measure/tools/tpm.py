@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 from smmlab.measure.levels import one_of
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement, Tool

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from smmlab.errors import LabError
-from smmlab.measure.counting import Counting
+from smmlab.core.errors import LabError
+from smmlab.core.modes import all_modes
+from smmlab.measure.counting.sample import Counting
 from smmlab.measure.levels import one_of
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement, Tool, count_metrics
-from smmlab.modes import all_modes
 from smmlab.results.records import Cell, Level, Metric
 
 # Each with the program's name for it, and the mode that it needs.

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from abc import ABC, abstractmethod
 
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
 from smmlab.hosts.host import Host
 from smmlab.power.settings import PowerSettings
 

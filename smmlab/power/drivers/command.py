@@ -2,10 +2,10 @@
 
 import re
 
-from smmlab.errors import LabError, UsageError
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.process import run_program
 from smmlab.power.drivers import PowerDriver
 from smmlab.power.settings import PowerSettings
-from smmlab.process import run_program
 
 _DEADLINE_SECONDS = 60
 # Not part of a longer name or a path, nor a key as in {"on": false}.

@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
-from smmlab.errors import LabError, UsageError
+from smmlab.core.errors import LabError, UsageError
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.accelerator import kvm_failure, kvm_refusal, why_not_kvm
+from smmlab.hosts.vm.backlog import BACKLOG, read_backlog
+from smmlab.hosts.vm.machine import existing_machine
+from smmlab.hosts.vm.network import forwarded_ports
+from smmlab.hosts.vm.site import open_site
 from smmlab.power.console import console_log
 from smmlab.power.drivers import PowerDriver
 from smmlab.power.settings import PowerSettings
-from smmlab.vm import qemu
-from smmlab.vm.accelerator import kvm_failure, kvm_refusal, why_not_kvm
-from smmlab.vm.backlog import BACKLOG, read_backlog
-from smmlab.vm.machine import existing_machine
-from smmlab.vm.network import forwarded_ports
-from smmlab.vm.site import open_site
 
 
 class Driver(PowerDriver):

@@ -3,7 +3,7 @@
 import socket
 from pathlib import PurePosixPath
 
-from smmlab.errors import LabError, UsageError
+from smmlab.core.errors import LabError, UsageError
 from smmlab.hosts.software import ensure_packages
 from smmlab.power.drivers import PowerDriver
 from smmlab.power.settings import PowerSettings

@@ -13,10 +13,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from smmlab.errors import LabError
-from smmlab.files import locked, write_atomically
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError, read_stored
+from smmlab.core.errors import LabError
+from smmlab.core.files import locked, write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, read_stored
 
 _PEM = serialization.Encoding.PEM
 _AUTHORITY_LIFE = timedelta(days=20 * 365)

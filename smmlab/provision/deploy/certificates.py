@@ -9,16 +9,16 @@ from contextlib import suppress
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from smmlab.attest.judge import point_of
-from smmlab.attest.key_check import require_enclave_key
-from smmlab.deploy import layout
-from smmlab.deploy.authority import Authority, is_in_date, proven_key, stored_certificate
-from smmlab.deploy.shown_keys import Showing, note_key
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.files import HostFile
+from smmlab.core.modes import Mode
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.hosts.sync import HostFile
-from smmlab.modes import Mode
-from smmlab.vm.network import LOOPBACK
+from smmlab.hosts.vm.network import LOOPBACK
+from smmlab.provision.deploy.authority import Authority, is_in_date, proven_key, stored_certificate
+from smmlab.provision.deploy.shown_keys import Showing, note_key
+from smmlab.provision.quotes.key_check import require_enclave_key
+from smmlab.provision.quotes.verify import point_of
 
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 _ASK_ALL = """
@@ -40,7 +40,7 @@ def certificates(host: Host, modes: Sequence[Mode]) -> dict[Mode, HostFile]:
     boot_id, found = files[_BOOT_ID].decode(errors="replace").strip(), {}
     # Lasting keys first, so that none of them can then pass for the enclave's.
     for mode in sorted(modes, key=lambda mode: mode.has_one_boot_key):
-        path, request = layout.certificate_file(mode), files[f"./{mode.name}.csr"]
+        path, request = deployed.certificate_file(mode), files[f"./{mode.name}.csr"]
         if not request:
             said = files[f"./{mode.name}.log"].decode(errors="replace").strip()
             raise LabError(f"the key of mode {mode.name} cannot be reached: {said}")
@@ -69,7 +69,7 @@ def _check_key(host: Host, mode: Mode, request: bytes, boot_id: str, *, is_certi
 
 def has_certificate_out_of_date(host: Host, modes: Sequence[Mode]) -> bool:
     """Among the installed ones and the CA's own. It asks no key."""
-    listing = host.shell.run(["cat", *map(layout.certificate_file, modes)]).output
+    listing = host.shell.run(["cat", *map(deployed.certificate_file, modes)]).output
     found = [stored_certificate(host.lab)]
     with suppress(ValueError):  # a damaged one shows when it is served
         found += x509.load_pem_x509_certificates(listing)
@@ -79,12 +79,12 @@ def has_certificate_out_of_date(host: Host, modes: Sequence[Mode]) -> bool:
 def _ask(host: Host, modes: Sequence[Mode]) -> dict[str, bytes]:
     """All keys at once, and in one command: under emulation each would take most of a second."""
     requests = (
-        shlex.join([layout.CTL, "csr", *layout.key_options(mode), "--name", host.name])
+        shlex.join([deployed.CTL, "csr", *deployed.key_options(mode), "--name", host.name])
         + f" >{mode.name}.csr 2>{mode.name}.log &"
         for mode in modes
     )
     script = _ASK_ALL.format(requests="\n".join(requests))
-    argv = ["sh", "-c", script, "sh", _BOOT_ID, *map(layout.certificate_file, modes)]
+    argv = ["sh", "-c", script, "sh", _BOOT_ID, *map(deployed.certificate_file, modes)]
     files: dict[str, bytes] = defaultdict(bytes)
     for line in host.shell.run(argv, timeout=180).check().output.splitlines(keepends=True):
         name, _, content = line.partition(b":")

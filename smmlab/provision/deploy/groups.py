@@ -1,6 +1,6 @@
 """The key exchange groups that nginx is given: those that our server offers by default."""
 
-from smmlab.modes import CONFIG_DIR
+from smmlab.core.modes import CONFIG_DIR
 
 NGINX_GROUPS_FILE = f"{CONFIG_DIR}/nginx-groups.conf"
 _CLASSIC = "X25519:P-256:P-384"

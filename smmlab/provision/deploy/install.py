@@ -6,18 +6,19 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from smmlab.build.cache import content_key
-from smmlab.build.server import build_server, programs
-from smmlab.deploy import layout
-from smmlab.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
-from smmlab.deploy.layout import units_of
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
+from smmlab.core.files import HostFile
+from smmlab.core.inventory_faults import Names
+from smmlab.core.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
+from smmlab.core.packages import package_list
+from smmlab.firmware.cache import content_key
+from smmlab.firmware.server import build_server, programs
+from smmlab.hosts import deployed
+from smmlab.hosts.deployed import units_of
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import ensure_packages, has_systemd
-from smmlab.hosts.sync import HostFile, differing, sync_files, write_files
-from smmlab.inventory import Names
-from smmlab.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
-from smmlab.packages import package_list
+from smmlab.hosts.sync import differing, sync_files, write_files
+from smmlab.provision.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
 
 Workers = Annotated[int, Field(ge=1, le=64)]
 NO_SERVERS = ["none"]
@@ -59,7 +60,7 @@ def install_server(
     files += [_environment(mode, workers) for mode in modes]
     files.append(HostFile(NGINX_GROUPS_FILE, nginx_groups(release).encode()))
     files.append(_users(modes))
-    deployment = layout.Deployment(
+    deployment = deployed.Deployment(
         build=build.name,
         digest=hashlib.sha256(repr(files).encode()).hexdigest(),
         configuration=settings.configuration,
@@ -67,14 +68,14 @@ def install_server(
         mode_names=[mode.name for mode in modes],
         unavailable=unavailable,
     )
-    record = HostFile(layout.RECORD, deployment.model_dump_json(indent=2).encode())
+    record = HostFile(deployed.RECORD, deployment.model_dump_json(indent=2).encode())
     changed = differing(host.shell, [*files, record])
     if not changed:
         return False
     if has_tpm and not host.is_vm:
         ensure_packages(host.shell, package_list("host-tpm"), host.say)
     # The record goes first and returns last, so an interrupted installation is repeated.
-    earlier = host.shell.run(["sh", "-c", 'cat "$1" && rm "$1"', "sh", layout.RECORD])
+    earlier = host.shell.run(["sh", "-c", 'cat "$1" && rm "$1"', "sh", deployed.RECORD])
     same_modes = _mode_names(earlier.output) == deployment.mode_names
     write_files(host.shell, [file for file in changed if file is not record])
     if not same_modes or any(file is not record and BIN_DIR not in file.path for file in changed):
@@ -85,7 +86,7 @@ def install_server(
 
 def _mode_names(record: bytes) -> list[str] | None:
     try:
-        return layout.Deployment.model_validate_json(record).mode_names
+        return deployed.Deployment.model_validate_json(record).mode_names
     except ValidationError:
         return None
 
@@ -113,10 +114,10 @@ def select_modes(
 
 
 def _install_nothing(host: Host, unavailable: dict[str, str]) -> bool:
-    deployment = layout.Deployment(
+    deployment = deployed.Deployment(
         build="", digest="", workers=0, mode_names=[], unavailable=unavailable
     )
-    record = HostFile(layout.RECORD, deployment.model_dump_json(indent=2).encode())
+    record = HostFile(deployed.RECORD, deployment.model_dump_json(indent=2).encode())
     if not differing(host.shell, [record]):
         return False
     if has_systemd(host.shell) and host.shell.run(["test", "-e", _USERS]).status == 0:
@@ -126,7 +127,7 @@ def _install_nothing(host: Host, unavailable: dict[str, str]) -> bool:
 
 
 def _environment(mode: Mode, workers: int) -> HostFile:
-    text = f"PORT={mode.port}\nKEY={layout.key_argument(mode)}\nWORKERS={workers}\n"
+    text = f"PORT={mode.port}\nKEY={deployed.key_argument(mode)}\nWORKERS={workers}\n"
     return HostFile(f"{CONFIG_DIR}/{mode.name}.env", text.encode())
 
 
@@ -137,9 +138,9 @@ def _users(modes: Sequence[Mode]) -> HostFile:
 
 def _activate(host: Host, modes: Sequence[Mode]) -> None:
     host.shell.run(["systemd-sysusers", _USERS]).check()
-    host.shell.run(["install", "-d", "-m", "0700", layout.KEY_DIR]).check()
-    for key_file in filter(None, (layout.key_file(m) for m in modes if m.key_holder != "tpm")):
-        host.shell.run([layout.CTL, "keygen", key_file]).check()
+    host.shell.run(["install", "-d", "-m", "0700", deployed.KEY_DIR]).check()
+    for key_file in filter(None, (deployed.key_file(m) for m in modes if m.key_holder != "tpm")):
+        host.shell.run([deployed.CTL, "keygen", key_file]).check()
     # A key in firmware is new at each boot, so that server waits for the lab's new certificate.
     at_boot = [unit for mode in modes if mode.key_holder != "firmware" for unit in units_of(mode)]
     dropped = [

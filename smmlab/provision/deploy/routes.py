@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from smmlab.errors import HostLostError
+from smmlab.core.errors import HostLostError
+from smmlab.core.modes import Mode
 from smmlab.hosts.host import Host
 from smmlab.hosts.ssh import SshTarget
-from smmlab.modes import Mode
-from smmlab.vm.network import LOOPBACK, forwarded_ports
-from smmlab.vm.site import read_placement
+from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports
+from smmlab.hosts.vm.site import read_placement
 
 PATIENCE_SECONDS = 15
 Address = tuple[str, int]

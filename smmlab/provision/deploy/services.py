@@ -3,32 +3,33 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from smmlab.deploy import layout
-from smmlab.deploy.certificates import certificates
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.files import HostFile
+from smmlab.core.modes import TPM_PROGRAM, WEB_ROOT, Mode
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.hosts.sync import HostFile, differing, sync_files, write_files
-from smmlab.modes import TPM_PROGRAM, WEB_ROOT, Mode
+from smmlab.hosts.sync import differing, sync_files, write_files
+from smmlab.provision.deploy.certificates import certificates
 
 _FRONT_PAGE = HostFile(f"{WEB_ROOT}/index.html", b"<!doctype html><title>smmlab</title>smmlab\n")
 # What an experiment changed. The servers that it restarted have lost their stamps.
 _UNDO_EXPERIMENT = f"""
-[ -d {layout.TUNING_DIR} ] || exit 0
-for note in {layout.TUNING_DIR}/mtu-*; do
+[ -d {deployed.TUNING_DIR} ] || exit 0
+for note in {deployed.TUNING_DIR}/mtu-*; do
   [ ! -s "$note" ] || ip link set dev "${{note##*/mtu-}}" mtu "$(cat "$note")" || exit
 done
-systemctl stop {layout.PROXY_UNIT} 2>/dev/null
-rm -r {layout.TUNING_DIR}
+systemctl stop {deployed.PROXY_UNIT} 2>/dev/null
+rm -r {deployed.TUNING_DIR}
 """
 
 
 def serve(host: Host) -> list[str]:
     """Returns the units that had to be started or restarted."""
-    deployment = layout.read_deployment(host)
+    deployment = deployed.read_deployment(host)
     host.shell.run(["sh", "-c", _UNDO_EXPERIMENT]).check()
     if not deployment.modes:
         return []
-    daemons = {unit: mode for mode in deployment.modes if (unit := layout.daemon_unit(mode))}
+    daemons = {unit: mode for mode in deployment.modes if (unit := deployed.daemon_unit(mode))}
     stale = _stale(host, dict.fromkeys(daemons, deployment.digest))
     for mode in (daemons[unit] for unit in stale if daemons[unit].key_holder == "tpm"):
         _ensure_tpm_key(host, mode)
@@ -68,7 +69,7 @@ def stamp_file(unit: str) -> str:
 
 def _ensure_tpm_key(host: Host, mode: Mode) -> None:
     """A sealed key does not outlive its firmware."""
-    made = host.shell.run([TPM_PROGRAM, "keygen", mode.name, str(layout.key_file(mode))]).check()
+    made = host.shell.run([TPM_PROGRAM, "keygen", mode.name, str(deployed.key_file(mode))]).check()
     if made.output:
         host.say(made.stdout.strip())
 

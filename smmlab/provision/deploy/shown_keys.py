@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from smmlab.errors import LabError
-from smmlab.files import locked, write_json
-from smmlab.places import Lab
-from smmlab.stored import read_json
+from smmlab.core.errors import LabError
+from smmlab.core.files import locked, write_json
+from smmlab.core.places import Lab
+from smmlab.core.stored import read_json
 
 
 class Showing(BaseModel):

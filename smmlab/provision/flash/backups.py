@@ -9,13 +9,13 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from smmlab.errors import LabError, UsageError
-from smmlab.files import sync_folder
-from smmlab.places import Lab, data_dir
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import sync_folder
+from smmlab.core.places import Lab, data_dir
+from smmlab.firmware.rom.fitness import board_of, capacity
+from smmlab.firmware.rom.gbe import mac_address
+from smmlab.firmware.rom.image import Image
 from smmlab.results.clock import is_future
-from smmlab.rom.fitness import board_of, capacity
-from smmlab.rom.gbe import mac_address
-from smmlab.rom.image import Image
 
 UNKNOWN_HOST = "_unknown"  # for a chip that turned out not to be the host's. No host has this name
 _HASH_DIGITS = 16

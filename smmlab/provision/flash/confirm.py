@@ -2,14 +2,15 @@
 
 import json
 
-from smmlab.build.server import build_server
-from smmlab.deploy.layout import CTL
-from smmlab.errors import BootError
-from smmlab.flash.record import Write
+from smmlab.core.errors import BootError
+from smmlab.core.files import HostFile
+from smmlab.firmware.server import build_server
+from smmlab.hosts.deployed import CTL
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import ensure_packages, require_supported
-from smmlab.hosts.sync import HostFile, sync_files
+from smmlab.hosts.sync import sync_files
+from smmlab.provision.flash.record import Write
 
 _CTL_NEEDS = ["libevent-core-2.1-7"]
 

@@ -1,9 +1,9 @@
 """Whether a ROM's payload can start the system that is on a laptop's disk."""
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
-from smmlab.rom.image import Image
 
 _UEFI_PAYLOADS = {"PAYLOAD_EDK2", "PAYLOAD_TIANOCORE"}
 # Libreboot adds its payloads after the build. Only its UEFI one needs SMMSTORE.

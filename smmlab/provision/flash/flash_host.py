@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 
-from smmlab.errors import LabError, UsageError
-from smmlab.hosts.host import CONTROLLER, Host
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.places import CONTROLLER
+from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
 from smmlab.hosts.software import ensure_packages
-from smmlab.vm.machine import CHIP
-from smmlab.vm.site import machine_of, read_placement
+from smmlab.hosts.vm.machine import CHIP
+from smmlab.hosts.vm.site import machine_of, read_placement
 
 
 def prepare_station(station: Session, host: Host, tool: str, programmer: str) -> str:

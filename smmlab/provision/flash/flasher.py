@@ -6,25 +6,25 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from smmlab.boards import Board
-from smmlab.errors import BootError, LabError
-from smmlab.flash import backups, guards
-from smmlab.flash.confirm import confirm_firmware
-from smmlab.flash.disk_boot import check_disk_boots
-from smmlab.flash.losses import losses
-from smmlab.flash.ownership import check_not_another_hosts, identifiers
-from smmlab.flash.record import Journal
-from smmlab.flash.routes import Route, make_route
-from smmlab.flash.settings import FlashSettings
-from smmlab.flash.transaction import Transaction
-from smmlab.flash.trial import require_trial
-from smmlab.flash.writing import read_twice
+from smmlab.core.boards import Board
+from smmlab.core.errors import BootError, LabError
+from smmlab.firmware.rom.gbe import mac_address
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Session
 from smmlab.hosts.software import require_supported
 from smmlab.power.switch import Switch
-from smmlab.rom.gbe import mac_address
-from smmlab.rom.image import Image
+from smmlab.provision.flash import backups, guards
+from smmlab.provision.flash.confirm import confirm_firmware
+from smmlab.provision.flash.disk_boot import check_disk_boots
+from smmlab.provision.flash.lost_features import losses
+from smmlab.provision.flash.ownership import check_not_another_hosts, identifiers
+from smmlab.provision.flash.record import Journal
+from smmlab.provision.flash.routes import Route, make_route
+from smmlab.provision.flash.settings import FlashSettings
+from smmlab.provision.flash.transaction import Transaction
+from smmlab.provision.flash.vm_self_test import require_trial
+from smmlab.provision.flash.writing import read_twice
 
 
 @dataclass(frozen=True)

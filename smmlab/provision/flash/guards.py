@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable
 
-from smmlab.boards import Board
-from smmlab.build.manifests import find_manifest
-from smmlab.errors import LabError
-from smmlab.flash.programmer import Chip, Programmer, UnknownProtectionError
+from smmlab.core.boards import Board
+from smmlab.core.errors import LabError
+from smmlab.firmware.manifests import find_manifest
+from smmlab.firmware.rom.fitness import capacity, faults, other_board
+from smmlab.firmware.rom.gbe import PLACEHOLDER_MAC, gbe_region, mac_address
+from smmlab.firmware.rom.image import LOCK_OPTION, Image
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Shell
-from smmlab.rom.fitness import capacity, faults, other_board
-from smmlab.rom.gbe import PLACEHOLDER_MAC, gbe_region, mac_address
-from smmlab.rom.image import LOCK_OPTION, Image
+from smmlab.provision.flash.programmer import Chip, Programmer, UnknownProtectionError
 
 _DISPLAY_CLASS = "0x03"
 _INTEL = "0x8086"

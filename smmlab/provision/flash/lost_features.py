@@ -1,7 +1,7 @@
 """What a user gives up by writing a ROM."""
 
-from smmlab.boards import Board
-from smmlab.rom.image import Image
+from smmlab.core.boards import Board
+from smmlab.firmware.rom.image import Image
 
 
 def losses(rom: Image, present: Image | None, board: Board) -> list[str]:

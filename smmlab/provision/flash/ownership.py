@@ -3,13 +3,13 @@
 import hashlib
 from enum import IntEnum
 
-from smmlab.errors import LabError
-from smmlab.flash import backups
-from smmlab.flash.record import Journal, Record
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.firmware.rom.gbe import PLACEHOLDER_MAC, mac_address
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.host import Host
-from smmlab.places import Lab
-from smmlab.rom.gbe import PLACEHOLDER_MAC, mac_address
-from smmlab.rom.image import Image
+from smmlab.provision.flash import backups
+from smmlab.provision.flash.record import Journal, Record
 
 
 class _Sign(IntEnum):

@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from smmlab.errors import HostLostError, LabError
-from smmlab.flash import tool_output
-from smmlab.flash.tool_output import gist
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.shell import Completed, Shell
-from smmlab.rom.image import Image
+from smmlab.provision.flash import tool_output
+from smmlab.provision.flash.tool_output import gist
 
 _READ_SECONDS = 1800  # 16 MiB through a slow clip
 _WRITE_SECONDS = 3600

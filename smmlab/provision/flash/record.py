@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from smmlab.errors import LabError
-from smmlab.files import write_atomically
-from smmlab.places import Lab
-from smmlab.stored import DamagedFileError, read_json
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, read_json
 
 _FILE = "flash.json"
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from smmlab.build.firmware import check_against_manifest
-from smmlab.errors import UsageError
-from smmlab.rom.image import MIB, Image
+from smmlab.core.errors import UsageError
+from smmlab.firmware.build_rom import check_against_manifest
+from smmlab.firmware.rom.image import MIB, Image
 
 _LARGEST_MIB = 16
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.boards import Board
-from smmlab.errors import BootError, LabError, UsageError
-from smmlab.files import write_atomically
-from smmlab.flash import guards
-from smmlab.flash.programmer import Programmer
-from smmlab.flash.settings import FlashSettings
-from smmlab.flash.station import prepare_station
+from smmlab.core.boards import Board
+from smmlab.core.errors import BootError, LabError, UsageError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import CONTROLLER
 from smmlab.hosts.facts import Facts
-from smmlab.hosts.host import CONTROLLER
 from smmlab.hosts.shell import Session
 from smmlab.power.switch import Switch
+from smmlab.provision.flash import guards
+from smmlab.provision.flash.flash_host import prepare_station
+from smmlab.provision.flash.programmer import Programmer
+from smmlab.provision.flash.settings import FlashSettings
 
 _CLIPPED = "a clip may be on its chip. Take that off, and turn it on yourself"
 

@@ -5,17 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from smmlab.errors import BootError, LabError
-from smmlab.flash.backups import UNKNOWN_HOST, keep_second_copies, load_backup, store_backup
-from smmlab.flash.confirm import confirm_firmware
-from smmlab.flash.ownership import fingerprint, identifiers
-from smmlab.flash.programmer import Programmer
-from smmlab.flash.record import Journal, Write
-from smmlab.flash.recovery import recovery_steps
-from smmlab.flash.routes import Route
-from smmlab.flash.writing import put_back, read_twice, uninterrupted, write_and_read_back
+from smmlab.core.errors import BootError, LabError
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.facts import Facts
-from smmlab.rom.image import Image
+from smmlab.provision.flash.backups import (
+    UNKNOWN_HOST,
+    keep_second_copies,
+    load_backup,
+    store_backup,
+)
+from smmlab.provision.flash.confirm import confirm_firmware
+from smmlab.provision.flash.ownership import fingerprint, identifiers
+from smmlab.provision.flash.programmer import Programmer
+from smmlab.provision.flash.record import Journal, Write
+from smmlab.provision.flash.recovery import recovery_steps
+from smmlab.provision.flash.routes import Route
+from smmlab.provision.flash.writing import put_back, read_twice, uninterrupted, write_and_read_back
 
 
 class FlashError(LabError):

@@ -4,15 +4,15 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from smmlab.boards import Board, find_board
-from smmlab.build.coreboot import build_coreboot
-from smmlab.build.firmware import is_from_this_source
-from smmlab.errors import LabError
-from smmlab.files import write_atomically
+from smmlab.core.boards import Board, find_board
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.process import find_program
+from smmlab.firmware.build_rom import is_from_this_source
+from smmlab.firmware.coreboot import build_coreboot
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.host import Host
-from smmlab.places import Lab
-from smmlab.process import find_program
-from smmlab.rom.image import Image
 
 _DEADLINE_SECONDS = 120
 # What a board's configuration can change in the handler's common code. The glue sets the stack.

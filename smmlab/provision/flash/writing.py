@@ -7,11 +7,11 @@ from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
 
-from smmlab.errors import HostLostError, LabError
-from smmlab.files import locked
-from smmlab.flash.programmer import Programmer
-from smmlab.places import Lab
-from smmlab.rom.image import Image
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.files import locked
+from smmlab.core.places import Lab
+from smmlab.firmware.rom.image import Image
+from smmlab.provision.flash.programmer import Programmer
 
 _MOST_TRIES = 10
 _USELESS_TRIES = 2  # in a row

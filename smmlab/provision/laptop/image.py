@@ -4,16 +4,16 @@ import struct
 import uuid
 from pathlib import Path
 
-from smmlab.build.image import build_image
-from smmlab.build.laptop_system import GRUB_MENU, KERNEL_ARGUMENT
-from smmlab.errors import LabError
-from smmlab.files import sync_folder, write_atomically
+from smmlab.core.errors import LabError
+from smmlab.core.files import sync_folder, write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.process import run_program
+from smmlab.firmware.guest_image import build_image
+from smmlab.firmware.laptop_system import GRUB_MENU, KERNEL_ARGUMENT
 from smmlab.hosts.disk import personalised_copy
 from smmlab.hosts.ssh import SshTarget
-from smmlab.laptop.login import login_config, login_config_text
-from smmlab.laptop.network import NetworkSettings
-from smmlab.places import Lab
-from smmlab.process import run_program
+from smmlab.provision.laptop.login import login_config, login_config_text
+from smmlab.provision.laptop.network import NetworkSettings
 
 PARTITION_OFFSET = 1 << 20
 _SECTOR = 512

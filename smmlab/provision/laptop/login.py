@@ -4,9 +4,9 @@ import shlex
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from smmlab.core.places import Lab
 from smmlab.hosts.ssh import SshTarget
-from smmlab.places import Lab
-from smmlab.vm.network import lab_login
+from smmlab.hosts.vm.network import lab_login
 
 # Chosen at each connection, as a host may be off at first. Only another host key leads to the
 # user's settings: after silence, they could meet the image just as its sshd starts.

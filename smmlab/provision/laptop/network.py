@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
 
 
 def _with_prefix(value: object) -> object:

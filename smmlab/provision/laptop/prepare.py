@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from smmlab.build.laptop_system import (
+from smmlab.core.errors import LabError
+from smmlab.core.packages import LIST_INSTALLED, absent_from
+from smmlab.firmware.laptop_system import (
     GRUB_DROP_IN,
     GRUB_MENU,
     KERNEL_ARGUMENT,
     laptop_files,
     laptop_packages,
 )
-from smmlab.errors import LabError
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import ensure_packages, require_supported
 from smmlab.hosts.sync import differing, sync_files
-from smmlab.packages import LIST_INSTALLED, absent_from
 from smmlab.power.switch import Switch
 
 _BY_HAND = f"Add {KERNEL_ARGUMENT} to the kernel's arguments in the boot loader that it uses"

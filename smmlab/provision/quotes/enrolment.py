@@ -10,14 +10,14 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_public_key,
 )
 
-from smmlab.attest.evidence import ask_for_quote
-from smmlab.errors import LabError
-from smmlab.files import write_atomically
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.core.stored import read_stored
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
-from smmlab.places import Lab
-from smmlab.stored import read_stored
-from smmlab.vm.machine import existing_machine
+from smmlab.hosts.vm.machine import existing_machine
+from smmlab.provision.quotes.evidence import ask_for_quote
 
 _PIN = "attestation-key.pem"
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.modes import TPM_PROGRAM
 from smmlab.hosts.shell import Shell
-from smmlab.modes import TPM_PROGRAM
 
 _PAYLOAD_LOG = "/sys/kernel/security/tpm0/binary_bios_measurements"
 QUOTED_PCRS = 8

@@ -2,12 +2,12 @@
 
 from pydantic import BaseModel
 
-from smmlab.files import write_json
+from smmlab.core.files import write_json
+from smmlab.core.places import Lab
+from smmlab.core.stored import read_json
+from smmlab.firmware.rom.image import Image
+from smmlab.firmware.rom.measurements import measurements
 from smmlab.hosts.host import Host
-from smmlab.places import Lab
-from smmlab.rom.image import Image
-from smmlab.rom.measurements import measurements
-from smmlab.stored import read_json
 
 _FILE = "flashed-roms.json"
 

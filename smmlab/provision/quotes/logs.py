@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from smmlab.attest.quote import SHA256
-from smmlab.attest.reader import Reader
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.provision.quotes.quote import SHA256
+from smmlab.provision.quotes.reader import Reader
 
 _NO_ACTION = 3
 _SIZE = hashlib.sha256().digest_size

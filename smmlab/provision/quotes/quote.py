@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from smmlab.attest.reader import Reader
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.provision.quotes.reader import Reader
 
 SHA256 = 0x000B
 # A restricted key signs nothing that starts so unless the TPM itself wrote it.

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 
 
 class Reader:

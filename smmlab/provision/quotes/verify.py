@@ -11,12 +11,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from smmlab.attest.evidence import QUOTED_PCRS, Evidence
-from smmlab.attest.logs import Event, coreboot_events, payload_events, replay
-from smmlab.attest.quote import SHA256, parse_quote
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.measurements import FILE_SYSTEM
+from smmlab.provision.quotes.evidence import QUOTED_PCRS, Evidence
+from smmlab.provision.quotes.logs import Event, coreboot_events, payload_events, replay
+from smmlab.provision.quotes.quote import SHA256, parse_quote
 from smmlab.results.inspections import Check
-from smmlab.rom.measurements import FILE_SYSTEM
 
 FIRMWARE_PCR, KEY_PCR = 2, 6
 _NO_KEY = b"smmlab: no enclave key"

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from smmlab.analysis.builds import Mismatch
-from smmlab.analysis.costs import Cost, costs
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import Study
+from smmlab.report.analysis.builds import Mismatch
+from smmlab.report.analysis.costs import Cost, costs
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import Study
 from smmlab.results.audits import Audit
 from smmlab.results.clock import recency
 from smmlab.results.inspections import Kind, Stored, latest

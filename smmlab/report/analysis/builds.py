@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from smmlab.analysis.study import Study
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
+from smmlab.report.analysis.study import Study
 from smmlab.results.audits import Audit
 from smmlab.results.clock import recency
 from smmlab.results.inspections import Stored

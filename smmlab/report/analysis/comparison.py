@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
-from smmlab.analysis.choosing import latest_studies, studies_of
-from smmlab.analysis.differences import Change, changes, circumstances, method
-from smmlab.analysis.run_noise import Repeats, read_repeats
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import Study, judged_together
-from smmlab.errors import UsageError
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.report.analysis.differences import Change, changes, circumstances, method
+from smmlab.report.analysis.run_noise import Repeats, read_repeats
+from smmlab.report.analysis.select_studies import latest_studies, studies_of
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import Study, judged_together
 from smmlab.results.records import Cell, CellKey, cell_key
 from smmlab.results.store import read_runs, run_folder
 

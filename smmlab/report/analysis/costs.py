@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from smmlab.analysis.lineup import (
+from smmlab.core.modes import all_modes
+from smmlab.report.analysis.host_comparison import (
     BROWSERS_GROUP,
     COUNTED_EXPERIMENT,
     USUAL_EXPERIMENT,
     Lineup,
     lineups,
 )
-from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL, Estimate, has_ratio
-from smmlab.analysis.study import UNWALLED, Study
-from smmlab.modes import all_modes
+from smmlab.report.analysis.statistics import FEWEST_FOR_INTERVAL, Estimate, has_ratio
+from smmlab.report.analysis.study import UNWALLED, Study
 from smmlab.results.counts import INSTRUCTIONS
 from smmlab.results.records import Cell, Level
 

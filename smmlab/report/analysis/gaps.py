@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from smmlab.analysis.readings import Loss
-from smmlab.analysis.study import Study
+from smmlab.report.analysis.readings import Loss
+from smmlab.report.analysis.study import Study
 from smmlab.results.records import NO_TOOL, Cell, CellKey
 
 GapKind = Loss | Literal["missing"]

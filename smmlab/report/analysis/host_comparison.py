@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from smmlab.analysis.study import Study
+from smmlab.report.analysis.study import Study
 from smmlab.results.records import Cell, CellKey, Level, Plan, cell_key
 
 USUAL_EXPERIMENT = "handshake"

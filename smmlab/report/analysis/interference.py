@@ -7,8 +7,8 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import NO_SMIS, Study
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import NO_SMIS, Study
 from smmlab.results.clock import recency
 from smmlab.results.records import Cell, Level
 

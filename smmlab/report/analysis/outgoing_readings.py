@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 
-from smmlab.analysis.readings import Readings
+from smmlab.report.analysis.readings import Readings
 from smmlab.results.outgoing import outgoing_message
 from smmlab.results.outgoing.levels import outgoing_cell, outgoing_level
 from smmlab.results.records import CellKey, Run, cell_key

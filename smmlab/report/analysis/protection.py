@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
 from smmlab.results.audits import Audit
 
 

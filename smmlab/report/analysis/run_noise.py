@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from smmlab.analysis.study import Study
-from smmlab.analysis.summaries import Summary, summary_of
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.analysis.study import Study
+from smmlab.report.analysis.summaries import Summary, summary_of
 from smmlab.results.records import Cell, CellKey, Plan, Run, cell_key
 from smmlab.results.store import RunFolder
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from smmlab.analysis.readings import read_by_host
-from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL
-from smmlab.analysis.study import Study, judged_together
-from smmlab.analysis.summaries import HostSummary, summary_of
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.analysis.readings import read_by_host
+from smmlab.report.analysis.statistics import FEWEST_FOR_INTERVAL
+from smmlab.report.analysis.study import Study, judged_together
+from smmlab.report.analysis.summaries import HostSummary, summary_of
 from smmlab.results.records import Run, Setup
 from smmlab.results.store import RunFolder, read_runs
 

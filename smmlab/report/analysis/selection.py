@@ -6,12 +6,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from smmlab.analysis.builds import Builds
-from smmlab.analysis.choosing import latest_studies, studies_of
-from smmlab.analysis.history.alarms import Review, review, without_garbage_collection
-from smmlab.analysis.lineup import USUAL_EXPERIMENT
-from smmlab.analysis.study import Study
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.analysis.builds import Builds
+from smmlab.report.analysis.host_comparison import USUAL_EXPERIMENT
+from smmlab.report.analysis.select_studies import latest_studies, studies_of
+from smmlab.report.analysis.study import Study
+from smmlab.report.history.alarms import Review, review, without_garbage_collection
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
 from smmlab.results.clock import recency

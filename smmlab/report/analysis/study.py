@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from smmlab.analysis.outgoing_readings import outgoing_readings
-from smmlab.analysis.readings import Readings
-from smmlab.analysis.statistics import (
+from smmlab.core.modes import all_modes
+from smmlab.report.analysis.outgoing_readings import outgoing_readings
+from smmlab.report.analysis.readings import Readings
+from smmlab.report.analysis.statistics import (
     FEWEST_FOR_INTERVAL,
     Estimate,
     estimate,
@@ -15,7 +16,6 @@ from smmlab.analysis.statistics import (
     joint_estimate,
     unpaired_ratio,
 )
-from smmlab.modes import all_modes
 from smmlab.results.machine_kind import MachineKind, with_kind
 from smmlab.results.outgoing import outgoing_run
 from smmlab.results.records import Cell, CellKey, Level, Metric, Plan, Run, Setup, cell_key

@@ -8,11 +8,11 @@ from statistics import fmean, median
 
 from pydantic import ConfigDict, TypeAdapter
 
-from smmlab.analysis.kept import drop_others, keep, read_kept
-from smmlab.analysis.readings import Readings, read_by_host
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import Study
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.analysis.readings import Readings, read_by_host
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import Study
+from smmlab.report.analysis.summary_cache import drop_others, keep, read_kept
 from smmlab.results.damage import collected_damage, report_damage
 from smmlab.results.labels import cell_label
 from smmlab.results.outgoing import outgoing_run

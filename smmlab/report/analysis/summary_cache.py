@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from smmlab.files import write_atomically
-from smmlab.places import Lab
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 
 
 def read_kept(lab: Lab, name: str, source: str = "") -> bytes | None:
@@ -46,5 +46,6 @@ def _seal(source: str, content: bytes) -> bytes:
 @cache
 def _code() -> bytes:
     """A checkout changes without a change of version."""
-    paths = [*_PACKAGE.glob("analysis/**/*.py"), *_PACKAGE.glob("results/**/*.py")]
+    folders = ("report/analysis", "report/history", "results")
+    paths = [path for folder in folders for path in (_PACKAGE / folder).rglob("*.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).digest()

@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from smmlab.analysis.comparison import Match, Pair
-from smmlab.analysis.history.count_steps import SMALLEST_COUNT_STEP
-from smmlab.analysis.run_noise import (
+from smmlab.report.analysis.comparison import Match, Pair
+from smmlab.report.analysis.run_noise import (
     Noise,
     noise_of_difference,
     pooled_noise,
     seen_noise,
     whole_key,
 )
-from smmlab.analysis.statistics import (
+from smmlab.report.analysis.statistics import (
     Estimate,
     Verdict,
     joint_estimate,
@@ -23,6 +22,7 @@ from smmlab.analysis.statistics import (
     unpaired_ratio,
     verdict,
 )
+from smmlab.report.history.count_steps import SMALLEST_COUNT_STEP
 from smmlab.results.counts import INSTRUCTIONS
 from smmlab.results.records import CellKey, Level, cell_key
 

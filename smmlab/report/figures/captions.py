@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from smmlab.analysis.study import Study
+from smmlab.report.analysis.study import Study
 from smmlab.report.plot import Plot
-from smmlab.report.wording import omits_the_tpm, one_line, vm_caveats
+from smmlab.report.text.wording import omits_the_tpm, one_line, vm_caveats
 from smmlab.results.records import Cell
 
 _TPM_MARK = "(+TPM)"

@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 
-from smmlab.report import value_axis
-from smmlab.report.figure_format import FigureFormat
-from smmlab.report.figure_style import SETTINGS, styled
-from smmlab.report.figure_text import Font, stand_apart
+from smmlab.report.figures import value_axis
+from smmlab.report.figures.settings import FigureFormat
+from smmlab.report.figures.style import SETTINGS, styled
+from smmlab.report.figures.text import Font, stand_apart
 from smmlab.report.plot import Plot, Series
-from smmlab.report.wording import listed
+from smmlab.report.text.wording import listed
 
 _UNDATED: dict[str, dict[str, None]] = {
     "svg": {"Date": None, "Creator": None},

@@ -5,14 +5,14 @@ from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
-from smmlab.report.captions import caption
-from smmlab.report.figure_format import FigureFormat
+from smmlab.report.figures.captions import caption
+from smmlab.report.figures.settings import FigureFormat
 from smmlab.report.folder import ReportFolder
-from smmlab.report.latex import latex_figure
+from smmlab.report.latex.text import latex_figure
 from smmlab.report.plot import Plot
 
 _PICTURES = ("svg", "pdf", "png")
-_DRAWING_MODULES = ("drawing", "figure_style", "figure_text", "plot", "value_axis", "wording")
+_DRAWING_MODULES = ("draw", "style", "text", "value_axis", "../plot", "../text/wording")
 
 
 def add_figure(folder: ReportFolder, plot: Plot, form: FigureFormat) -> tuple[str, bytes]:
@@ -27,12 +27,12 @@ def add_figure(folder: ReportFolder, plot: Plot, form: FigureFormat) -> tuple[st
 
 
 def _draw(plot: Plot, form: FigureFormat) -> dict[str, bytes]:
-    from smmlab.report.drawing import draw  # matplotlib is slow to load, and often not needed
+    from smmlab.report.figures.draw import draw  # matplotlib is slow to load, and often not needed
 
     return draw(plot, form)
 
 
 @cache
 def _drawing_code() -> bytes:
-    sources = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in _DRAWING_MODULES)
+    sources = ((Path(__file__).parent / f"{name}.py").read_bytes() for name in _DRAWING_MODULES)
     return hashlib.sha256(b"".join(sources) + version("matplotlib").encode()).digest()

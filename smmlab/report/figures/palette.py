@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
 from smmlab.results.records import Level
 
 

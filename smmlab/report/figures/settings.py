@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from smmlab.errors import UsageError
-from smmlab.experiment.document import Document
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.core.yaml_document import Document
 
 FILE_NAME = "report.yml"
 # A pt is TeX's, so that what \the\columnwidth prints can be given as it is.
@@ -53,7 +53,7 @@ def load_format(lab: Lab, width: str | None = None, style: str | None = None) ->
 def _with(found: FigureFormat, key: str, text: str, folder: Path) -> FigureFormat:
     if key == "figure_width":
         return replace(found, width=_inches(text))
-    from smmlab.report.figure_style import read_style  # matplotlib is slow to load
+    from smmlab.report.figures.style import read_style  # matplotlib is slow to load
 
     return replace(found, style=read_style(text, folder))
 

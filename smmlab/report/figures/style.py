@@ -13,7 +13,7 @@ import matplotlib
 import matplotlib.style
 from matplotlib.font_manager import FontProperties, findfont
 
-from smmlab.errors import unknown
+from smmlab.core.errors import unknown
 
 SETTINGS = cast(dict[str, Any], matplotlib.rcParams)  # those in force
 _LEAST_POINTS = 8

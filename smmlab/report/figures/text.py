@@ -9,8 +9,8 @@ from typing import Self
 from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.textpath import text_to_path
 
-from smmlab.report.figure_style import SETTINGS
-from smmlab.report.wording import one_line
+from smmlab.report.figures.style import SETTINGS
+from smmlab.report.text.wording import one_line
 
 _LINE_SPACING = 1.25
 _HINTING = 1.04  # on a grid of pixels, text comes out a little wider

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from matplotlib.ticker import MaxNLocator
 
-from smmlab.report import wording
-from smmlab.report.figure_text import Font, stand_apart
+from smmlab.report.figures.text import Font, stand_apart
 from smmlab.report.plot import Scale
+from smmlab.report.text import wording
 
 _MULTIPLES = {2: "millions", 3: "billions"}
 _STEPS_IN_A_DECADE = (

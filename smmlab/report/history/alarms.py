@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from statistics import median_low
 
-from smmlab.analysis.history.kept_fits import fit_all
-from smmlab.analysis.history.reading import Silence, read_history
-from smmlab.analysis.history.regressions import Regression, find_regressions
-from smmlab.analysis.history.series import Series
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.history.fit_cache import fit_all
+from smmlab.report.history.load import Silence, read_history
+from smmlab.report.history.regressions import Regression, find_regressions
+from smmlab.report.history.series import Series
 from smmlab.results.nights import Acceptance, Mark, Night, read_acceptances, read_nights
 
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from statistics import median, median_high, median_low
 
-from smmlab.analysis.history.noise import Step
+from smmlab.report.history.noise import Step
 
 # Steady nights differ by 0.1% at most, so this is as far from that as from a step of 0.4%.
 SMALLEST_COUNT_STEP = 0.0025

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from pydantic import ConfigDict, TypeAdapter
 
-from smmlab.analysis.history.series import Series
-from smmlab.analysis.history.steps import Fit
-from smmlab.analysis.kept import keep, read_kept
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.analysis.summary_cache import keep, read_kept
+from smmlab.report.history.series import Series
+from smmlab.report.history.steps import Fit
 
 _NAME = "fits"
 # By a series' digest: whether it is steady, and its levels.

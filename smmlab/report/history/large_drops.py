@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import fmean, median, median_low
 from typing import NamedTuple
 
-from smmlab.analysis.history.noise import Step, critical
+from smmlab.report.history.noise import Step, critical
 
 # Sizes, as logarithms.
 _AT_ONCE = 0.25  # a smaller drop on one night is too often a disturbed machine

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from smmlab.analysis.history.series import Point, Series, is_quick
-from smmlab.analysis.summaries import Summary, drop_other_summaries, summary_of
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.analysis.summaries import Summary, drop_other_summaries, summary_of
+from smmlab.report.history.series import Point, Series, is_quick
 from smmlab.results import clock
 from smmlab.results.directions import read_directions
 from smmlab.results.nights import Night

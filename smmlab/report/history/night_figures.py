@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.costs import Cost, costs
-from smmlab.analysis.history.alarms import Review
-from smmlab.analysis.history.noise import Step
-from smmlab.analysis.history.series import Point, Series
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import UNWALLED
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.report.analysis.costs import Cost, costs
+from smmlab.report.analysis.select_studies import studies_of
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import UNWALLED
+from smmlab.report.history.alarms import Review
+from smmlab.report.history.noise import Step
+from smmlab.report.history.series import Point, Series
 from smmlab.results.nights import Night
 from smmlab.results.records import Level
 from smmlab.results.store import RunFolder

@@ -6,9 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from smmlab.analysis.differences import circumstances, known_changes, method, stored_circumstances
-from smmlab.analysis.history.noise import Step
-from smmlab.analysis.history.series import Point, Series
+from smmlab.report.analysis.differences import (
+    circumstances,
+    known_changes,
+    method,
+    stored_circumstances,
+)
+from smmlab.report.history.noise import Step
+from smmlab.report.history.series import Point, Series
 from smmlab.results.nights import Mark
 
 _CLEAR = 2  # standard errors

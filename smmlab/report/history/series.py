@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from smmlab.analysis.history.count_steps import CountSteps, repeats_exactly
-from smmlab.analysis.history.noise import Step
-from smmlab.analysis.history.steps import FEWEST_NIGHTS, Fit, Steps
-from smmlab.analysis.summaries import Figure, Summary
+from smmlab.report.analysis.summaries import Figure, Summary
+from smmlab.report.history.count_steps import CountSteps, repeats_exactly
+from smmlab.report.history.noise import Step
+from smmlab.report.history.steps import FEWEST_NIGHTS, Fit, Steps
 from smmlab.results.directions import Better, better_by_unit
 from smmlab.results.machine_kind import MachineKind
 from smmlab.results.records import NO_TOOL, Cell, Metric, Plan, Run, Setup, cell_key

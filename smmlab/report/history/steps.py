@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smmlab.analysis.history.large_drops import LargeDrops
-from smmlab.analysis.history.noise import SMALLEST_STEP, Step, critical
+from smmlab.report.history.large_drops import LargeDrops
+from smmlab.report.history.noise import SMALLEST_STEP, Step, critical
 
 Values = NDArray[np.float64]
 

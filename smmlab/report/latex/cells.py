@@ -7,10 +7,10 @@ from functools import cache
 from itertools import chain, count
 from typing import Literal, Self
 
-from smmlab.analysis.statistics import Estimate
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry
-from smmlab.report.latex import breakable, escaped, pieces
-from smmlab.report.wording import one_line
+from smmlab.report.latex.text import breakable, escaped, pieces
+from smmlab.report.text.wording import one_line
 
 # Where an interval stands, from widest to narrowest: a long one may be broken over two lines.
 Form = Literal["beside", "under", "broken"]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import get_args
 
-from smmlab.analysis.statistics import Estimate
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Table
-from smmlab.report.latex import breakable
-from smmlab.report.latex_cells import Cell, Footnotes, Form
+from smmlab.report.latex.cells import Cell, Footnotes, Form
+from smmlab.report.latex.text import breakable
 
 # In points: the narrowest of the common classes, which is article on A4.
 _COLUMN, _PAGE = 221, 452

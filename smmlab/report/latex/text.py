@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from smmlab.report.wording import one_line
+from smmlab.report.text.wording import one_line
 
 _LATEX = {
     **{char: rf"\{char}" for char in "#$%&_{}"},

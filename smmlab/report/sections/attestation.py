@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import UTC
 
-from smmlab.analysis.selection import Selection
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import About, Block, Entry, Facts, Heading, Paragraph, Table, Tone
-from smmlab.report.build_wording import with_mismatch
+from smmlab.report.text.build_wording import with_mismatch
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import latest
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import UTC
 
-from smmlab.analysis.selection import Selection
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import About, Block, Bullets, Entry, Facts, Heading, Paragraph, Table
-from smmlab.report.build_wording import with_mismatch
-from smmlab.report.palette import look_of
+from smmlab.report.figures.palette import look_of
+from smmlab.report.text.build_wording import with_mismatch
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import latest
 

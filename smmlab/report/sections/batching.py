@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.statistics import Estimate, estimate
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.statistics import Estimate, estimate
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Charts, Entry, Heading, Paragraph, Table
 from smmlab.report.entries import estimate_entry, value_entry
-from smmlab.report.palette import look_of
+from smmlab.report.figures.palette import look_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.published import publication
 from smmlab.results.records import Cell, CellKey, cell_key

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from smmlab.analysis.lineup import lineups
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.host_comparison import lineups
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Charts, Entry, Fold, Paragraph, Table
-from smmlab.report.captions import count_notes, marked_name
 from smmlab.report.entries import amount_entry, contender_entry
-from smmlab.report.palette import look_of, mode_of
+from smmlab.report.figures.captions import count_notes, marked_name
+from smmlab.report.figures.palette import look_of, mode_of
 from smmlab.report.plot import Axis, Plot, Scale, Series
+from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.percentiles import has_percentile
 from smmlab.results.records import Cell, Metric

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import (
     About,
     Block,
@@ -17,12 +16,13 @@ from smmlab.report.blocks import (
     Paragraph,
     Table,
 )
-from smmlab.report.captions import count_notes, marked_name
 from smmlab.report.entries import contender_entry, ratio_entry, value_entry
+from smmlab.report.figures.captions import count_notes, marked_name
+from smmlab.report.figures.palette import look_of, mode_of
 from smmlab.report.grid import Panel, panels
-from smmlab.report.palette import look_of, mode_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
-from smmlab.report.sentences import result_sentence, study_caveats, wall_sentence
+from smmlab.report.text import wording
+from smmlab.report.text.study_wording import result_sentence, study_caveats, wall_sentence
 from smmlab.results.labels import baseline_label, cell_label, counted
 from smmlab.results.records import Cell, Level
 

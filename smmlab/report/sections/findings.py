@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from smmlab.analysis.answers import HostAnswer, host_answers
-from smmlab.analysis.gaps import is_only_unavailable
-from smmlab.analysis.scans import current
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL
-from smmlab.analysis.study import Study
-from smmlab.report import alarm_wording, wording
-from smmlab.report.answer_sentences import answer_caveats, answer_sentences
+from smmlab.report.analysis.answers import HostAnswer, host_answers
+from smmlab.report.analysis.gaps import is_only_unavailable
+from smmlab.report.analysis.scans import current
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.statistics import FEWEST_FOR_INTERVAL
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Answer, Block, Bullets, Entry, Fold, Paragraph
-from smmlab.report.build_wording import mismatch_sentence
-from smmlab.report.cost import cost_table
+from smmlab.report.cost_table import cost_table
 from smmlab.report.grid import panels
 from smmlab.report.latest_night import night_blocks
-from smmlab.report.sentences import result_sentence
-from smmlab.report.troubles import about, alarms, newer_runs
+from smmlab.report.text import alarm_wording, wording
+from smmlab.report.text.answer_wording import answer_caveats, answer_sentences
+from smmlab.report.text.build_wording import mismatch_sentence
+from smmlab.report.text.problems import about, alarms, newer_runs
+from smmlab.report.text.study_wording import result_sentence
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import latest
 from smmlab.results.labels import counted

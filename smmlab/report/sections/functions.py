@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from smmlab.analysis.profile import Profile
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.profile import Profile
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Entry, Fold, Paragraph, Table
+from smmlab.report.text import wording
 from smmlab.results.counts import INSTRUCTIONS, UNNAMED
 from smmlab.results.labels import cell_label
 from smmlab.results.records import Cell

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from smmlab.analysis.gaps import Gap, gaps
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.gaps import Gap, gaps
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Entry, Paragraph, Table
+from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, counted, level_label
 
 POSITION = 80

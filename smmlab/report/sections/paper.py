@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
-from smmlab.analysis.costs import shares_signer
-from smmlab.analysis.lineup import lineups
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import UNWALLED, Study
-from smmlab.report import wording
+from smmlab.report.analysis.costs import shares_signer
+from smmlab.report.analysis.host_comparison import lineups
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import UNWALLED, Study
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Fold, Heading, Paragraph, Table
 from smmlab.report.entries import amount_entry, contender_entry, ratio_entry, value_entry
-from smmlab.report.palette import look_of
+from smmlab.report.figures.palette import look_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, size_label
 from smmlab.results.published import PublishedTable, publication
 from smmlab.results.records import Cell, Level

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from smmlab.analysis.comparison import facts_of
-from smmlab.analysis.differences import KEY_FACTS, NOT_RECORDED, known_changes
-from smmlab.analysis.lineup import Lineup, lineups
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.comparison import facts_of
+from smmlab.report.analysis.differences import KEY_FACTS, NOT_RECORDED, known_changes
+from smmlab.report.analysis.host_comparison import Lineup, lineups
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Block, Charts, Entry, Fold, Heading, Paragraph, Table
-from smmlab.report.captions import count_notes, marked_name
 from smmlab.report.entries import (
     contender_entry,
     host_entry,
@@ -18,8 +16,10 @@ from smmlab.report.entries import (
     unlike_warnings,
     value_entry,
 )
-from smmlab.report.palette import look_of, mode_of
+from smmlab.report.figures.captions import count_notes, marked_name
+from smmlab.report.figures.palette import look_of, mode_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.text import wording
 from smmlab.results.labels import baseline_label, cell_label, level_label
 from smmlab.results.records import Cell
 

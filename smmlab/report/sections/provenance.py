@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC
 
-from smmlab.analysis.differences import flattened
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.differences import flattened
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Entry, Facts, Fold, Paragraph, Table
 from smmlab.report.entries import contender_entry
+from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.outgoing import outgoing_provenance
 from smmlab.results.records import Conditions, Setup

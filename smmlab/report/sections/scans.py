@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC
 from itertools import groupby
 
-from smmlab.analysis.builds import Mismatch
-from smmlab.analysis.scans import Era, current, describe, differences, eras, has_fallen
-from smmlab.analysis.selection import Selection
-from smmlab.report import scan_wording as wording
+from smmlab.report.analysis.builds import Mismatch
+from smmlab.report.analysis.scans import Era, current, describe, differences, eras, has_fallen
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import (
     About,
     Bar,
@@ -22,7 +21,8 @@ from smmlab.report.blocks import (
     Paragraph,
     Table,
 )
-from smmlab.report.build_wording import with_mismatch
+from smmlab.report.text import scan_wording as wording
+from smmlab.report.text.build_wording import with_mismatch
 from smmlab.results.clock import recency
 from smmlab.results.inspections import Stored
 from smmlab.results.machine_kind import with_kind

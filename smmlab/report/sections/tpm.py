@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from smmlab.analysis.lineup import lineups
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import UNWALLED, Study
-from smmlab.report import wording
+from smmlab.report.analysis.host_comparison import lineups
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import UNWALLED, Study
 from smmlab.report.blocks import Block, Bullets, Entry, Heading, Paragraph, Table
 from smmlab.report.entries import amount_entry, value_entry
+from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.published import publication
 from smmlab.results.records import Cell, Level

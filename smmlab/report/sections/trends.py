@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from smmlab.analysis.history.alarms import Review
-from smmlab.analysis.history.series import Point, is_quick
-from smmlab.analysis.history.series import Series as History
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.statistics import Estimate
-from smmlab.report import alarm_wording as wording
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Fold, Paragraph
-from smmlab.report.palette import look_of, mode_of
+from smmlab.report.figures.palette import look_of, mode_of
+from smmlab.report.history.alarms import Review
+from smmlab.report.history.series import Point, is_quick
+from smmlab.report.history.series import Series as History
 from smmlab.report.plot import Axis, Plot, Scale, Series
-from smmlab.report.wording import lower_label, ratio_label
+from smmlab.report.text import alarm_wording as wording
+from smmlab.report.text.wording import lower_label, ratio_label
 from smmlab.results.labels import baseline_label, cell_label, counted, level_label
 
 POSITION = 45

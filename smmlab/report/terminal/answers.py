@@ -7,15 +7,15 @@ from rich.constrain import Constrain
 from rich.table import Table
 from rich.text import Text
 
-from smmlab.analysis.answers import HostAnswer, host_answers
-from smmlab.analysis.protection import vantages
-from smmlab.analysis.selection import Selection
-from smmlab.places import Lab
-from smmlab.report import wording
-from smmlab.report.answer_sentences import answer_caveats, answer_sentences, reader
+from smmlab.core.places import Lab
+from smmlab.report.analysis.answers import HostAnswer, host_answers
+from smmlab.report.analysis.protection import vantages
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import Entry
-from smmlab.report.cost import NOT_SEARCHED, cost_table
-from smmlab.report.troubles import alarms
+from smmlab.report.cost_table import NOT_SEARCHED, cost_table
+from smmlab.report.text import wording
+from smmlab.report.text.answer_wording import answer_caveats, answer_sentences, reader
+from smmlab.report.text.problems import alarms
 from smmlab.results.damage import collected_damage
 from smmlab.results.labels import counted
 from smmlab.results.scans import printable

@@ -7,13 +7,13 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from smmlab.analysis.comparison import Match, Pair
-from smmlab.analysis.differences import KEY_FACTS
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import Study
-from smmlab.analysis.verdicts import Judgement, judge
-from smmlab.report import wording
-from smmlab.report.sentences import next_run
+from smmlab.report.analysis.comparison import Match, Pair
+from smmlab.report.analysis.differences import KEY_FACTS
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import Study
+from smmlab.report.analysis.verdicts import Judgement, judge
+from smmlab.report.text import wording
+from smmlab.report.text.study_wording import next_run
 from smmlab.results.labels import cell_label
 from smmlab.results.records import NO_TOOL, Cell
 from smmlab.results.scans import printable

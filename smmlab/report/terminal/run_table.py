@@ -8,13 +8,13 @@ from rich.constrain import Constrain
 from rich.table import Table
 from rich.text import Text
 
-from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.gaps import is_only_unavailable
-from smmlab.analysis.study import Study
-from smmlab.places import Lab
-from smmlab.report import wording
+from smmlab.core.places import Lab
+from smmlab.report.analysis.gaps import is_only_unavailable
+from smmlab.report.analysis.select_studies import studies_of
+from smmlab.report.analysis.study import Study
 from smmlab.report.grid import Panel, panels
-from smmlab.report.sentences import noise_advice
+from smmlab.report.text import wording
+from smmlab.report.text.study_wording import noise_advice
 from smmlab.results.labels import baseline_label, cell_label, counted
 from smmlab.results.records import Cell, Level
 

@@ -8,8 +8,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from smmlab.analysis.scans import describe, differences
-from smmlab.report import scan_wording as wording
+from smmlab.report.analysis.scans import describe, differences
+from smmlab.report.text import scan_wording as wording
 from smmlab.results.machine_kind import with_kind
 from smmlab.results.scans import NO_COMMON_PROTOCOL, Rating, Scan
 

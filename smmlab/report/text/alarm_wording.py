@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from smmlab.analysis.history.alarms import Alarm, Review
-from smmlab.analysis.history.reading import Silence
-from smmlab.analysis.history.regressions import Regression
-from smmlab.analysis.history.series import Series
-from smmlab.analysis.history.steps import FEWEST_NIGHTS
-from smmlab.report import wording
+from smmlab.report.history.alarms import Alarm, Review
+from smmlab.report.history.load import Silence
+from smmlab.report.history.regressions import Regression
+from smmlab.report.history.series import Series
+from smmlab.report.history.steps import FEWEST_NIGHTS
+from smmlab.report.text import wording
 from smmlab.results.labels import baseline_label, cell_label, counted
 from smmlab.results.machine_kind import with_kind
 from smmlab.results.records import cell_key

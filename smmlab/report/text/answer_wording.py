@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from smmlab.analysis.answers import HostAnswer
-from smmlab.analysis.costs import Cost
-from smmlab.analysis.lineup import COUNTED_EXPERIMENT, USUAL_EXPERIMENT, Lineup
-from smmlab.analysis.protection import exposure, vantages
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import UNWALLED
-from smmlab.modes import all_modes
-from smmlab.report import wording
+from smmlab.core.modes import all_modes
+from smmlab.report.analysis.answers import HostAnswer
+from smmlab.report.analysis.costs import Cost
+from smmlab.report.analysis.host_comparison import COUNTED_EXPERIMENT, USUAL_EXPERIMENT, Lineup
+from smmlab.report.analysis.protection import exposure, vantages
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import UNWALLED
 from smmlab.report.blocks import Entry
-from smmlab.report.build_wording import mismatch_sentence
 from smmlab.report.entries import WITHOUT_THE_TPM, unlike_warnings
-from smmlab.report.sentences import next_run, signer_bits
+from smmlab.report.text import wording
+from smmlab.report.text.build_wording import mismatch_sentence
+from smmlab.report.text.study_wording import next_run, signer_bits
 from smmlab.results.counts import INSTRUCTIONS
 from smmlab.results.labels import cell_label, counted
 from smmlab.results.records import Cell

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smmlab.analysis.builds import Mismatch
+from smmlab.report.analysis.builds import Mismatch
 from smmlab.report.blocks import Block, Fold, Paragraph, Table
-from smmlab.report.wording import listed
+from smmlab.report.text.wording import listed
 
 _PARTS = {
     "server_build": "server",

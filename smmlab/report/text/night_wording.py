@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from smmlab.analysis.costs import Cost
-from smmlab.analysis.history.alarms import Alarm
-from smmlab.analysis.history.night_figures import HostFigures, Movement, NightFigure
-from smmlab.report import wording
-from smmlab.report.alarm_wording import when
-from smmlab.report.answer_sentences import measure, where
+from smmlab.report.analysis.costs import Cost
 from smmlab.report.entries import WITHOUT_THE_TPM
+from smmlab.report.history.alarms import Alarm
+from smmlab.report.history.night_figures import HostFigures, Movement, NightFigure
+from smmlab.report.text import wording
+from smmlab.report.text.alarm_wording import when
+from smmlab.report.text.answer_wording import measure, where
 from smmlab.results.labels import counted
 from smmlab.results.nights import Night
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from smmlab.analysis.answers import HostAnswer, standing
-from smmlab.analysis.gaps import gap_counts, is_only_unavailable
-from smmlab.analysis.selection import Selection
-from smmlab.analysis.study import Study
-from smmlab.report import wording
+from smmlab.report.analysis.answers import HostAnswer, standing
+from smmlab.report.analysis.gaps import gap_counts, is_only_unavailable
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Entry
+from smmlab.report.text import wording
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
 from smmlab.results.labels import counted

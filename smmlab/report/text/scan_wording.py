@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from smmlab.analysis.scans import Difference
+from smmlab.report.analysis.scans import Difference
 from smmlab.report.blocks import Tone
 from smmlab.results.scans import Grade, Scan
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from smmlab.analysis.gaps import gap_counts
-from smmlab.analysis.statistics import Estimate, verdict
-from smmlab.analysis.study import Study
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
+from smmlab.report.analysis.gaps import gap_counts
+from smmlab.report.analysis.statistics import Estimate, verdict
+from smmlab.report.analysis.study import Study
 from smmlab.results.counts import INSTRUCTIONS
 from smmlab.results.labels import counted, pilot_label
 from smmlab.results.machine_kind import with_kind

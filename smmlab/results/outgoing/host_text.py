@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 from smmlab.results.outgoing.stand_ins import WITHHELD, stand_in
 
 _KERNEL_ARGUMENT = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from smmlab.modes import all_modes
+from smmlab.core.modes import all_modes
 from smmlab.results.outgoing.host_text import kernel_arguments
 from smmlab.results.outgoing.stand_ins import stand_in
 from smmlab.results.records import NO_TOOL, Cell, Level, Plan

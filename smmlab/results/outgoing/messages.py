@@ -13,8 +13,8 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
 
-from smmlab.modes import all_modes
-from smmlab.places import ASSETS
+from smmlab.core.modes import all_modes
+from smmlab.core.places import ASSETS
 from smmlab.results.outgoing.stand_ins import WITHHELD
 
 Phrase = tuple[str, ...]

@@ -6,9 +6,9 @@ import secrets
 from functools import cache
 from pathlib import Path
 
-from smmlab.errors import LabError
-from smmlab.files import locked, write_atomically
-from smmlab.places import data_dir
+from smmlab.core.errors import LabError
+from smmlab.core.files import locked, write_atomically
+from smmlab.core.places import data_dir
 
 WITHHELD = "(withheld)"
 STAND_IN = re.compile(r"\(withheld(?:-[0-9a-f]{8})?\)")

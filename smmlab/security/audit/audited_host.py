@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from smmlab.audit.chipsets import HOST_BRIDGE, find_tseg
-from smmlab.audit.probe import Probe
+from smmlab.core.modes import Mode
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
-from smmlab.modes import Mode
+from smmlab.security.audit.chipsets import HOST_BRIDGE, find_tseg
+from smmlab.security.audit.probe import Probe
 
 
 @dataclass(frozen=True)

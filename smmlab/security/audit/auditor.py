@@ -5,24 +5,24 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from smmlab import __version__
-from smmlab.audit.keys import Key, served_key
-from smmlab.audit.locks import read_locks
-from smmlab.audit.looking import finding, look
-from smmlab.audit.probe import PROGRAM, Probe
-from smmlab.audit.scene import Scene
-from smmlab.audit.vantages import NotPermittedError, OutOfReachError, Vantage, all_vantages
-from smmlab.bench.provenance import machine_kind, running_build
-from smmlab.bench.turns import machines_to_itself
-from smmlab.deploy.install import select_modes
-from smmlab.deploy.layout import Deployment, read_deployment
-from smmlab.deploy.services import serve, unit_states
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.modes import all_modes
+from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
-from smmlab.modes import all_modes
+from smmlab.hosts.provenance import machine_kind, running_build
+from smmlab.hosts.shared_machines import machines_to_itself
+from smmlab.provision.deploy.install import select_modes
+from smmlab.provision.deploy.services import serve, unit_states
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import Check
 from smmlab.results.machine_kind import MachineKind
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.keys import Key, served_key
+from smmlab.security.audit.locks import read_locks
+from smmlab.security.audit.memory_view import finding, look
+from smmlab.security.audit.probe import PROGRAM, Probe
+from smmlab.security.audit.vantages import NotPermittedError, OutOfReachError, Vantage, all_vantages
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """What the running build lacks, by its manifest. Some of that cannot be read from a host."""
 
-from smmlab.audit.scene import Scene
-from smmlab.build.manifests import find_manifest
+from smmlab.firmware.manifests import find_manifest
+from smmlab.security.audit.audited_host import Scene
 
 _LACKS = {
     "fixed-smram": "it lacks fixed-smram, so it acts on what root leaves in CMOS or RAM",

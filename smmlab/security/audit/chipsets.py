@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from smmlab.audit.probe import Probe
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.security.audit.probe import Probe
 
 MIB = 1 << 20
 HOST_BRIDGE, GRAPHICS, LPC = "00:00.0", "00:02.0", "00:1f.0"

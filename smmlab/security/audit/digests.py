@@ -12,8 +12,8 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from smmlab.audit.probe import DIGEST_SIZE, PAGE, PORTION, Probe
-from smmlab.audit.search import Piece
+from smmlab.security.audit.key_search import Piece
+from smmlab.security.audit.probe import DIGEST_SIZE, PAGE, PORTION, Probe
 
 # So many runs fit a command line, whatever the guest has changed.
 _RUNS_AT_ONCE = 512
@@ -40,7 +40,7 @@ def ram_by_digests(probe: Probe, outside: Callable[[range], Piece], span: range)
 
 
 def digests_of(data: bytes, salt: bytes) -> NDArray[np.uint64]:
-    """As server/probe/dump.c computes them."""
+    """As instruments/probe/dump.c computes them."""
     words = np.frombuffer(data, "<u4").reshape(-1, PAGE // 4) + np.frombuffer(salt, "<u4")
     products = np.multiply(words[:, 0::2], words[:, 1::2], dtype=np.uint64)
     return np.asarray(products.sum(axis=1))

@@ -1,9 +1,9 @@
 """Whether root can write the flash chip. Registers are only read, and no write is tried."""
 
-from smmlab.audit import chipsets
-from smmlab.audit.chipsets import SpiController, field
-from smmlab.audit.hypervisor import open_hypervisor
-from smmlab.audit.scene import Scene
+from smmlab.security.audit import chipsets
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.chipsets import SpiController, field
+from smmlab.security.audit.hypervisor import open_hypervisor
 
 _GEN_PMCON_1, _SMI_LOCK = 0xA0, 1 << 4
 _BIOS_CNTL, _BIOSWE, _BLE = 0xDC, 1 << 0, 1 << 1

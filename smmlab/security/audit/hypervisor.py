@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from smmlab.audit.probe import DUMP_SECONDS, portions, secret_output
-from smmlab.audit.search import Piece
-from smmlab.audit.vantages import NotPermittedError, OutOfReachError
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 from smmlab.hosts.host import Host
-from smmlab.vm.machine import existing_machine
-from smmlab.vm.monitor import monitor_command, ram_start, read_reply
-from smmlab.vm.qemu import running_pid
-from smmlab.vm.site import Site, open_site
+from smmlab.hosts.vm.machine import existing_machine
+from smmlab.hosts.vm.monitor import monitor_command, ram_start, read_reply
+from smmlab.hosts.vm.qemu import running_pid
+from smmlab.hosts.vm.site import Site, open_site
+from smmlab.security.audit.key_search import Piece
+from smmlab.security.audit.probe import DUMP_SECONDS, portions, secret_output
+from smmlab.security.audit.vantages import NotPermittedError, OutOfReachError
 
 _HIGH_RAM = 1 << 32
 # QEMU's Q35 keeps all RAM below 4 GiB, unless there is this much: then only 2 GiB.

@@ -7,13 +7,13 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from smmlab.audit.scene import Scene
-from smmlab.audit.search import SCALAR_SIZE, is_distinctive
-from smmlab.audit.tpm_keys import scalar_of
-from smmlab.deploy import layout
-from smmlab.errors import LabError
-from smmlab.modes import Mode
-from smmlab.vm.network import LOOPBACK
+from smmlab.core.errors import LabError
+from smmlab.core.modes import Mode
+from smmlab.hosts import deployed
+from smmlab.hosts.vm.network import LOOPBACK
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.key_search import SCALAR_SIZE, is_distinctive
+from smmlab.security.audit.tpm_keys import scalar_of
 
 
 @dataclass
@@ -26,7 +26,7 @@ def served_key(scene: Scene, mode: Mode) -> Key:
     key = Key(_handshake(scene, mode))
     if mode.key_holder == "tpm":
         key.scalar = scalar_of(scene.host, mode, key.public)
-    elif path := layout.key_file(mode):
+    elif path := deployed.key_file(mode):
         try:
             private = load_pem_private_key(scene.probe.secret_file(path), None)
         except (ValueError, TypeError, UnsupportedAlgorithm):

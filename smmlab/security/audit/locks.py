@@ -4,16 +4,16 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from smmlab.audit import chipsets
-from smmlab.audit.build_protections import read_protections
-from smmlab.audit.chipsets import D_LCK, D_OPEN, SMRAMC
-from smmlab.audit.flash_lock import read_flash_lock
-from smmlab.audit.scene import Scene
-from smmlab.audit.smrr import cpu_lacks_smrr, read_smrr
-from smmlab.deploy import layout
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.hosts import deployed
 from smmlab.results.inspections import Check
 from smmlab.results.labels import size_label
+from smmlab.security.audit import chipsets
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.build_protections import read_protections
+from smmlab.security.audit.chipsets import D_LCK, D_OPEN, SMRAMC
+from smmlab.security.audit.flash_lock import read_flash_lock
+from smmlab.security.audit.smrr import cpu_lacks_smrr, read_smrr
 
 State = tuple[bool | None, str]
 
@@ -48,7 +48,7 @@ def _entropy(scene: Scene) -> State:
     if mode is None:
         has = "has" if "rdrand" in scene.facts.cpu_flags else "has no"
         return None, f"no enclave is in use. The CPU {has} RDRAND"
-    info = scene.host.shell.run([layout.CTL, "info", *layout.key_options(mode)]).check()
+    info = scene.host.shell.run([deployed.CTL, "info", *deployed.key_options(mode)]).check()
     sources = json.loads(info.stdout)["entropy_sources"]
     return bool(sources), f"the enclave's key was made from {' and '.join(sources) or 'nothing'}"
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from smmlab.audit.keys import Key
-from smmlab.audit.search import Piece, Search, recover_scalar
-from smmlab.errors import LabError
-from smmlab.modes import all_modes
+from smmlab.core.errors import LabError
+from smmlab.core.modes import all_modes
 from smmlab.results.audits import Finding
+from smmlab.security.audit.key_search import Piece, Search, recover_scalar
+from smmlab.security.audit.keys import Key
 
 _PLACES_KEPT = 5
 _UNKNOWN_KEY = "the key is known only by its public half, as neither SMRAM nor a TPM gave it up"

@@ -6,10 +6,10 @@ import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from smmlab.audit.search import Piece
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.modes import BIN_DIR
 from smmlab.hosts.shell import Completed, Shell
-from smmlab.modes import BIN_DIR
+from smmlab.security.audit.key_search import Piece
 
 PROGRAM = f"{BIN_DIR}/smmlab-probe"
 PAGE = 4096
@@ -27,7 +27,7 @@ def portions(span: range) -> Iterator[range]:
 
 
 def parse_dump(dump: bytes, region: str) -> Iterator[Piece]:
-    """The format is in server/probe/dump.h."""
+    """The format is in instruments/probe/dump.h."""
     at = 0
     while at + _RUN.size <= len(dump):
         address, size, kind = _RUN.unpack_from(dump, at)

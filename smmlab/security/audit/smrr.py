@@ -2,10 +2,10 @@
 
 import json
 
-from smmlab.audit.scene import Scene
-from smmlab.deploy import layout
-from smmlab.errors import HostLostError, LabError
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.hosts import deployed
 from smmlab.results.labels import size_label
+from smmlab.security.audit.audited_host import Scene
 
 _MTRR_CAP, _HAS_SMRR = 0xFE, 1 << 11
 _SMRR, _VALID = 0x1F2, 1 << 11
@@ -40,7 +40,7 @@ def _has_smrr(scene: Scene) -> bool:
 
 def _as_the_handler_reports(scene: Scene) -> tuple[bool | None, str]:
     """These chipsets send each SMI to all CPUs, so every CPU that Linux runs has a record."""
-    cpus = json.loads(scene.host.shell.run([layout.CTL, "smrr"]).check().stdout)
+    cpus = json.loads(scene.host.shell.run([deployed.CTL, "smrr"]).check().stdout)
     if not cpus:
         return None, "this firmware's handler does not report SMRR"
     states = [

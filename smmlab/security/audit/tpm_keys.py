@@ -4,21 +4,21 @@ import secrets
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from smmlab.audit.probe import secret_output
-from smmlab.audit.search import SCALAR_SIZE, recover_scalar
-from smmlab.deploy import layout
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.modes import TPM_PROGRAM, Mode
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.modes import TPM_PROGRAM, Mode
-from smmlab.vm.site import open_site
-from smmlab.vm.tpm import TPM_STATE
-from smmlab.vm.transfer import fetch
+from smmlab.hosts.vm.site import open_site
+from smmlab.hosts.vm.tpm import TPM_STATE
+from smmlab.hosts.vm.transfer import fetch
+from smmlab.security.audit.key_search import SCALAR_SIZE, recover_scalar
+from smmlab.security.audit.probe import secret_output
 
 
 def unsealed_by_root(host: Host, mode: Mode) -> bytes:
     """Empty if the TPM refuses. It crosses the host under a one-time pad, so it leaves no copy."""
     pad = secrets.token_bytes(SCALAR_SIZE)
-    asked = host.shell.run([TPM_PROGRAM, "unseal", str(layout.key_file(mode))], stdin=pad)
+    asked = host.shell.run([TPM_PROGRAM, "unseal", str(deployed.key_file(mode))], stdin=pad)
     return bytes(a ^ b for a, b in zip(secret_output(asked), pad, strict=False))
 
 
@@ -33,7 +33,7 @@ def scalar_of(host: Host, mode: Mode, public: ec.EllipticCurvePublicKey) -> byte
 
 
 def _emulators_storage(host: Host, mode: Mode) -> bytes:
-    host.shell.run([TPM_PROGRAM, "store", str(layout.key_file(mode))]).check()
+    host.shell.run([TPM_PROGRAM, "store", str(deployed.key_file(mode))]).check()
     try:
         with open_site(host.lab, host.name) as site:
             return fetch(site, TPM_STATE)

@@ -12,9 +12,9 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import dsa, ec, ed448, ed25519, rsa
 
 from smmlab.results.scans import Certificate, Key
-from smmlab.scan.findings import Finding, Findings, broken
-from smmlab.scan.target import as_ip
-from smmlab.scan.trust_path import find_path, verifies
+from smmlab.security.scan.findings import Finding, Findings, broken
+from smmlab.security.scan.target import as_ip
+from smmlab.security.scan.trust_path import find_path, verifies
 
 
 def read_certificates(

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from smmlab.errors import LabError
-from smmlab.scan.page import FETCH_SECONDS, Page
-from smmlab.scan.sandbox import AUTHORITIES, WORK, confined
+from smmlab.core.errors import LabError
+from smmlab.security.scan.page import FETCH_SECONDS, Page
+from smmlab.security.scan.sandbox import AUTHORITIES, WORK, confined
 
 BROWSER_SECONDS = 120
 BODY_FILE = "body"

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from cryptography import x509
 
 from smmlab.results.scans import OLDEST_FIRST, Key, Protocol, ServerFacts, Suite
-from smmlab.scan.certificates import read_certificates
-from smmlab.scan.findings import Findings, broken
+from smmlab.security.scan.certificates import read_certificates
+from smmlab.security.scan.findings import Findings, broken
 
 _PROTOCOL_IDS = dict(
     zip(OLDEST_FIRST, ("SSLv2", "SSLv3", "TLS1", "TLS1_1", "TLS1_2", "TLS1_3"), strict=True)

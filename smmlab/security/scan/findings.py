@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from smmlab.scan.target import ScanError
+from smmlab.security.scan.target import ScanError
 
 # The file is JSON only while no certificate or header holds a backslash, so it is read as text.
 _ENTRY = re.compile(

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from smmlab.scan.target import Target
+from smmlab.security.scan.target import Target
 
 ALERT, HANDSHAKE, SSL2 = b"\x15", b"\x16", b"\x80"
 RECORD_HEADER_BYTES = 5

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from smmlab.results.scans import HstsStatus
-from smmlab.scan.page import final_headers
-from smmlab.scan.target import Target
+from smmlab.security.scan.page import final_headers
+from smmlab.security.scan.target import Target
 
 _LONGEST_SECONDS = 2**31  # a server may send any number of digits
 _SPACE = r"[ \t\r\n]*+"  # a header may be folded over lines

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 
-from smmlab.bench.provenance import machine_fields, running_build
-from smmlab.bench.turns import machines_to_itself
-from smmlab.deploy.authority import authority_certificate
-from smmlab.deploy.certificates import has_certificate_out_of_date
-from smmlab.deploy.layout import Deployment, read_deployment
-from smmlab.deploy.routes import routes_to
-from smmlab.deploy.services import serve, unit_states
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.modes import WEB_ROOT, Mode
+from smmlab.core.places import CONTROLLER
+from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
-from smmlab.hosts.host import CONTROLLER, Host
+from smmlab.hosts.host import Host
+from smmlab.hosts.provenance import machine_fields, running_build
+from smmlab.hosts.shared_machines import machines_to_itself
 from smmlab.hosts.shell import Session
-from smmlab.modes import WEB_ROOT, Mode
+from smmlab.provision.deploy.authority import authority_certificate
+from smmlab.provision.deploy.certificates import has_certificate_out_of_date
+from smmlab.provision.deploy.routes import routes_to
+from smmlab.provision.deploy.services import serve, unit_states
 from smmlab.results.inspections import store_inspection
 from smmlab.results.scans import Depth, Scan
-from smmlab.scan.scanner import Scanned, Scanner, Server
-from smmlab.scan.target import Target, read_authorities
+from smmlab.security.scan.scanner import Scanned, Scanner, Server
+from smmlab.security.scan.target import Target, read_authorities
 
 
 def scan_host(host: Host, run: str, depth: Depth) -> str:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
-from smmlab.scan.probe import lenient_context
-from smmlab.scan.relay import relayed
-from smmlab.scan.target import ScanError, Target
+from smmlab.security.scan.probe import lenient_context
+from smmlab.security.scan.relay import relayed
+from smmlab.security.scan.target import ScanError, Target
 
 FETCH_SECONDS = 30
 LARGEST_BYTES = 8 << 20

@@ -3,9 +3,9 @@
 import ssl
 from contextlib import suppress
 
-from smmlab.deploy import routes
-from smmlab.scan.hello import ALERT, HANDSHAKE, SSL2, SilenceError, send_hello
-from smmlab.scan.target import ScanError, Target
+from smmlab.provision.deploy import routes
+from smmlab.security.scan.hello import ALERT, HANDSHAKE, SSL2, SilenceError, send_hello
+from smmlab.security.scan.target import ScanError, Target
 
 _LEGACY_SERVER_CONNECT = 0x4  # ssl names it from Python 3.12
 

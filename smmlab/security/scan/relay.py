@@ -8,9 +8,16 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from smmlab.deploy.routes import PATIENCE_SECONDS
-from smmlab.scan.hello import HANDSHAKE, SSL2, SilenceError, is_incomplete, receive, send_hello
-from smmlab.scan.target import Target
+from smmlab.provision.deploy.routes import PATIENCE_SECONDS
+from smmlab.security.scan.hello import (
+    HANDSHAKE,
+    SSL2,
+    SilenceError,
+    is_incomplete,
+    receive,
+    send_hello,
+)
+from smmlab.security.scan.target import Target
 
 _LONG_WAIT_SECONDS = 4  # testssl.sh waits for at least 5
 # Longer than testssl.sh waits, so that an answer that came too late for it is seen.

@@ -16,11 +16,11 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from smmlab.errors import UsageError
-from smmlab.process import find_program
-from smmlab.scan.relay import relaying
-from smmlab.scan.target import Target, as_ip
-from smmlab.vm.network import LOOPBACK
+from smmlab.core.errors import UsageError
+from smmlab.core.process import find_program
+from smmlab.hosts.vm.network import LOOPBACK
+from smmlab.security.scan.relay import relaying
+from smmlab.security.scan.target import Target, as_ip
 
 WORK = "/work"
 AUTHORITIES = "authorities"  # in the work folder: all.pem, and each certificate as N.crt
@@ -74,7 +74,7 @@ def confined(
         (private / "hosts").write_text(f"{LOOPBACK} localhost {'' if as_ip(name) else name}\n")
         walls = _walls(work, environment or {}, {"/etc/hosts": private / "hosts", **(files or {})})
         ours, theirs = map(undo.enter_context, socket.socketpair())
-        doorman = [sys.executable, "-I", "-S", str(Path(__file__).with_name("doorman.py"))]
+        doorman = [sys.executable, "-I", "-S", str(Path(__file__).with_name("netns_listener.py"))]
         doorman += [str(theirs.fileno()), address, ",".join(str(each.port) for each in targets)]
         log = private / "log"
         with log.open("wb") as sink, theirs:

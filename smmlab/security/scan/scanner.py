@@ -10,19 +10,19 @@ from typing import Any, NamedTuple, TypeVar
 from cryptography import x509
 
 from smmlab import __version__
-from smmlab.build.testssl import VERSION, fetch_testssl
+from smmlab.firmware.testssl import VERSION, fetch_testssl
 from smmlab.results.scans import ClientResult, Depth, Scan, ServerFacts
-from smmlab.scan.clients import all_clients, not_run, try_client
-from smmlab.scan.depths import CHECKS
-from smmlab.scan.facts import read_facts
-from smmlab.scan.findings import Findings
-from smmlab.scan.forward_secrecy import without_forward_secrecy
-from smmlab.scan.hsts import fetch_hsts
-from smmlab.scan.page import Page, front_page
-from smmlab.scan.probe import probe
-from smmlab.scan.rating import rate
-from smmlab.scan.target import ScanError, Target
-from smmlab.scan.testssl import Testssl
+from smmlab.security.scan.clients import all_clients, not_run, try_client
+from smmlab.security.scan.depths import CHECKS
+from smmlab.security.scan.facts import read_facts
+from smmlab.security.scan.findings import Findings
+from smmlab.security.scan.forward_secrecy import without_forward_secrecy
+from smmlab.security.scan.hsts import fetch_hsts
+from smmlab.security.scan.page import Page, front_page
+from smmlab.security.scan.probe import probe
+from smmlab.security.scan.rating import rate
+from smmlab.security.scan.target import ScanError, Target
+from smmlab.security.scan.testssl import Testssl
 
 Item = TypeVar("Item")
 Product = TypeVar("Product")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cryptography import x509
 
-from smmlab.deploy.routes import Route, connect, join_address
-from smmlab.errors import LabError, UsageError
+from smmlab.core.errors import LabError, UsageError
+from smmlab.provision.deploy.routes import Route, connect, join_address
 
 _DNS_NAME = re.compile(r"(?=.{1,253}$)\w[\w-]{0,62}(\.\w[\w-]{0,62})*", re.ASCII)
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from cryptography import x509
 
-from smmlab.deploy.routes import PATIENCE_SECONDS, join_address
-from smmlab.scan.depths import Checks
-from smmlab.scan.probe import probe
-from smmlab.scan.sandbox import AUTHORITIES, WORK, Confined, confined, work_folder
-from smmlab.scan.simulation import SimulatedClient, read_clients
-from smmlab.scan.target import ScanError, Target, as_ip, read_authorities
-from smmlab.vm.network import LOOPBACK
+from smmlab.hosts.vm.network import LOOPBACK
+from smmlab.provision.deploy.routes import PATIENCE_SECONDS, join_address
+from smmlab.security.scan.depths import Checks
+from smmlab.security.scan.probe import probe
+from smmlab.security.scan.sandbox import AUTHORITIES, WORK, Confined, confined, work_folder
+from smmlab.security.scan.simulation import SimulatedClient, read_clients
+from smmlab.security.scan.target import ScanError, Target, as_ip, read_authorities
 
 _WATCH_SECONDS = 10
 _ROOT = "/testssl"

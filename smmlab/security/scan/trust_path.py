@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from smmlab.process import find_program
+from smmlab.core.process import find_program
 
 # A path is first sought without any of these hashes, and then with the lesser evil.
 _AVOIDED_HASHES = (("md5", "sha1"), ("md5",), ())

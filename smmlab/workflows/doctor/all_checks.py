@@ -1,11 +1,11 @@
-from smmlab.bridge.hosts import listed_hosts
-from smmlab.doctor import controller, inventory, results, state
-from smmlab.doctor.experiments import experiment_fault
-from smmlab.doctor.finding import Finding
-from smmlab.errors import UsageError
-from smmlab.nightly.settings import FILE_NAME, load_settings
-from smmlab.nightly.starting import check_startable
-from smmlab.places import Lab
+from smmlab.ansible.read_inventory import listed_hosts
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.workflows.doctor import controller, inventory, results, state
+from smmlab.workflows.doctor.experiments import experiment_fault
+from smmlab.workflows.doctor.finding import Finding
+from smmlab.workflows.nightly.settings import FILE_NAME, load_settings
+from smmlab.workflows.nightly.start import check_startable
 
 
 def examine(lab: Lab) -> list[Finding]:

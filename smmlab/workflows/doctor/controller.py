@@ -8,28 +8,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.bridge.hosts import Listed
-from smmlab.build.apt import debian_mirror
-from smmlab.build.cache import entries_folder
-from smmlab.doctor.finding import Finding
-from smmlab.errors import LabError
-from smmlab.hosts.host import CONTROLLER
-from smmlab.hosts.shell import Session
-from smmlab.modes import all_modes
-from smmlab.packages import (
+from smmlab.ansible.read_inventory import Listed
+from smmlab.core.errors import LabError
+from smmlab.core.modes import all_modes
+from smmlab.core.packages import (
     CONTROLLER_JOBS,
     SUPPORTED_SYSTEMS,
     absent_programs,
     controller_system,
     missing_packages,
 )
-from smmlab.places import Lab, cache_dir
-from smmlab.process import search_path
-from smmlab.stored import DamagedFileError
-from smmlab.vm import qemu
-from smmlab.vm.accelerator import why_not_kvm
-from smmlab.vm.machine import read_machine
-from smmlab.vm.network import forwarded_ports, free_ports
+from smmlab.core.places import CONTROLLER, Lab, cache_dir
+from smmlab.core.process import search_path
+from smmlab.core.stored import DamagedFileError
+from smmlab.firmware.apt import debian_mirror
+from smmlab.firmware.cache import entries_folder
+from smmlab.hosts.shell import Session
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.accelerator import why_not_kvm
+from smmlab.hosts.vm.machine import read_machine
+from smmlab.hosts.vm.network import forwarded_ports, free_ports
+from smmlab.workflows.doctor.finding import Finding
 
 _GIB = 1 << 30
 _PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")

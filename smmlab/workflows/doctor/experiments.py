@@ -1,9 +1,9 @@
 """Telling a fault within an experiment's file from one in the file that names it."""
 
-from smmlab.doctor.finding import Finding
-from smmlab.errors import LabError
-from smmlab.experiment.document import DocumentError
-from smmlab.nightly.settings import FILE_NAME
+from smmlab.core.errors import LabError
+from smmlab.core.yaml_document import DocumentError
+from smmlab.workflows.doctor.finding import Finding
+from smmlab.workflows.nightly.settings import FILE_NAME
 
 
 def experiment_fault(error: LabError) -> Finding | None:

@@ -8,17 +8,9 @@ from functools import partial
 
 from pydantic import BaseModel, ValidationError
 
-from smmlab.bridge.hosts import Listed
-from smmlab.build.firmware import BUILT_SOURCES
-from smmlab.build.settings import FirmwareSettings
-from smmlab.deploy.install import Workers, select_modes
-from smmlab.doctor.experiments import experiment_fault
-from smmlab.doctor.finding import Finding
-from smmlab.errors import LabError
-from smmlab.experiment.loading import load_experiment
-from smmlab.flash.settings import FlashSettings
-from smmlab.hosts.host import CONTROLLER, check_host_name
-from smmlab.inventory import (
+from smmlab.ansible.read_inventory import Listed
+from smmlab.core.errors import LabError
+from smmlab.core.inventory_faults import (
     GROUPS,
     Names,
     lab_variables,
@@ -27,14 +19,22 @@ from smmlab.inventory import (
     slips,
     usual_board,
 )
-from smmlab.laptop.network import NetworkSettings
-from smmlab.lease.lease import LeaseSeconds
-from smmlab.places import Lab
+from smmlab.core.places import CONTROLLER, Lab
+from smmlab.experiment.load import load_experiment
+from smmlab.firmware.build_rom import BUILT_SOURCES
+from smmlab.firmware.settings import FirmwareSettings
+from smmlab.hosts.host import check_host_name
+from smmlab.hosts.lease.lease import LeaseSeconds
+from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import find_driver
 from smmlab.power.settings import PowerSettings
+from smmlab.provision.deploy.install import Workers, select_modes
+from smmlab.provision.flash.settings import FlashSettings
+from smmlab.provision.laptop.network import NetworkSettings
 from smmlab.results.labels import counted
 from smmlab.results.scans import Depth
-from smmlab.vm.settings import VmSettings
+from smmlab.workflows.doctor.experiments import experiment_fault
+from smmlab.workflows.doctor.finding import Finding
 
 _NAMING_HOSTS = ("vm_host", "flash_host", "flash_rescue_host", "bench_load_host")
 _QUOTED = re.compile(r"""\\.|"(\\.|[^"\\])*"|'[^']*'""")

@@ -1,12 +1,12 @@
 """Stored results that are damaged, and settings that would stop their report."""
 
-from smmlab.doctor.finding import Finding
-from smmlab.errors import UsageError
-from smmlab.places import Lab
-from smmlab.report.figure_format import FILE_NAME, load_format
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.report.figures.settings import FILE_NAME, load_format
 from smmlab.report.folder import ReportFolder
 from smmlab.results.integrity import find_damage
 from smmlab.results.raw import damaged_archives
+from smmlab.workflows.doctor.finding import Finding
 
 
 def findings(lab: Lab) -> list[Finding]:

@@ -6,22 +6,22 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal
 
-from smmlab.attest.enrolment import stored_pin
-from smmlab.attest.flashed import flashed_roms
-from smmlab.build.manifests import manifest_files, read_manifest
-from smmlab.deploy.authority import stored_certificate, stored_key
-from smmlab.deploy.shown_keys import shown_keys
-from smmlab.doctor.finding import Finding
-from smmlab.exchange.labs import known_id
-from smmlab.flash.record import read_record
+from smmlab.core.places import Lab
+from smmlab.core.stored import DamagedFileError, parse_text, read_stored
+from smmlab.experiment.exchange.labs import known_id
+from smmlab.firmware.manifests import manifest_files, read_manifest
 from smmlab.hosts.keys import stored_host_key, stored_login_key
-from smmlab.places import Lab
+from smmlab.hosts.vm.integrity import damaged_files
+from smmlab.hosts.vm.machine import CHIP, CHIP_SIZE, is_made, read_machine
+from smmlab.hosts.vm.network import forwarded_ports
+from smmlab.hosts.vm.site import open_site, placement_record, read_placement
 from smmlab.power.switch import read_hold
-from smmlab.stored import DamagedFileError, parse_text, read_stored
-from smmlab.vm.integrity import damaged_files
-from smmlab.vm.machine import CHIP, CHIP_SIZE, is_made, read_machine
-from smmlab.vm.network import forwarded_ports
-from smmlab.vm.site import open_site, placement_record, read_placement
+from smmlab.provision.deploy.authority import stored_certificate, stored_key
+from smmlab.provision.deploy.shown_keys import shown_keys
+from smmlab.provision.flash.record import read_record
+from smmlab.provision.quotes.enrolment import stored_pin
+from smmlab.provision.quotes.flashed import flashed_roms
+from smmlab.workflows.doctor.finding import Finding
 
 Reader = Callable[[], object]
 

@@ -11,7 +11,7 @@ from apprise.plugins.google_chat import NotifyGoogleChat
 from apprise.plugins.slack import NotifySlack
 from apprise.plugins.workflows import NotifyWorkflows
 
-from smmlab.nightly.refusal import RefusalError, http_refusal
+from smmlab.workflows.nightly.delivery_errors import RefusalError, http_refusal
 
 # Not all that Apprise knows: any other address is promised the documented JSON.
 _SERVICES = (NotifyDiscord, NotifyGoogleChat, NotifySlack, NotifyWorkflows)

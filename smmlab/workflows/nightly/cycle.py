@@ -3,23 +3,23 @@
 import time
 from datetime import UTC, datetime
 
-from smmlab.analysis.history.alarms import review
-from smmlab.experiment.loading import load_experiment
-from smmlab.nightly.ending import (
+from smmlab.experiment.load import load_experiment
+from smmlab.report.history.alarms import review
+from smmlab.report.text.alarm_wording import coverage
+from smmlab.report.write_report import build_report
+from smmlab.results.nights import read_nights
+from smmlab.workflows.nightly.finish import (
     end_night,
     refresh_report,
     write_outputs,
     write_provisional_outputs,
 )
-from smmlab.nightly.health import require_room
-from smmlab.nightly.hosts import HostStages
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.news import News
-from smmlab.nightly.settings import Settings
-from smmlab.nightly.tidy import tidy_results
-from smmlab.report.alarm_wording import coverage
-from smmlab.report.build import build_report
-from smmlab.results.nights import read_nights
+from smmlab.workflows.nightly.health import require_room
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import Settings
+from smmlab.workflows.nightly.stages import HostStages
+from smmlab.workflows.nightly.summary import News
+from smmlab.workflows.nightly.tidy import tidy_results
 
 # Of the budget, for what follows the hosts' stages.
 _RESERVE_SHARE, _MOST_RESERVE_SECONDS = 0.1, 600

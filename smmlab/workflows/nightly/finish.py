@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from smmlab.analysis.history.alarms import Review
-from smmlab.analysis.history.night_figures import HostFigures, night_figures
-from smmlab.files import write_atomically
-from smmlab.nightly import notify
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.news import News
-from smmlab.nightly.settings import Settings
-from smmlab.report.build import build_report
+from smmlab.core.files import write_atomically
+from smmlab.report.history.alarms import Review
+from smmlab.report.history.night_figures import HostFigures, night_figures
+from smmlab.report.write_report import build_report
 from smmlab.results.nights import Verdict, night_folder
 from smmlab.results.outgoing import outgoing_verdict
+from smmlab.workflows.nightly import notify
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import Settings
+from smmlab.workflows.nightly.summary import News
 
 
 def end_night(

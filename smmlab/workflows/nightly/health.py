@@ -3,11 +3,11 @@
 import shutil
 import time
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
 from smmlab.hosts.shell import Shell
+from smmlab.measure.cpu_usage import read_usage
 from smmlab.measure.sensors import Sensors
-from smmlab.measure.usage import read_usage
-from smmlab.places import Lab
 
 _LEAST_FREE_MIB = 50
 _BUSY_SHARE = 0.5

@@ -18,11 +18,11 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import SecretStr
 
-from smmlab.errors import LabError
-from smmlab.nightly.refusal import RefusalError, http_refusal
-from smmlab.nightly.settings import Mail, Settings
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
 from smmlab.results.scans import printable
+from smmlab.workflows.nightly.delivery_errors import RefusalError, http_refusal
+from smmlab.workflows.nightly.settings import Mail, Settings
 
 _PATIENCE_SECONDS = 20
 _MOST_ANSWER_BYTES = 16 << 10
@@ -54,7 +54,7 @@ def ping(address: SecretStr) -> None:
 
 
 def _post(address: SecretStr, text: str, facts: Mapping[str, object]) -> None:
-    from smmlab.nightly import chat  # Apprise is slow to load
+    from smmlab.workflows.nightly import chat  # Apprise is slow to load
 
     if (service := chat.chat_service(address.get_secret_value(), _PATIENCE_SECONDS)) is not None:
         _with_retries(lambda: chat.post(service, text), _secrets_of(address))

@@ -8,8 +8,8 @@ from traceback import format_exc
 from typing import Literal
 
 from smmlab import __version__
-from smmlab.errors import LabError
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
 from smmlab.results.nights import Night, Verdict, store_night
 from smmlab.results.store import folder_name, new_run_folder
 

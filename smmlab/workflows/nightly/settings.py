@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
 
-from smmlab.errors import UsageError
-from smmlab.experiment.document import Document, Place
-from smmlab.experiment.form import Seconds, Typed
-from smmlab.places import Lab
-from smmlab.yaml_faults import pasted_fault
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.core.yaml_document import Document, Place
+from smmlab.core.yaml_faults import pasted_fault
+from smmlab.experiment.file_format import Seconds, Typed
 
 FILE_NAME = "nightly.yml"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

@@ -5,19 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.gaps import gap_counts
-from smmlab.analysis.scans import eras, has_fallen
-from smmlab.analysis.study import Study
-from smmlab.bridge.playbook import INTERRUPTED, Outcome, holding, run_playbook
-from smmlab.errors import LabError
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import Settings
-from smmlab.report.wording import tally
+from smmlab.ansible.playbook import INTERRUPTED, Outcome, holding, run_playbook
+from smmlab.core.errors import LabError
+from smmlab.report.analysis.gaps import gap_counts
+from smmlab.report.analysis.scans import eras, has_fallen
+from smmlab.report.analysis.select_studies import studies_of
+from smmlab.report.analysis.study import Study
+from smmlab.report.text.wording import tally
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import read_inspections
 from smmlab.results.labels import duration_label
 from smmlab.results.scans import Scan
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import Settings
 
 # Whatever the inventory says: only flash_unattended lets a night write to a laptop.
 # An edit to the sources during a night does not stop it: it goes on with what it has deployed.

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from contextlib import chdir, suppress
 from datetime import UTC, datetime
 
-from smmlab.bridge.playbook import INTERRUPTED
-from smmlab.errors import LabError
-from smmlab.experiment.loading import load_experiment
-from smmlab.nightly import checkout
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import Settings
-from smmlab.packages import NO_UPGRADES_VARIABLE
-from smmlab.places import Lab
+from smmlab.ansible.playbook import INTERRUPTED
+from smmlab.core.errors import LabError
+from smmlab.core.packages import NO_UPGRADES_VARIABLE
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
 from smmlab.results.clock import is_future
 from smmlab.results.nights import read_nights
+from smmlab.workflows.nightly import checkout
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import Settings
 
 
 def check_startable(lab: Lab, settings: Settings) -> None:
@@ -55,7 +55,7 @@ def from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) -
 def end_at_the_start(lab: Lab, settings: Settings, error: LabError) -> None:
     logbook = Logbook(lab, None)
     logbook.note("start", "failed", str(error))
-    from smmlab.nightly.ending import end_night, refresh_report
+    from smmlab.workflows.nightly.finish import end_night, refresh_report
 
     end_night(logbook, settings, None, measured=False)
     refresh_report(logbook)

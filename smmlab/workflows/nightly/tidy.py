@@ -1,11 +1,11 @@
 """Looking after stored results: naming what is damaged, and tidying the raw output of the rest."""
 
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import Settings
 from smmlab.results.damage import collected_damage, report_damage
 from smmlab.results.integrity import find_damage
 from smmlab.results.nights import read_nights
 from smmlab.results.raw import tidy_raw_output
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import Settings
 
 _STAGE = "stored results"
 

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.errors import LabError, UsageError
-from smmlab.files import write_atomically
-from smmlab.nightly.schedule import calendar_events
-from smmlab.places import ASSETS, Lab
-from smmlab.process import run_program
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import write_atomically
+from smmlab.core.places import ASSETS, Lab
+from smmlab.core.process import run_program
+from smmlab.workflows.nightly.schedule import calendar_events
 
 _SYSTEMD_RUNS = Path("/run/systemd/system")
 _PASSED_ON = ("XDG_CACHE_HOME", "XDG_DATA_HOME", "SMMLAB_MIRROR")

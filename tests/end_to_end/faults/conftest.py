@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.faults.machines import machines
-from tests.faults.room import Room
+from tests.end_to_end.faults.machines import machines
+from tests.end_to_end.faults.room import Room
 
 
 @pytest.fixture

@@ -9,12 +9,22 @@ import time
 
 import pytest
 
-from smmlab.bridge.playbook import run_playbook
+from smmlab.ansible.playbook import run_playbook
+from smmlab.core.places import ASSETS
 from smmlab.measure.order import repetitions_of
 from smmlab.measure.runner import CUT
-from smmlab.places import ASSETS
 from smmlab.results.records import Imported
-from tests.faults.room import GATE, GOVERNOR, SAMPLES, STALL, WARM_UPS, calls, kill, plant, until
+from tests.end_to_end.faults.room import (
+    GATE,
+    GOVERNOR,
+    SAMPLES,
+    STALL,
+    WARM_UPS,
+    calls,
+    kill,
+    plant,
+    until,
+)
 
 slow = pytest.mark.slow
 

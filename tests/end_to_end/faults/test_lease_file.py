@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.errors import LeaseError
-from smmlab.lease.lease import Lease, Spot
-from smmlab.lease.tenure import Tenure
+from smmlab.core.errors import LeaseError
+from smmlab.hosts.lease.lease import Lease, Spot
+from smmlab.hosts.lease.lease_set import Tenure
 
 
 @pytest.fixture

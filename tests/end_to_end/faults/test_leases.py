@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from smmlab.bridge.playbook import holding, run_playbook
-from tests.faults.room import GATE, calls, kill, until
+from smmlab.ansible.playbook import holding, run_playbook
+from tests.end_to_end.faults.room import GATE, calls, kill, until
 
 slow = pytest.mark.slow
 BRIEF = "[all:vars]\nlease_seconds=6"

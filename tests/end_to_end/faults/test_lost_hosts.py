@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.faults.room import GATE, HANG, WARM_UPS, kill, plant, until
+from tests.end_to_end.faults.room import GATE, HANG, WARM_UPS, kill, plant, until
 
 IMPATIENT = """[x200:vars]
 ansible_ssh_common_args='-oServerAliveInterval=1 -oServerAliveCountMax=4 -oConnectTimeout=4'

@@ -6,13 +6,13 @@ from itertools import groupby
 
 import pytest
 
-from smmlab.bench.turns import machines_to_itself
+from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
+from smmlab.hosts.shared_machines import machines_to_itself
 from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
-from smmlab.places import Lab
-from smmlab.vm.site import new_placement, write_placement
-from tests.faults.room import GATE, GOVERNOR, calls, kill, plant, until
+from smmlab.hosts.vm.site import new_placement, write_placement
+from tests.end_to_end.faults.room import GATE, GOVERNOR, calls, kill, plant, until
 
 slow = pytest.mark.slow
 

@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.packages import NO_UPGRADES_VARIABLE, refuse_upgrades
+from smmlab.core.errors import LabError
+from smmlab.core.packages import NO_UPGRADES_VARIABLE, refuse_upgrades
 from smmlab.results.nights import read_nights
-from tests.faults.room import STALL, WARM_UPS, plant, until
-from tests.faults.test_lost_hosts import IMPATIENT
-from tests.nightly.listeners import web_server
+from tests.end_to_end.faults.room import STALL, WARM_UPS, plant, until
+from tests.end_to_end.faults.test_lost_hosts import IMPATIENT
+from tests.workflows.nightly.listeners import web_server
 
 SECRET = "s3cr3t-0f-th3-h00k"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.build.bootstrap import bootstrap
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
+from smmlab.firmware.bootstrap import bootstrap
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(5400)]
 

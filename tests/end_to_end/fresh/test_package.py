@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from smmlab.places import ASSETS
-from smmlab.vm import qemu
+from smmlab.core.places import ASSETS
+from smmlab.hosts.vm import qemu
 from tests.labs import DrivenLab
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.exchange.rooms import new_room
+from tests.experiment.exchange.rooms import new_room
 
 
 @pytest.fixture

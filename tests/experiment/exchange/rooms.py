@@ -6,7 +6,7 @@ import io
 from click.testing import CliRunner
 
 from smmlab.cli import smmlab
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 from smmlab.results.store import read_runs
 
 HEADER = "run,time,host,platform,experiment,repetition,metric,value,unit,valid,mode,size"

@@ -9,17 +9,17 @@ from datetime import UTC, datetime
 
 import pytest
 
-from smmlab.errors import UsageError
-from smmlab.exchange import bundle_format
+from smmlab.core.errors import UsageError
+from smmlab.experiment.exchange import bundle_format
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import latest, read_inspections, store_inspection
 from smmlab.results.records import Pilot
 from smmlab.results.scans import Scan
 from smmlab.results.store import new_run_folder
-from tests.exchange.rooms import Room
+from tests.experiment.exchange.rooms import Room
 from tests.labs import SMMLAB
 from tests.results.made_up import fill, new_run
-from tests.scan.made_up import scan
+from tests.security.scan.made_up import scan
 
 OWN = """\
 tool:

@@ -1,7 +1,7 @@
 """A table's further columns, as factors or as what describes a run."""
 
-from smmlab.analysis.history.reading import read_history
-from tests.exchange.rooms import HEADER
+from smmlab.report.history.load import read_history
+from tests.experiment.exchange.rooms import HEADER
 
 
 def table(columns, rows):

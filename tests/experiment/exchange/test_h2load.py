@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
 
 LABELS = ("--host", "x1", "--experiment", "handshake")
 STOPPED = "h2load's clients stopped early, so its rate is too low"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from smmlab.errors import UsageError
-from tests.exchange.test_h2load import FORMS, LABELS, STOPPED
+from smmlab.core.errors import UsageError
+from tests.experiment.exchange.test_h2load import FORMS, LABELS, STOPPED
 
 
 def output(rate=100, threads=(2,), warm_up=None, each=None, size=10, above="", seconds=2):

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import smmlab
-from smmlab.analysis.readings import read_by_host
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
+from smmlab.report.analysis.readings import read_by_host
 from smmlab.results.store import RunFolder
-from tests.exchange.rooms import HEADER
+from tests.experiment.exchange.rooms import HEADER
 from tests.results.made_up import fill, new_run
 
 START = "night 1,2026-01-02T03:04:05Z,vm1,q35/max/tcg,handshake"
@@ -196,7 +196,7 @@ def test_an_interrupted_update_leaves_the_run_whole(home, monkeypatch, renames):
 
     monkeypatch.setattr(Path, "rename", interrupted)
     if renames < 3:
-        with pytest.raises(smmlab.errors.LabError):
+        with pytest.raises(smmlab.core.errors.LabError):
             home.take(CLEAN)
         assert home.files() == before
     home.take(CLEAN)
@@ -219,5 +219,5 @@ def test_load_gives_the_table_with_types(home):
 
 
 def test_pandas_is_loaded_only_when_it_is_needed():
-    check = "import sys, smmlab.exchange.importing; sys.exit('pandas' in sys.modules)"
+    check = "import sys, smmlab.experiment.exchange.import_files; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from smmlab.build.libreboot.additions import build_additions
-from smmlab.build.libreboot.release import pinned_release
-from smmlab.build.libreboot.sandbox import lbmk_root
-from smmlab.places import ASSETS, cache_dir
+from smmlab.core.places import ASSETS, cache_dir
+from smmlab.firmware.libreboot.additions import build_additions
+from smmlab.firmware.libreboot.release import pinned_release
+from smmlab.firmware.libreboot.sandbox import lbmk_root
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,15 @@ def pin_product(own_cache, tmp_path, monkeypatch):
 
     def pin(repository, commit):
         copy = tmp_path / "product"
-        for name in ("smmlab", "playbooks", "roles", "experiments", "enclave", "firmware-builds"):
+        for name in (
+            "smmlab",
+            "playbooks",
+            "plugins",
+            "roles",
+            "experiments",
+            "enclave",
+            "firmware-builds",
+        ):
             shutil.copytree(ASSETS / name, copy / name, ignore=shutil.ignore_patterns("out"))
         for name in ("ansible.cfg", "inventory.ini"):
             shutil.copy(ASSETS / name, copy)

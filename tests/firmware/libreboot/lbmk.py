@@ -6,7 +6,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from smmlab.build.libreboot.release import pinned_release
+from smmlab.firmware.libreboot.release import pinned_release
 
 PARTS = Path(__file__).parent / "stand_in"
 RELEASE = pinned_release()

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.boards import all_boards, find_board
-from smmlab.build import libreboot
-from smmlab.build.sources import fetch_source
-from smmlab.errors import LabError, UsageError
-from smmlab.files import sha256_of
-from smmlab.places import ASSETS
-from tests.libreboot.lbmk import PARTS, RELEASE, git, make_archive, make_checkout
+from smmlab.core.boards import all_boards, find_board
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import sha256_of
+from smmlab.core.places import ASSETS
+from smmlab.firmware import libreboot
+from smmlab.firmware.sources import fetch_source
+from tests.firmware.libreboot.lbmk import PARTS, RELEASE, git, make_archive, make_checkout
 
 
 @pytest.fixture

@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build.libreboot import wanted_patches
-from smmlab.build.microcode import fetch_microcode
-from smmlab.build.root import build_root
-from smmlab.build.sources import fetch_source
-from smmlab.rom.image import Image
+from smmlab.core.boards import find_board
+from smmlab.firmware.build_root import build_root
+from smmlab.firmware.libreboot import wanted_patches
+from smmlab.firmware.microcode import fetch_microcode
+from smmlab.firmware.rom.image import Image
+from smmlab.firmware.sources import fetch_source
+from tests.firmware.libreboot.lbmk import PARTS, make_archive, make_checkout
 from tests.firmware.test_flash_lock import lock_code
 from tests.labs import new_lab
-from tests.libreboot.lbmk import PARTS, make_archive, make_checkout
 
 # The laptop is never contacted: these commands only build.
 INVENTORY = "[t60]\nlaptop ansible_host=127.0.0.1 firmware_source=libreboot {}\n"

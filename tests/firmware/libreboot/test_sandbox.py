@@ -3,12 +3,12 @@
 import subprocess
 import sys
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 
 RUN = """
 import sys
 from pathlib import Path
-from smmlab.build.libreboot import lbmk_root, pinned_release, run_unprivileged
+from smmlab.firmware.libreboot import lbmk_root, pinned_release, run_unprivileged
 
 work = Path(sys.argv[1])
 script = ["sh", "-c", "id -u >uid && ! touch /usr/mark"]

@@ -4,18 +4,18 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.bridge.hosts import Listed
-from smmlab.doctor import controller
-from smmlab.errors import BootError, LabError, UsageError
+from smmlab.ansible.read_inventory import Listed
+from smmlab.core.errors import BootError, LabError, UsageError
+from smmlab.core.inventory_faults import role_defaults
+from smmlab.core.places import Lab
 from smmlab.hosts.shell import Session
-from smmlab.inventory import role_defaults
-from smmlab.places import Lab
+from smmlab.hosts.vm import accelerator, machine, qemu, trial_boot
+from smmlab.hosts.vm.create import make_vm
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.hosts.vm.site import Placement, Site
 from smmlab.power.drivers import qemu as driver
-from smmlab.vm import accelerator, machine, qemu, trial_boot
-from smmlab.vm.making import make_vm
-from smmlab.vm.settings import VmSettings
-from smmlab.vm.site import Placement, Site
-from tests.state.stand_in import definition, fill, put_on_path, switch_of
+from smmlab.workflows.doctor import controller
+from tests.core.stand_in import definition, fill, put_on_path, switch_of
 
 # No test machine has KVM with SMM. This boots as far as the file named for its accelerator says.
 QEMU = """

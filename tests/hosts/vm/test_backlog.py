@@ -2,10 +2,10 @@
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.places import Lab
-from smmlab.vm import backlog, qemu
-from tests.state.stand_in import definition, fill, put_on_path, switch_of
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.hosts.vm import backlog, qemu
+from tests.core.stand_in import definition, fill, put_on_path, switch_of
 
 
 @pytest.fixture

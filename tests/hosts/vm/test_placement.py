@@ -8,18 +8,18 @@ import tracemalloc
 
 import pytest
 
-from smmlab.errors import LabError, UsageError
-from smmlab.files import sha256_of
-from smmlab.flash.station import prepare_station
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.files import sha256_of
+from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
-from smmlab.places import Lab
-from smmlab.vm import qemu
-from smmlab.vm.network import reserve_ports, ssh_config
-from smmlab.vm.site import Site, new_placement, read_placement, write_placement
-from smmlab.vm.transfer import PIECE_SIZE, hand_over
-from tests.vmhost.other_machine import needs_root, other_machine
+from smmlab.hosts.vm import qemu
+from smmlab.hosts.vm.network import reserve_ports, ssh_config
+from smmlab.hosts.vm.site import Site, new_placement, read_placement, write_placement
+from smmlab.hosts.vm.transfer import PIECE_SIZE, hand_over
+from smmlab.provision.flash.flash_host import prepare_station
+from tests.hosts.vm.other_machine import needs_root, other_machine
 
 DEAD = "[servers]\nbox ansible_host=127.0.0.1 ansible_ssh_executable=/bin/false\n"
 

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from smmlab.deploy.authority import authority_certificate
-from smmlab.vm import qemu
+from smmlab.hosts.vm import qemu
+from smmlab.provision.deploy.authority import authority_certificate
+from tests.hosts.vm.other_machine import needs_root, other_machine
 from tests.labs import DrivenLab, new_lab
-from tests.vmhost.other_machine import needs_root, other_machine
 
 pytestmark = [pytest.mark.vm, pytest.mark.slow, needs_root]
 

@@ -1,10 +1,10 @@
 import csv
 import json
 
-from smmlab.experiment.loading import load_experiment
-from smmlab.measure.starting import start_run
+from smmlab.experiment.load import load_experiment
+from smmlab.measure.new_run import start_run
 from smmlab.measure.tools.interference.sources import source_of
-from smmlab.report.build import build_report
+from smmlab.report.write_report import build_report
 from smmlab.results.store import run_folder
 from tests.report.made_up import words
 from tests.results.made_up import fill
@@ -56,7 +56,7 @@ def test_the_section_answers_a_budget_and_cites_the_paper(empty_lab):
 
 
 def test_a_stored_p99_of_25_smis_is_not_shown(empty_lab, monkeypatch):
-    monkeypatch.setattr("smmlab.report.figure_files._draw", lambda *_: BLANK)
+    monkeypatch.setattr("smmlab.report.figures.files._draw", lambda *_: BLANK)
     measured(empty_lab)
     for path in empty_lab.results.glob("*signing/samples*"):
         samples = [json.loads(line) for line in path.read_text().splitlines()]

@@ -7,12 +7,12 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from smmlab.deploy import authority
-from smmlab.deploy.authority import Authority, stored_certificate
-from smmlab.deploy.certificates import has_certificate_out_of_date
-from smmlab.errors import LabError
-from smmlab.modes import all_modes
-from smmlab.places import Lab
+from smmlab.core.errors import LabError
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
+from smmlab.provision.deploy import authority
+from smmlab.provision.deploy.authority import Authority, stored_certificate
+from smmlab.provision.deploy.certificates import has_certificate_out_of_date
 
 NAMES = ["vm1", "127.0.0.1"]
 

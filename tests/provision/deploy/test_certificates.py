@@ -11,19 +11,20 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from smmlab.attest import flashed, key_check
-from smmlab.attest.enrolment import pin_file
-from smmlab.attest.judge import point_of
-from smmlab.bench import controls
-from smmlab.deploy import authority, certificates, layout
-from smmlab.deploy.authority import Authority
-from smmlab.errors import LabError
-from smmlab.files import write_atomically
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_atomically
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
+from smmlab.hosts import deployed
 from smmlab.hosts.facts import parse_facts
 from smmlab.hosts.host import Host
-from smmlab.modes import all_modes
-from smmlab.places import Lab
-from tests.attest.test_judge import EXPECTED, KEY, evidence, firmware, sha
+from smmlab.measure import host_controls
+from smmlab.provision.deploy import authority, certificates
+from smmlab.provision.deploy.authority import Authority
+from smmlab.provision.quotes import flashed, key_check
+from smmlab.provision.quotes.enrolment import pin_file
+from smmlab.provision.quotes.verify import point_of
+from tests.provision.test_quotes import EXPECTED, KEY, evidence, firmware, sha
 
 SMM, SOFTWARE = all_modes()["smm"], all_modes()["openssl"]
 
@@ -113,7 +114,7 @@ def test_a_short_certificate_is_renewed_while_days_of_it_are_left(lab, monkeypat
 def install_year_long(machine):
     names = certificates.certificate_names(machine.host)
     issued = Authority(machine.host.lab).issue(request_for(machine.keys[SMM]), names)
-    machine.installed[layout.certificate_file(SMM)] = issued
+    machine.installed[deployed.certificate_file(SMM)] = issued
 
 
 def test_a_year_long_certificate_of_a_one_boot_key_is_replaced(lab):
@@ -194,13 +195,13 @@ def test_a_lasting_key_may_come_back_but_not_as_the_enclaves(lab):
 
 def test_a_run_of_many_days_renews_between_repetitions(monkeypatch):
     served, now = [], time.time()
-    monkeypatch.setattr(controls, "serve", served.append)
-    monkeypatch.setattr(controls, "read_facts", lambda _: parse_facts("", "x86_64"))
-    monkeypatch.setattr(controls, "time", SimpleNamespace(time=lambda: now))
-    host_controls = controls.HostControls(SimpleNamespace(host=SimpleNamespace(shell=None)), {})
+    monkeypatch.setattr(host_controls, "serve", served.append)
+    monkeypatch.setattr(host_controls, "read_facts", lambda _: parse_facts("", "x86_64"))
+    monkeypatch.setattr(host_controls, "time", SimpleNamespace(time=lambda: now))
+    controls = host_controls.HostControls(SimpleNamespace(host=SimpleNamespace(shell=None)), {})
     warmed_up = []
     for day in range(1, 10):
         now += 24 * 3600
-        if host_controls.boot_with("") is not None:
+        if controls.boot_with("") is not None:
             warmed_up.append(day)
     assert (warmed_up, len(served)) == ([4, 8], 2)

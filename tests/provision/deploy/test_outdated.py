@@ -5,21 +5,26 @@ from dataclasses import replace
 
 import pytest
 
-from smmlab.build import coreboot, server, signer
-from smmlab.build.image import image_name
-from smmlab.build.libreboot import additions
-from smmlab.build.settings import FirmwareSettings
-from smmlab.deploy import layout
-from smmlab.deploy.install import ServerSettings
-from smmlab.errors import UsageError
-from smmlab.files import write_atomically, write_json
+from smmlab.core.errors import UsageError
+from smmlab.core.files import write_atomically, write_json
+from smmlab.core.inventory_faults import role_defaults
+from smmlab.core.places import ASSETS, Lab
+from smmlab.firmware import coreboot, server, signer
+from smmlab.firmware.guest_image import image_name
+from smmlab.firmware.libreboot import additions
+from smmlab.firmware.settings import FirmwareSettings
+from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Completed
-from smmlab.inventory import role_defaults
-from smmlab.outdated import Wanted, note_flashed, require_manifest_up_to_date, require_up_to_date
-from smmlab.places import ASSETS, Lab
-from smmlab.vm.settings import VmSettings
-from tests.state.stand_in import definition
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.outdated import (
+    Wanted,
+    note_flashed,
+    require_manifest_up_to_date,
+    require_up_to_date,
+)
+from tests.core.stand_in import definition
 
 SERVER = ServerSettings(server_modes="inprocess,smm", server_workers=1, server_files={"/u": "a"})
 
@@ -32,7 +37,7 @@ class Deployed:
         self.wanted = Wanted(firmware, SERVER, VmSettings(**role_defaults()) if is_vm else None)
         self.build_id = None if stock else firmware.build_ids(self.host.lab)[0]
         self.old_stamps = ""
-        self.deployment = layout.Deployment(
+        self.deployment = deployed.Deployment(
             build=server.server_build_name("bookworm", 64 if is_vm or stock else 32),
             digest="d",
             configuration=SERVER.configuration,
@@ -46,7 +51,7 @@ class Deployed:
     def run(self, argv, **_):
         version = f"CBET4000 smmlab-{self.build_id}" if self.build_id else "6DET72WW"
         answers = {
-            layout.RECORD: self.deployment.model_dump_json(),
+            deployed.RECORD: self.deployment.model_dump_json(),
             "-m": "x86_64",
             "--files-without-match": self.old_stamps,
             "--recursive": f"/sys/class/dmi/id/bios_version:{version}\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from smmlab.places import Lab
-from tests.flash.in_process import Bench
+from smmlab.core.places import Lab
+from tests.provision.flash.in_process import Bench
 
 
 @pytest.fixture(autouse=True)

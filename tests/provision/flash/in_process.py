@@ -14,20 +14,20 @@ from types import SimpleNamespace
 
 import yaml
 
-from smmlab import files
-from smmlab.boards import find_board
-from smmlab.errors import HostLostError, LabError
-from smmlab.flash import backups, confirm, flasher, record, routes
-from smmlab.flash.programmer import Chip
-from smmlab.flash.settings import FlashSettings
+from smmlab.core import files
+from smmlab.core.boards import find_board
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.places import ASSETS
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Completed
-from smmlab.places import ASSETS
 from smmlab.power import switch
 from smmlab.power.drivers import PowerDriver
 from smmlab.power.settings import PowerSettings
-from smmlab.rom.image import Image
-from tests.flash import roms
+from smmlab.provision.flash import backups, confirm, flasher, record, routes
+from smmlab.provision.flash.programmer import Chip
+from smmlab.provision.flash.settings import FlashSettings
+from tests.provision.flash import roms
 
 # The smallest chips that the made-up images fit.
 MIB = {"t60": 1, "x200": 4}

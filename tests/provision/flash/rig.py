@@ -5,11 +5,11 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from smmlab.files import write_atomically
-from smmlab.flash.trial import pass_mark
-from smmlab.places import Lab
-from smmlab.rom.image import Image
-from tests.flash import roms
+from smmlab.core.files import write_atomically
+from smmlab.core.places import Lab
+from smmlab.firmware.rom.image import Image
+from smmlab.provision.flash.vm_self_test import pass_mark
+from tests.provision.flash import roms
 
 CHIPS = {2: "VARIABLE_SIZE,size=2097152", 4: "SST25VF032B", 8: "MX25L6436", 16: "W25Q128FV"}
 # The lab starts each command through timeout, so this is where the enclave is stood in for.

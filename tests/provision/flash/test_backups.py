@@ -6,10 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from smmlab.cli.commands import restore
-from smmlab.errors import LabError, UsageError
-from smmlab.flash import backups
-from smmlab.places import Lab
-from tests.flash.in_process import build, vendor
+from smmlab.core.errors import LabError, UsageError
+from smmlab.core.places import Lab
+from smmlab.provision.flash import backups
+from tests.provision.flash.in_process import build, vendor
 
 
 @pytest.fixture

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.flash.disk_boot import check_disk_boots
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.facts import parse_facts
 from smmlab.hosts.shell import Completed
-from smmlab.rom.image import Image
-from tests.flash import roms
-from tests.flash.rig import Laptop
+from smmlab.provision.flash.disk_boot import check_disk_boots
+from tests.provision.flash import roms
+from tests.provision.flash.rig import Laptop
 
 UEFI = "/sys/firmware/efi/fw_platform_size:64"
 EDK2 = {"config": b"CONFIG_PAYLOAD_EDK2=y\n"}

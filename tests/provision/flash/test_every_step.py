@@ -9,10 +9,10 @@ from contextlib import suppress
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.flash import backups
-from smmlab.rom.image import Image
-from tests.flash.in_process import Killed, build, vendor
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.image import Image
+from smmlab.provision.flash import backups
+from tests.provision.flash.in_process import Killed, build, vendor
 
 OLD, NEW = build(1), build(2)
 INSIDE = {"flash_programmer": "internal", "flash_rescue_programmer": "clip"}

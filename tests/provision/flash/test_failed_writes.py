@@ -2,9 +2,9 @@
 
 import pytest
 
-from smmlab.errors import LabError
-from tests.flash import roms
-from tests.flash.in_process import build, vendor
+from smmlab.core.errors import LabError
+from tests.provision.flash import roms
+from tests.provision.flash.in_process import build, vendor
 
 OLD, NEW = build(1), build(2)
 DEAD, MUTE = build(3, payload=b"never boots"), build(3, payload=b"mute enclave")

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from tests.flash import roms
-from tests.flash.rig import Laptop, list_in_inventory
+from tests.provision.flash import roms
+from tests.provision.flash.rig import Laptop, list_in_inventory
 
 slow = pytest.mark.slow
 

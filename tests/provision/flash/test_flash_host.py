@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.flash.station import prepare_station
+from smmlab.core.errors import LabError
+from smmlab.core.packages import LIST_INSTALLED
 from smmlab.hosts.shell import Completed
-from smmlab.packages import LIST_INSTALLED
+from smmlab.provision.flash.flash_host import prepare_station
 
 DEVICE = "/dev/spidev0.0"
 PROGRAMMER = f"linux_spi:dev={DEVICE},spispeed=2048"

@@ -2,10 +2,10 @@
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.files import write_json
-from tests.flash import roms
-from tests.flash.in_process import MIB, build, vendor
+from smmlab.core.errors import LabError
+from smmlab.core.files import write_json
+from tests.provision.flash import roms
+from tests.provision.flash.in_process import MIB, build, vendor
 
 INSIDE = {"flash_programmer": "internal", "flash_rescue_programmer": "clip"}
 LOCKED = roms.coreboot(

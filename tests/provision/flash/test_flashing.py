@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from smmlab.rom.gbe import gbe_region, mac_address
-from smmlab.rom.image import Image
-from tests.flash import roms
-from tests.flash.rig import Laptop
+from smmlab.firmware.rom.gbe import gbe_region, mac_address
+from smmlab.firmware.rom.image import Image
+from tests.provision.flash import roms
+from tests.provision.flash.rig import Laptop
 
 ROM = roms.coreboot()
 

@@ -1,7 +1,7 @@
 import pytest
 
-from smmlab.errors import LabError
-from tests.flash.in_process import build, vendor
+from smmlab.core.errors import LabError
+from tests.provision.flash.in_process import build, vendor
 
 
 def test_a_rom_is_not_blamed_when_the_laptop_ignores_its_socket(bench):

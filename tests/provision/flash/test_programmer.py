@@ -4,12 +4,12 @@ import shlex
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.flash.guards import check_writable
-from smmlab.flash.programmer import Programmer
-from smmlab.flash.tool_output import definition_for
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.image import Image
 from smmlab.hosts.shell import Session
-from smmlab.rom.image import Image
+from smmlab.provision.flash.guards import check_writable
+from smmlab.provision.flash.programmer import Programmer
+from smmlab.provision.flash.tool_output import definition_for
 
 MACRONIX = "MX25L6436E/MX25L6445E/MX25L6465E"
 BANNER = "{} on Linux 6.1.0 (x86_64)"

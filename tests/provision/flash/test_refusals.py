@@ -2,12 +2,12 @@
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.errors import LabError
-from smmlab.flash import guards, trial
-from smmlab.rom.image import Image
-from tests.flash import roms
-from tests.flash.rig import Laptop, list_in_inventory
+from smmlab.core.boards import find_board
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.image import Image
+from smmlab.provision.flash import guards, vm_self_test
+from tests.provision.flash import roms
+from tests.provision.flash.rig import Laptop, list_in_inventory
 
 ROM, T60_ROM = roms.coreboot(), roms.coreboot("t60", 2)
 INSTALLED = roms.coreboot(mac=roms.OWN_MAC, files={"older": b"."})
@@ -150,6 +150,6 @@ def test_a_t60_image_with_one_bootblock_is_not_written_from_inside():
 
 
 def test_firmware_whose_enclave_never_starts_fails_its_trial(monkeypatch):
-    monkeypatch.setattr(trial, "_DEADLINE_SECONDS", 2)
+    monkeypatch.setattr(vm_self_test, "_DEADLINE_SECONDS", 2)
     with pytest.raises(LabError, match="failed its trial"):
-        trial.boot_verdict(Image(roms.vendor()))
+        vm_self_test.boot_verdict(Image(roms.vendor()))

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from smmlab.errors import LabError
-from smmlab.flash import backups
-from smmlab.rom.gbe import mac_address
-from tests.flash.in_process import Killed, build, vendor
+from smmlab.core.errors import LabError
+from smmlab.firmware.rom.gbe import mac_address
+from smmlab.provision.flash import backups
+from tests.provision.flash.in_process import Killed, build, vendor
 
 BOARDS = pytest.mark.parametrize("board", ["t60", "x200"])
 

@@ -5,7 +5,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-from smmlab.errors import HostLostError
+from smmlab.core.errors import HostLostError
 
 DISKS = {
     "ahci": ["ide-hd,drive=disk,bus=ide.0"],

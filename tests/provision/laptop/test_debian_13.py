@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 from cryptography import x509
 
-from smmlab.build.apt import PrivateApt, source_lines
-from smmlab.build.laptop_system import laptop_packages
-from smmlab.build.root import run_in_root
-from smmlab.build.server import build_server
-from smmlab.places import ASSETS
-from smmlab.process import find_program
+from smmlab.core.places import ASSETS
+from smmlab.core.process import find_program
+from smmlab.firmware.apt import PrivateApt, source_lines
+from smmlab.firmware.build_root import run_in_root
+from smmlab.firmware.laptop_system import laptop_packages
+from smmlab.firmware.server import build_server
 
 pytestmark = pytest.mark.slow
 

@@ -8,21 +8,21 @@ import time
 
 import pytest
 
-from smmlab.bridge.playbook import run_playbook
-from smmlab.build.apt import PINNED_RELEASE, PrivateApt, source_lines
-from smmlab.build.firmware import install_firmware
-from smmlab.build.laptop_system import GRUB_MENU, laptop_files
-from smmlab.files import sha256_of
+from smmlab.ansible.playbook import run_playbook
+from smmlab.core.files import HostFile, sha256_of
+from smmlab.core.places import Lab
+from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
+from smmlab.firmware.build_rom import install_firmware
+from smmlab.firmware.laptop_system import GRUB_MENU, laptop_files
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.sync import HostFile, sync_files
-from smmlab.laptop.image import PARTITION_OFFSET
-from smmlab.laptop.login import login_config
+from smmlab.hosts.sync import sync_files
 from smmlab.measure.quiet import quieted
 from smmlab.measure.testbed import HostPaths
-from smmlab.places import Lab
+from smmlab.provision.laptop.image import PARTITION_OFFSET
+from smmlab.provision.laptop.login import login_config
 from tests.labs import new_lab
-from tests.laptop.guest import booted, free_port
+from tests.provision.laptop.guest import booted, free_port
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.bridge.playbook import run_playbook
-from smmlab.errors import LabError
+from smmlab.ansible.playbook import run_playbook
+from smmlab.core.errors import LabError
 from smmlab.hosts.facts import parse_facts
-from smmlab.laptop.prepare import prepare
+from smmlab.provision.laptop.prepare import prepare
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 from smmlab.results import clock
-from tests.history.made_up import FIRST
+from tests.report.history.made_up import FIRST
 
 
 @pytest.fixture

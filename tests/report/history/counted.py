@@ -6,7 +6,7 @@ from datetime import timedelta
 from smmlab.results.counts import COUNT_METRICS
 from smmlab.results.nights import Night, store_night
 from smmlab.results.records import Baseline, Factor, Metric, Plan, Run, Sample, Setup
-from tests.history.made_up import FIRST
+from tests.report.history.made_up import FIRST
 
 COUNTS = {"nginx": 2_500_000, "inprocess": 3_100_000, "smm": 3_200_000}
 

@@ -3,17 +3,17 @@ import random
 import pytest
 from click.testing import CliRunner
 
-from smmlab.analysis.history import alarms
-from smmlab.analysis.history.reading import read_history
-from smmlab.analysis.history.regressions import find_regressions
-from smmlab.analysis.history.series import Series
 from smmlab.cli import smmlab
-from smmlab.errors import UsageError
-from smmlab.places import Lab
-from smmlab.report.build import build_report
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.report.history import alarms
+from smmlab.report.history.load import read_history
+from smmlab.report.history.regressions import find_regressions
+from smmlab.report.history.series import Series
+from smmlab.report.write_report import build_report
 from smmlab.results.nights import Night, Verdict
 from smmlab.results.records import Imported
-from tests.history.made_up import FIRST, add_night, as_nightly, check, plan_of, slow, steady
+from tests.report.history.made_up import FIRST, add_night, as_nightly, check, plan_of, slow, steady
 from tests.report.made_up import MARKUP, words
 
 

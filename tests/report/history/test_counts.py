@@ -2,13 +2,13 @@ import re
 
 import pytest
 
-from smmlab.analysis.history.alarms import review
-from smmlab.analysis.selection import Selection
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import Charts
-from smmlab.report.build import build_report
+from smmlab.report.history.alarms import review
 from smmlab.report.sections import trends
-from tests.history.counted import COUNTS, add_run, counted_plan
-from tests.history.made_up import check
+from smmlab.report.write_report import build_report
+from tests.report.history.counted import COUNTS, add_run, counted_plan
+from tests.report.history.made_up import check
 from tests.report.made_up import words
 
 
@@ -19,7 +19,7 @@ def nights_are_not_overdue(today):
 
 @pytest.fixture(autouse=True)
 def no_schedule(monkeypatch):
-    monkeypatch.setattr("smmlab.analysis.history.reading.nights_due", lambda *_: None)
+    monkeypatch.setattr("smmlab.report.history.load.nights_due", lambda *_: None)
 
 
 def nights(lab, *factors, **options):

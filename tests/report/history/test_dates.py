@@ -3,15 +3,15 @@
 import pytest
 from click.testing import CliRunner
 
-from smmlab.analysis.history.alarms import review
-from smmlab.analysis.selection import Selection
-from smmlab.bridge.playbook import new_log
+from smmlab.ansible.playbook import new_log
 from smmlab.cli import smmlab
-from smmlab.report.build import build_report
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.history.alarms import review
+from smmlab.report.write_report import build_report
 from smmlab.results.nights import Mark, Verdict
 from smmlab.results.raw import tidy_raw_output
 from smmlab.results.schedule import store_schedule
-from tests.history.made_up import add_night, as_nightly, check, slow, steady
+from tests.report.history.made_up import add_night, as_nightly, check, slow, steady
 
 AHEAD = 3650
 DEAD = Verdict(stage="converge", host="vm1", status="failed", detail="it did not boot")

@@ -4,9 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from smmlab.cli import smmlab
-from smmlab.errors import UsageError
+from smmlab.core.errors import UsageError
 from smmlab.results.directions import better_by_unit
-from tests.history.made_up import check
+from tests.report.history.made_up import check
 
 
 def imported(lab, values, unit):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from smmlab.analysis.history.steps import FEWEST_NIGHTS, Steps
+from smmlab.report.history.steps import FEWEST_NIGHTS, Steps
 
 TRIALS = 1000
 

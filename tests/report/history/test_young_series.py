@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from smmlab.analysis.history.series import find_steps
+from smmlab.report.history.series import find_steps
 
 
 def nights(chance, levels, spread=0):

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from cryptography import x509
 
-from smmlab.deploy.layout import CTL
-from smmlab.modes import TPM_PROGRAM as TPM
+from smmlab.core.modes import TPM_PROGRAM as TPM
+from smmlab.hosts.deployed import CTL
 from smmlab.results.nights import read_nights
 from tests.report.made_up import words
 

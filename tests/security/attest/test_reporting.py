@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from smmlab.report.build import build_report
+from smmlab.report.write_report import build_report
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import Check, store_inspection
 from tests.labs import new_lab

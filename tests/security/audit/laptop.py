@@ -5,12 +5,12 @@ import struct
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from smmlab.audit.probe import PROGRAM, Probe
-from smmlab.audit.scene import Scene
+from smmlab.core.places import Lab
 from smmlab.hosts.facts import parse_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Completed
-from smmlab.places import Lab
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.probe import PROGRAM, Probe
 
 LAB_FIRMWARE = "CBET4000 smmlab-0123456789abcdef"
 RCBA = 0xFED1C000

@@ -6,10 +6,10 @@ import struct
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smmlab.audit.digests import digests_of, ram_by_digests
-from smmlab.audit.probe import PAGE, PORTION, Probe
-from smmlab.audit.search import Piece
 from smmlab.hosts.shell import Completed
+from smmlab.security.audit.digests import digests_of, ram_by_digests
+from smmlab.security.audit.key_search import Piece
+from smmlab.security.audit.probe import PAGE, PORTION, Probe
 
 PAGES = 12
 SPAN = range(PORTION - 5 * PAGE, PORTION + (PAGES - 5) * PAGE)

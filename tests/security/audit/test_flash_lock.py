@@ -8,16 +8,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.audit import flash_lock
-from smmlab.audit.hypervisor import Hypervisor
-from smmlab.audit.locks import read_locks
-from smmlab.places import Lab
+from smmlab.core.places import Lab
+from smmlab.hosts.vm.qemu import CHIP, QMP_SOCKET, board_command
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import store_inspection
 from smmlab.results.store import new_run_folder
-from smmlab.vm.qemu import CHIP, QMP_SOCKET, board_command
-from tests.audit.laptop import FLASH_LOCK, T60, X200, Laptop
-from tests.audit.test_report_section import words
+from smmlab.security.audit import flash_lock
+from smmlab.security.audit.hypervisor import Hypervisor
+from smmlab.security.audit.locks import read_locks
+from tests.security.audit.laptop import FLASH_LOCK, T60, X200, Laptop
+from tests.security.audit.test_report_section import words
 
 NAME = "Flash is write-protected"
 

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from smmlab.boards import find_board
-from smmlab.build import coreboot
-from smmlab.places import ASSETS
+from smmlab.core.boards import find_board
+from smmlab.core.places import ASSETS
+from smmlab.firmware import coreboot
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from smmlab.audit.search import Piece
-from smmlab.audit.vantages.root import kernels_view
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.security.audit.key_search import Piece
+from smmlab.security.audit.vantages.root import kernels_view
 
 
 def view_of(data):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from smmlab.audit.locks import read_locks
-from tests.audit.laptop import T60, X200, Laptop
+from smmlab.security.audit.locks import read_locks
+from tests.security.audit.laptop import T60, X200, Laptop
 
 
 def lock(laptop, word):

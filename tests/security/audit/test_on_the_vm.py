@@ -7,15 +7,15 @@ from contextlib import contextmanager
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from smmlab.audit.auditor import audit_host
-from smmlab.audit.digests import ram_by_digests
-from smmlab.audit.hypervisor import open_hypervisor
-from smmlab.audit.probe import PROGRAM, Probe
-from smmlab.audit.search import Search
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
-from smmlab.vm.network import ssh_config
-from tests.audit.audits import REGISTERS, SOUND, locks, matrix, newest
+from smmlab.hosts.vm.network import ssh_config
+from smmlab.security.audit.auditor import audit_host
+from smmlab.security.audit.digests import ram_by_digests
+from smmlab.security.audit.hypervisor import open_hypervisor
+from smmlab.security.audit.key_search import Search
+from smmlab.security.audit.probe import PROGRAM, Probe
+from tests.security.audit.audits import REGISTERS, SOUND, locks, matrix, newest
 
 pytestmark = pytest.mark.vm
 

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from smmlab.audit.probe import PROGRAM
-from smmlab.boards import all_boards
-from smmlab.rom.fitness import faults
-from smmlab.rom.image import Image
-from tests.audit.audits import REGISTERS, SOUND, locks, matrix, newest
+from smmlab.core.boards import all_boards
+from smmlab.firmware.rom.fitness import faults
+from smmlab.firmware.rom.image import Image
+from smmlab.security.audit.probe import PROGRAM
+from tests.hosts.vm.other_machine import needs_root, other_machine
 from tests.labs import new_lab
-from tests.vmhost.other_machine import needs_root, other_machine
+from tests.security.audit.audits import REGISTERS, SOUND, locks, matrix, newest
 
 pytestmark = pytest.mark.timeout(2400)
 

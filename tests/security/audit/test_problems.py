@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.audit.auditor import _look_from, _Notes, problems_of, without_unproven
-from smmlab.audit.hypervisor import Hypervisor
-from smmlab.audit.keys import Key
-from smmlab.audit.looking import finding
 from smmlab.hosts.shell import Completed
-from tests.audit.audits import SOUND, VANTAGES
+from smmlab.security.audit.auditor import _look_from, _Notes, problems_of, without_unproven
+from smmlab.security.audit.hypervisor import Hypervisor
+from smmlab.security.audit.keys import Key
+from smmlab.security.audit.memory_view import finding
+from tests.security.audit.audits import SOUND, VANTAGES
 
 
 def findings(rows):
@@ -64,7 +64,7 @@ def test_in_up_what_proves_nothing_is_not_searched_and_a_wrong_cell_stays(row, v
 
 @pytest.mark.parametrize("in_up", [False, True])
 def test_a_user_who_may_not_read_qemus_memory_fails_only_audit_itself(in_up, monkeypatch):
-    monkeypatch.setattr("smmlab.audit.hypervisor.ram_start", lambda site: 0)
+    monkeypatch.setattr("smmlab.security.audit.hypervisor.ram_start", lambda site: 0)
     refusal = Completed(("dd",), 0, b"", "dd: failed to open '/proc/1/mem': Permission denied")
     site = SimpleNamespace(is_remote=False, run=lambda argv, timeout: refusal)
     dram = SimpleNamespace(NAME="dram", pieces=lambda *_: Hypervisor(site, 1, 1).dram(range(1)))

@@ -2,12 +2,12 @@ import html
 import re
 from datetime import UTC, datetime
 
-from smmlab.audit.looking import finding
-from smmlab.places import Lab
-from smmlab.report.build import build_report
+from smmlab.core.places import Lab
+from smmlab.report.write_report import build_report
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import Check, store_inspection
 from smmlab.results.store import new_run_folder
+from smmlab.security.audit.memory_view import finding
 
 
 def store(lab, day, host, root_finds, problems=()):

@@ -8,15 +8,15 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smmlab.audit.hypervisor import bus_spans
-from smmlab.audit.keys import Key
-from smmlab.audit.looking import look
-from smmlab.audit.probe import PAGE, parse_dump, secret_output
-from smmlab.audit.search import Piece, Search, is_distinctive, recover_scalar
-from smmlab.audit.vantages import all_vantages
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
+from smmlab.core.modes import all_modes
 from smmlab.hosts.shell import Completed
-from smmlab.modes import all_modes
+from smmlab.security.audit.hypervisor import bus_spans
+from smmlab.security.audit.key_search import Piece, Search, is_distinctive, recover_scalar
+from smmlab.security.audit.keys import Key
+from smmlab.security.audit.memory_view import look
+from smmlab.security.audit.probe import PAGE, parse_dump, secret_output
+from smmlab.security.audit.vantages import all_vantages
 
 FORMS = {
     "big-endian": lambda key: key,

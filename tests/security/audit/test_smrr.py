@@ -2,8 +2,8 @@
 
 import pytest
 
-from smmlab.audit.locks import read_locks
-from tests.audit.laptop import X200, Laptop
+from smmlab.security.audit.locks import read_locks
+from tests.security.audit.laptop import X200, Laptop
 
 HAS_SMRR = {0xFE: 0xD08}
 GOOD = {"seen": True, "has_smrr": True, "base": 0xBDC00000, "mask": 0xFFE00800}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scan.servers import NAME, identity
+from tests.security.scan.servers import NAME, identity
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from smmlab.results.scans import Certificate, Key, Scan, ServerFacts, Suite
-from smmlab.scan.rating import rate
+from smmlab.security.scan.rating import rate
 
 P256 = Key(name="P-256", bits=256, elliptic=True)
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from smmlab.process import find_program
-from smmlab.scan.target import parse_target, read_authorities
+from smmlab.core.process import find_program
+from smmlab.security.scan.target import parse_target, read_authorities
 
 NAME = "site.test"
 PAGE = "<!doctype html><title>caf\xe9</title>".encode() + bytes(range(256)) * 300

@@ -2,11 +2,11 @@
 
 import pytest
 
-from smmlab.scan.certificates import read_certificates
-from smmlab.scan.facts import _groups
-from smmlab.scan.findings import Findings
-from tests.scan.made_up import written
-from tests.scan.servers import identity
+from smmlab.security.scan.certificates import read_certificates
+from smmlab.security.scan.facts import _groups
+from smmlab.security.scan.findings import Findings
+from tests.security.scan.made_up import written
+from tests.security.scan.servers import identity
 
 
 def found(*findings):

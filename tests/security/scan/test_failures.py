@@ -7,16 +7,16 @@ import threading
 
 import pytest
 
-from smmlab.deploy import routes
-from smmlab.errors import UsageError
-from smmlab.scan import testssl
-from smmlab.scan.depths import CHECKS, Checks
-from smmlab.scan.findings import Findings
-from smmlab.scan.scanner import Scanner, Server
-from smmlab.scan.target import ScanError, parse_target
+from smmlab.core.errors import UsageError
+from smmlab.provision.deploy import routes
+from smmlab.security.scan import testssl
+from smmlab.security.scan.depths import CHECKS, Checks
+from smmlab.security.scan.findings import Findings
+from smmlab.security.scan.scanner import Scanner, Server
+from smmlab.security.scan.target import ScanError, parse_target
 from tests.labs import DrivenLab
-from tests.scan.made_up import written
-from tests.scan.servers import answering, free_port, nginx
+from tests.security.scan.made_up import written
+from tests.security.scan.servers import answering, free_port, nginx
 
 
 def error_of(target):

@@ -2,16 +2,16 @@
 
 import pytest
 
-from smmlab.build.testssl import fetch_testssl
-from smmlab.scan import testssl
-from smmlab.scan.forward_secrecy import (
+from smmlab.firmware.testssl import fetch_testssl
+from smmlab.security.scan import testssl
+from smmlab.security.scan.forward_secrecy import (
     REFERENCE_BROWSERS,
     negotiated_suite,
     without_forward_secrecy,
 )
-from smmlab.scan.target import parse_target
-from tests.scan.made_up import suite
-from tests.scan.servers import NAME, free_port, identity, nginx, unreliable
+from smmlab.security.scan.target import parse_target
+from tests.security.scan.made_up import suite
+from tests.security.scan.servers import NAME, free_port, identity, nginx, unreliable
 
 MIXED = [suite(), suite(key_exchange="RSA")]
 RSA_FIRST = "AES128-GCM-SHA256:AES128-SHA:ECDHE+AES"

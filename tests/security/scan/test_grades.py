@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from smmlab.build.testssl import fetch_testssl
-from smmlab.places import Lab
-from smmlab.process import search_path
+from smmlab.core.places import Lab
+from smmlab.core.process import search_path
+from smmlab.firmware.testssl import fetch_testssl
 from smmlab.results.inspections import read_inspections
 from smmlab.results.scans import Scan
-from smmlab.scan.scanner import Scanner, Server
+from smmlab.security.scan.scanner import Scanner, Server
 from tests.labs import SMMLAB, DrivenLab
-from tests.scan.servers import NAME, identity, nginx, unreliable
+from tests.security.scan.servers import NAME, identity, nginx, unreliable
 
 pytestmark = pytest.mark.slow
 

@@ -2,13 +2,13 @@ import ssl
 
 import pytest
 
-from smmlab.analysis.scans import describe
+from smmlab.report.analysis.scans import describe
 from smmlab.results.outgoing import outgoing_inspection
 from smmlab.results.scans import Scan
-from smmlab.scan.hsts import fetch_hsts, read_hsts
-from smmlab.scan.rating import rate
-from tests.scan.made_up import facts, scan
-from tests.scan.servers import NAME, answering, nginx
+from smmlab.security.scan.hsts import fetch_hsts, read_hsts
+from smmlab.security.scan.rating import rate
+from tests.security.scan.made_up import facts, scan
+from tests.security.scan.servers import NAME, answering, nginx
 
 LONG = "max-age=15552000"
 ON = f"add_header Strict-Transport-Security {LONG} always;"

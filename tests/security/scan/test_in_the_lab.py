@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.deploy.routes import forwarded
 from smmlab.hosts.ssh import SshTarget
-from smmlab.scan.scanner import Scanner, Server
-from smmlab.scan.target import Target
-from smmlab.vm.network import ssh_config
-from tests.vmhost.test_remote_vm import ONE_CELL
+from smmlab.hosts.vm.network import ssh_config
+from smmlab.provision.deploy.routes import forwarded
+from smmlab.security.scan.scanner import Scanner, Server
+from smmlab.security.scan.target import Target
+from tests.hosts.vm.test_remote_vm import ONE_CELL
 
 pytestmark = pytest.mark.vm
 

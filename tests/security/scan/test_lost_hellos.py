@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from smmlab.scan import hello, relay
-from smmlab.scan.hsts import fetch_hsts
-from smmlab.scan.probe import probe
-from smmlab.scan.target import Target
-from tests.scan.servers import answering, nginx, unreliable
+from smmlab.security.scan import hello, relay
+from smmlab.security.scan.hsts import fetch_hsts
+from smmlab.security.scan.probe import probe
+from smmlab.security.scan.target import Target
+from tests.security.scan.servers import answering, nginx, unreliable
 
 HELLO = b"\x16\x03\x01\x00\x04\x01\n\x00\x00"
 SSL2_HELLO = b"\x80\x03\x01\x00\x02"

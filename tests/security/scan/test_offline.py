@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.build import testssl
-from smmlab.places import ASSETS
-from smmlab.process import search_path
-from smmlab.scan.fetching import run_briefly
-from smmlab.scan.page import Page
-from smmlab.scan.sandbox import work_folder
-from tests.scan.servers import answering
+from smmlab.core.places import ASSETS
+from smmlab.core.process import search_path
+from smmlab.firmware import testssl
+from smmlab.security.scan.client_fetch import run_briefly
+from smmlab.security.scan.page import Page
+from smmlab.security.scan.sandbox import work_folder
+from tests.security.scan.servers import answering
 
 
 @pytest.mark.slow

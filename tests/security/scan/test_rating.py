@@ -1,10 +1,10 @@
 import pytest
 
-from smmlab.places import ASSETS
+from smmlab.core.places import ASSETS
 from smmlab.results.scans import Key
-from smmlab.scan.certificates import name_matches
-from smmlab.scan.rating import RULES, rate
-from tests.scan.made_up import certificate, facts, suite
+from smmlab.security.scan.certificates import name_matches
+from smmlab.security.scan.rating import RULES, rate
+from tests.security.scan.made_up import certificate, facts, suite
 
 
 def adding(**changes):

@@ -5,14 +5,14 @@ import pytest
 from playwright.sync_api import sync_playwright
 from rich.console import Console
 
-from smmlab.analysis.scans import differences
-from smmlab.places import Lab
-from smmlab.report.build import build_report
-from smmlab.report.scan_terminal import scan_details, scan_summary
+from smmlab.core.places import Lab
+from smmlab.report.analysis.scans import differences
+from smmlab.report.terminal.scans import scan_details, scan_summary
+from smmlab.report.write_report import build_report
 from smmlab.results.inspections import store_inspection
 from smmlab.results.scans import ClientResult
 from smmlab.results.store import new_run_folder
-from tests.scan.made_up import certificate, facts, scan
+from tests.security.scan.made_up import certificate, facts, scan
 
 HOSTILE = "<b id=typed>[/red]{{ 7 }}\x1b[2J\N{RIGHT-TO-LEFT OVERRIDE}" + "w" * 200
 SHOWN = r"<b id=typed>[/red]{{ 7 }}\x1b[2J\u202e"

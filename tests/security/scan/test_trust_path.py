@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from smmlab.scan.certificates import read_certificates
-from smmlab.scan.findings import Findings
-from smmlab.scan.rating import rate
-from tests.scan.made_up import facts, written
-from tests.scan.servers import NAME, Identity, identity
+from smmlab.security.scan.certificates import read_certificates
+from smmlab.security.scan.findings import Findings
+from smmlab.security.scan.rating import rate
+from tests.security.scan.made_up import facts, written
+from tests.security.scan.servers import NAME, Identity, identity
 
 PASSED = ("OK", "passed.")
 DEAD_END = ("CRITICAL", "failed (chain incomplete).")

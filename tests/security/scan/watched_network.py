@@ -12,7 +12,7 @@ import threading
 from pathlib import Path
 
 from tests.labs import SMMLAB
-from tests.scan.servers import NAME, Identity, nginx
+from tests.security.scan.servers import NAME, Identity, nginx
 
 EVERY_PROTOCOL, TCP, UDP, SYN = 3, 6, 17, 2
 LAST = ("192.0.2.1", 53)

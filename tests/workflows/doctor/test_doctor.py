@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.bridge.hosts import Listed, listed_hosts
-from smmlab.doctor import controller
-from smmlab.doctor.examination import examine
-from smmlab.errors import UsageError
-from smmlab.files import write_atomically, write_json
-from smmlab.inventory import lab_variables, slips
-from smmlab.modes import all_modes
-from smmlab.places import Lab
+from smmlab.ansible.read_inventory import Listed, listed_hosts
+from smmlab.core.errors import UsageError
+from smmlab.core.files import write_atomically, write_json
+from smmlab.core.inventory_faults import lab_variables, slips
+from smmlab.core.modes import all_modes
+from smmlab.core.places import Lab
+from smmlab.workflows.doctor import controller
+from smmlab.workflows.doctor.all_checks import examine
 
 INI = "[vm]\nvm1 vm_memory=2G server_modes=nginx,smm vm_tpm=yes\n"
 YAML = "vm:\n  hosts:\n    vm1:\n      vm_memory: 2G\n      server_modes: nginx,smm\n"
@@ -166,7 +166,7 @@ def test_a_night_that_could_not_start_gets_no_timer(empty_lab, settings, said):
 )
 def test_a_faulty_definition_is_named(tmp_path, monkeypatch, text, said):
     write_atomically(tmp_path / "server/modes/new/mode.yml", text)
-    monkeypatch.setattr("smmlab.definitions.ASSETS", tmp_path)
+    monkeypatch.setattr("smmlab.core.definitions.ASSETS", tmp_path)
     with pytest.raises(UsageError, match=said):
         all_modes.__wrapped__()
 

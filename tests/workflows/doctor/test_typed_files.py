@@ -2,15 +2,15 @@
 
 import pytest
 
-from smmlab.bridge.hosts import Listed, listed_hosts
-from smmlab.doctor import inventory
-from smmlab.doctor.examination import examine
-from smmlab.errors import UsageError
-from smmlab.experiment.loading import load_experiment
-from smmlab.inventory import require_lab
-from smmlab.nightly.settings import load_settings
-from smmlab.places import Lab
+from smmlab.ansible.read_inventory import Listed, listed_hosts
+from smmlab.core.errors import UsageError
+from smmlab.core.inventory_faults import require_lab
+from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment
 from smmlab.power.settings import PowerSettings
+from smmlab.workflows.doctor import inventory
+from smmlab.workflows.doctor.all_checks import examine
+from smmlab.workflows.nightly.settings import load_settings
 
 YAML = """\
 t60:

@@ -1,7 +1,7 @@
 import pytest
 
-from smmlab.nightly import notify
-from tests.nightly.listeners import web_server
+from smmlab.workflows.nightly import notify
+from tests.workflows.nightly.listeners import web_server
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from requests.adapters import HTTPAdapter
 
-from smmlab.errors import LabError
-from smmlab.nightly.notify import channels
-from smmlab.nightly.settings import Settings
-from smmlab.places import Lab
-from tests.nightly.listeners import free_port
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.workflows.nightly.notify import channels
+from smmlab.workflows.nightly.settings import Settings
+from tests.workflows.nightly.listeners import free_port
 
 TOKEN = "Zq7xKw9TokenPart3"
 INVOKE = "workflows/0a1b/triggers/manual/paths/invoke"

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from smmlab.errors import UsageError
-from smmlab.nightly import schedule, timer
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.workflows.nightly import schedule, timer
 
 LOGINCTL = """\
 case "$*" in

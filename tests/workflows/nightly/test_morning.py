@@ -6,24 +6,24 @@ from datetime import timedelta
 
 import pytest
 
-from smmlab.analysis.history.alarms import review
-from smmlab.analysis.selection import Selection
-from smmlab.bridge.playbook import Outcome
-from smmlab.errors import LabError
-from smmlab.nightly import starting
-from smmlab.nightly.cycle import run_night
-from smmlab.nightly.hosts import HostStages
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import Settings
-from smmlab.places import Lab
-from smmlab.report import build
+from smmlab.ansible.playbook import Outcome
+from smmlab.core.errors import LabError
+from smmlab.core.places import Lab
+from smmlab.report import write_report
+from smmlab.report.analysis.selection import Selection
+from smmlab.report.history.alarms import review
 from smmlab.report.latest_night import night_blocks
 from smmlab.report.sections import findings
 from smmlab.results import clock
 from smmlab.results.nights import Verdict
 from smmlab.results.records import Metric
-from tests.history.counted import add_run, counted_plan
-from tests.history.made_up import FIRST, check
+from smmlab.workflows.nightly import start
+from smmlab.workflows.nightly.cycle import run_night
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import Settings
+from smmlab.workflows.nightly.stages import HostStages
+from tests.report.history.counted import add_run, counted_plan
+from tests.report.history.made_up import FIRST, check
 from tests.report.made_up import words
 
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -35,7 +35,7 @@ RATES = {"nginx": 500, "inprocess": 440, "smm": 400}
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: FIRST + timedelta(2))
-    monkeypatch.setattr(build, "_sections", lambda: [findings])  # charts take seconds
+    monkeypatch.setattr(write_report, "_sections", lambda: [findings])  # charts take seconds
     return Lab(tmp_path / "room")
 
 
@@ -154,7 +154,7 @@ def test_the_report_has_the_verdict_of_the_same_night_however_it_ends(lab, monke
     assert "smm, X25519: " not in page(lab)
     live_night(lab, monkeypatch, 1)
     assert "all is well" in page(lab)
-    starting.end_at_the_start(lab, Settings(), LabError("nightly.yml is bad"))
+    start.end_at_the_start(lab, Settings(), LabError("nightly.yml is bad"))
     assert "What failed: start." in page(lab)
 
 

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from smmlab.analysis.history.alarms import review
-from smmlab.nightly.ending import end_night
-from smmlab.nightly.logbook import Logbook
-from smmlab.nightly.settings import load_settings
-from smmlab.places import Lab
-from tests.history.made_up import add_night, as_nightly, slow, steady
-from tests.nightly.listeners import PASSWORD, free_port, mail_server
+from smmlab.core.places import Lab
+from smmlab.report.history.alarms import review
+from smmlab.workflows.nightly.finish import end_night
+from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.settings import load_settings
+from tests.report.history.made_up import add_night, as_nightly, slow, steady
+from tests.workflows.nightly.listeners import PASSWORD, free_port, mail_server
 
 TOKEN = "T0KEN-9f8e7d"
 TYPED = "<!channel> a|b *c* \x1b[2J ]]> \N{SNOWMAN}"

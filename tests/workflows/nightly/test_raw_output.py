@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from click.testing import CliRunner
 
 from smmlab.cli import smmlab
-from smmlab.places import Lab
+from smmlab.core.places import Lab
 from smmlab.results.raw import RawOutput, tidy_raw_output
 from smmlab.results.store import run_folder
-from tests.history.made_up import FIRST, add_night
+from tests.report.history.made_up import FIRST, add_night
 
 
 def run_of_age(lab, days):

@@ -1,8 +1,8 @@
 import pytest
 
-from smmlab.errors import UsageError
-from smmlab.nightly.settings import load_settings
-from smmlab.places import Lab
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+from smmlab.workflows.nightly.settings import load_settings
 
 
 def load(folder, text):

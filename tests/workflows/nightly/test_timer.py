@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.places import ASSETS
-from smmlab.vm.network import ssh_config
+from smmlab.core.places import ASSETS
+from smmlab.hosts.vm.network import ssh_config
 
 # Enough for `nightly` to start, find that its ref does not exist, and record that.
 PACKAGES = (

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from smmlab.measure.counters import Counts
+from smmlab.core.modes import all_modes
+from smmlab.measure.server_counters import Counts
 from smmlab.measure.tools.h2load.factors import GROUPS, Traffic
-from smmlab.modes import all_modes
 from smmlab.results.h2load_summary import Summary
 
 _TCP_IP_HEADERS = 40

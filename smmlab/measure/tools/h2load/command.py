@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from smmlab.errors import LabError
+from smmlab.core.errors import LabError
 from smmlab.hosts.shell import Completed
 from smmlab.measure.pages import page_path
 from smmlab.measure.testbed import LoadHost

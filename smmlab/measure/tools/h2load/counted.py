@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from pydantic import Field, JsonValue
 
-from smmlab.measure.counting import Counting
+from smmlab.measure.counting.sample import Counting
 from smmlab.measure.testbed import LoadHost, Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.measure.tools.h2load.factors import Traffic

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from smmlab.core.modes import all_modes
 from smmlab.measure.controls import Hop, Tuning
 from smmlab.measure.levels import MODE, SIZE, on_or_off, one_of, whole_number
-from smmlab.modes import all_modes
 from smmlab.results.records import Cell, Level
 
 # The first of each is the default. The lab's keys are ECDSA.

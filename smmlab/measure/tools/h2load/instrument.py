@@ -8,15 +8,15 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, JsonValue
 
-from smmlab.errors import HostLostError, LabError
-from smmlab.measure.counters import Counts, Identity, Witness, proxy_witness, witness_for
+from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.modes import all_modes
+from smmlab.measure.cpu_usage import CPU_METRICS, read_usage
 from smmlab.measure.pages import make_pages
+from smmlab.measure.server_counters import Counts, Identity, Witness, proxy_witness, witness_for
 from smmlab.measure.testbed import LoadHost, Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.measure.tools.h2load import checks, command, stalls
 from smmlab.measure.tools.h2load.factors import Traffic
-from smmlab.measure.usage import CPU_METRICS, read_usage
-from smmlab.modes import all_modes
 from smmlab.results import h2load_summary
 from smmlab.results.records import Cell, Metric
 

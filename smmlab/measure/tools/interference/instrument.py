@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from smmlab.errors import LabError, NotAvailableError
+from smmlab.core.errors import LabError, NotAvailableError
 from smmlab.hosts.shell import Completed
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from smmlab.errors import unknown
+from smmlab.core.errors import unknown
 from smmlab.measure.levels import SHORT_TIME, Levels, microseconds
 from smmlab.results.records import Level
 

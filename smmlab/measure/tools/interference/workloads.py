@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from smmlab.errors import LabError, NotAvailableError
+from smmlab.core.errors import LabError, NotAvailableError
 from smmlab.measure.levels import one_of
 from smmlab.measure.tools.interference.metrics import gap_metrics, idle_metrics
 from smmlab.measure.tools.interference.window import Window

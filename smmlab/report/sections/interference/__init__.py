@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from smmlab.analysis.interference import HostStudies, by_host
-from smmlab.analysis.selection import Selection
-from smmlab.report import wording
+from smmlab.report.analysis.interference import HostStudies, by_host
+from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import About, Block, Heading, Paragraph
 from smmlab.report.sections.interference import budget, effects, smis
 from smmlab.report.sections.interference.figures import PAPER
+from smmlab.report.text import wording
 from smmlab.results.published import publication
 
 POSITION = 44

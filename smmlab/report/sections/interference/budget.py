@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from smmlab.analysis.interference import HostStudies, Signing
-from smmlab.report import wording
+from smmlab.report.analysis.interference import HostStudies, Signing
 from smmlab.report.blocks import Block, Entry, Paragraph
 from smmlab.report.sections.interference.figures import table
+from smmlab.report.text import wording
 
 _USUAL_BUDGETS = (150e-6, 1e-3, 2e-3, 5e-3, 10e-3, 20e-3, 50e-3)
 

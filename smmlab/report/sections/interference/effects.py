@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from smmlab.analysis.interference import HostStudies, Place
-from smmlab.analysis.statistics import Estimate
-from smmlab.analysis.study import NO_SMIS
-from smmlab.report import wording
+from smmlab.report.analysis.interference import HostStudies, Place
+from smmlab.report.analysis.statistics import Estimate
+from smmlab.report.analysis.study import NO_SMIS
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Paragraph
 from smmlab.report.entries import ratio_entry
-from smmlab.report.palette import Look, spare_look
+from smmlab.report.figures.palette import Look, spare_look
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.sections.interference.figures import (
     PAPER,
@@ -17,6 +16,7 @@ from smmlab.report.sections.interference.figures import (
     source_entry,
     table,
 )
+from smmlab.report.text import wording
 from smmlab.results.published import publication
 from smmlab.results.records import Level
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smmlab.analysis.interference import HostStudies, Place
-from smmlab.report import wording
+from smmlab.report.analysis.interference import HostStudies, Place
 from smmlab.report.blocks import Entry, Table
 from smmlab.report.entries import estimate_entry
+from smmlab.report.text import wording
 from smmlab.results.published import publication
 from smmlab.results.records import Level
 

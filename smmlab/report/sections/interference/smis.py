@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from smmlab.analysis.interference import HostStudies, Place
-from smmlab.analysis.statistics import Estimate
-from smmlab.report import wording
+from smmlab.report.analysis.interference import HostStudies, Place
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Block, Bullets, Charts, Entry
-from smmlab.report.palette import Look, spare_look
+from smmlab.report.figures.palette import Look, spare_look
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.sections.interference.figures import (
     PAPER,
@@ -15,6 +14,7 @@ from smmlab.report.sections.interference.figures import (
     source_entry,
     table,
 )
+from smmlab.report.text import wording
 from smmlab.results.published import publication
 from smmlab.results.records import Level
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Protocol, cast
 
-from smmlab.audit.scene import Scene
-from smmlab.audit.search import Piece
-from smmlab.errors import LabError
-from smmlab.modes import Mode
+from smmlab.core.errors import LabError
+from smmlab.core.modes import Mode
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.key_search import Piece
 
 
 class OutOfReachError(LabError):

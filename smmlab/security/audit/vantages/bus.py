@@ -1,9 +1,9 @@
 from collections.abc import Iterator, Sequence
 
-from smmlab.audit.hypervisor import open_hypervisor
-from smmlab.audit.scene import Scene
-from smmlab.audit.search import Piece
-from smmlab.modes import Mode
+from smmlab.core.modes import Mode
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.hypervisor import open_hypervisor
+from smmlab.security.audit.key_search import Piece
 
 NAME = "bus"
 SUMMARY = "all physical memory, as a CPU outside SMM or a device sees it"

@@ -2,14 +2,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
-from smmlab.audit.digests import ram_by_digests
-from smmlab.audit.hypervisor import open_hypervisor
-from smmlab.audit.probe import PAGE, RAM
-from smmlab.audit.scene import Scene
-from smmlab.audit.search import Piece
-from smmlab.audit.tpm_keys import unsealed_by_root
-from smmlab.errors import LabError
-from smmlab.modes import Mode
+from smmlab.core.errors import LabError
+from smmlab.core.modes import Mode
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.digests import ram_by_digests
+from smmlab.security.audit.hypervisor import open_hypervisor
+from smmlab.security.audit.key_search import Piece
+from smmlab.security.audit.probe import PAGE, RAM
+from smmlab.security.audit.tpm_keys import unsealed_by_root
 
 NAME = "root"
 SUMMARY = "every process and the kernel's view of memory, after trying SMRAM and the TPM"

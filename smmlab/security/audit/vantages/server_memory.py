@@ -1,9 +1,9 @@
 from collections.abc import Iterator, Sequence
 
-from smmlab.audit.scene import Scene
-from smmlab.audit.search import Piece
-from smmlab.errors import LabError
-from smmlab.modes import Mode
+from smmlab.core.errors import LabError
+from smmlab.core.modes import Mode
+from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.key_search import Piece
 
 NAME = "server-memory"
 SUMMARY = "the memory of the mode's own server processes, which is what a Heartbleed would reach"

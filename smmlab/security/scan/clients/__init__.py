@@ -11,9 +11,9 @@ from typing import Protocol, cast
 from cryptography import x509
 
 from smmlab.results.scans import ClientResult
-from smmlab.scan.fetching import CannotRunError, Fetched, run_briefly
-from smmlab.scan.page import Page
-from smmlab.scan.sandbox import work_folder
+from smmlab.security.scan.client_fetch import CannotRunError, Fetched, run_briefly
+from smmlab.security.scan.page import Page
+from smmlab.security.scan.sandbox import work_folder
 
 
 class Client(Protocol):

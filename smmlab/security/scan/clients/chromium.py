@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from smmlab.scan.fetching import (
+from smmlab.security.scan.client_fetch import (
     BROWSER_SECONDS,
     CannotRunError,
     Fetched,
     read_until,
     with_nss_database,
 )
-from smmlab.scan.page import LARGEST_BYTES, Page
-from smmlab.scan.sandbox import confined
+from smmlab.security.scan.page import LARGEST_BYTES, Page
+from smmlab.security.scan.sandbox import confined
 
 NAME = "Chromium"
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")

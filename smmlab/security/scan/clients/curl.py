@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from smmlab.scan.fetching import BODY_FILE, Fetched, authorities_file, download
-from smmlab.scan.page import LARGEST_BYTES, Page
+from smmlab.security.scan.client_fetch import BODY_FILE, Fetched, authorities_file, download
+from smmlab.security.scan.page import LARGEST_BYTES, Page
 
 NAME = "curl"
 PROGRAMS = ("curl",)

@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from smmlab.scan.fetching import (
+from smmlab.hosts.vm.network import LOOPBACK
+from smmlab.security.scan.client_fetch import (
     BROWSER_SECONDS,
     CannotRunError,
     Fetched,
     read_until,
     with_nss_database,
 )
-from smmlab.scan.page import FETCH_SECONDS, Page
-from smmlab.scan.sandbox import Confined, confined
-from smmlab.scan.target import as_ip
-from smmlab.vm.network import LOOPBACK
+from smmlab.security.scan.page import FETCH_SECONDS, Page
+from smmlab.security.scan.sandbox import Confined, confined
+from smmlab.security.scan.target import as_ip
 
 NAME = "Firefox"
 PROGRAMS = ("firefox-esr", "firefox")

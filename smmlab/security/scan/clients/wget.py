@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from smmlab.scan.fetching import BODY_FILE, Fetched, authorities_file, download
-from smmlab.scan.page import Page
+from smmlab.security.scan.client_fetch import BODY_FILE, Fetched, authorities_file, download
+from smmlab.security.scan.page import Page
 
 NAME = "wget"
 PROGRAMS = ("wget",)

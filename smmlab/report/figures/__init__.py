@@ -1,0 +1,1 @@
+"""Drawing a plot, for the page and for a paper."""

@@ -1,0 +1,1 @@
+"""What a key's isolation protects: TLS scans, audits of memory, and attestation."""

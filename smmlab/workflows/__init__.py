@@ -1,0 +1,1 @@
+"""What spans several commands' work: the nightly cycle, `doctor` and `status`."""
