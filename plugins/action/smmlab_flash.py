@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from smmlab.ansible.action import Result, scratch_folder
-from smmlab.ansible.flash_action import FlashingAction
+from smmlab.ansible.flash_action import FlashAction
 from smmlab.core.errors import LabError
 from smmlab.provision.flash.flasher import Flashed, release_if_safe
 from smmlab.provision.flash.rom_file import read_rom
@@ -12,7 +12,7 @@ from smmlab.provision.outdated import note_flashed
 from smmlab.provision.quotes.flashed import note_rom
 
 
-class ActionModule(FlashingAction):
+class ActionModule(FlashAction):
     def step(self, rom: str, own: bool, bring_up: bool) -> Result:
         """With `bring_up` the host must end up running, and a dead one stops no other."""
         try:

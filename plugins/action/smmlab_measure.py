@@ -3,7 +3,7 @@
 from functools import partial
 
 from smmlab.ansible.action import Result
-from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.power_action import PowerAction
 from smmlab.core.inventory_faults import LAPTOP_GROUPS
 from smmlab.core.places import CONTROLLER
 from smmlab.hosts.vm.site import machine_of
@@ -11,7 +11,7 @@ from smmlab.measure.host_run import Bench, Senders
 from smmlab.provision.outdated import require_up_to_date
 
 
-class ActionModule(PoweredAction):
+class ActionModule(PowerAction):
     def step(self, runs: list[str], resuming: bool, bench_load_host: str) -> Result:
         name, groups = self.host.name, self.variables["groups"]
         usual = outside = self.shell_on(bench_load_host, root=False)

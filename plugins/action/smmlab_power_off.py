@@ -1,11 +1,11 @@
 """Shuts a host down. For the controller, it shuts down the VMs that have left the inventory."""
 
 from smmlab.ansible.action import Result
-from smmlab.ansible.unlisted_vm_action import SweepingAction
+from smmlab.ansible.unlisted_vm_action import UnlistedVmAction
 from smmlab.power.unlisted_vms import stop_strays
 
 
-class ActionModule(SweepingAction):
+class ActionModule(UnlistedVmAction):
     def step(self) -> Result:
         if self.on_controller:
             stopped = stop_strays(self.strays())

@@ -1,7 +1,7 @@
 """Prepares a laptop's system, rebooting it if its kernel needs an argument."""
 
 from smmlab.ansible.action import Result
-from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.power_action import PowerAction
 from smmlab.core.errors import HostLostError
 from smmlab.core.inventory_faults import Names
 from smmlab.hosts.software import has_systemd, require_systemd
@@ -9,7 +9,7 @@ from smmlab.provision.deploy.install import NO_SERVERS
 from smmlab.provision.laptop.prepare import prepare, why_pass_over
 
 
-class ActionModule(PoweredAction):
+class ActionModule(PowerAction):
     _supports_check_mode = True
 
     def step(self, only_if_ready: bool, server_modes: Names) -> Result:

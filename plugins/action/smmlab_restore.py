@@ -1,11 +1,11 @@
 """Puts a stored backup on a host's chip."""
 
 from smmlab.ansible.action import Result
-from smmlab.ansible.flash_action import FlashingAction
+from smmlab.ansible.flash_action import FlashAction
 from smmlab.core.errors import UsageError
 
 
-class ActionModule(FlashingAction):
+class ActionModule(FlashAction):
     def step(self, backup: str, rescue: bool) -> Result:
         if len(hosts := self.variables["ansible_play_hosts_all"]) > 1:
             raise UsageError(f"choose one of {', '.join(hosts)} with --limit")

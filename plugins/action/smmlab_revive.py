@@ -1,11 +1,11 @@
 """Power-cycles a host that is on and does not answer."""
 
 from smmlab.ansible.action import Result
-from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.power_action import PowerAction
 from smmlab.power.recover import Reviver
 
 
-class ActionModule(PoweredAction):
+class ActionModule(PowerAction):
     def step(self) -> Result:
         if not self.switch.driver.is_on():
             return {}

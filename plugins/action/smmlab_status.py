@@ -1,11 +1,11 @@
 """Answers `status` for one host or, for the controller, for VMs that have left the inventory."""
 
 from smmlab.ansible.action import Result
-from smmlab.ansible.unlisted_vm_action import SweepingAction
+from smmlab.ansible.unlisted_vm_action import UnlistedVmAction
 from smmlab.workflows.status import host_status
 
 
-class ActionModule(SweepingAction):
+class ActionModule(UnlistedVmAction):
     _supports_check_mode = True
 
     def step(self) -> Result:

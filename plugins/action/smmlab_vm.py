@@ -1,7 +1,7 @@
 """Makes a VM's chip, disk and definition, shutting it down first if those must change."""
 
 from smmlab.ansible.action import Result
-from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.power_action import PowerAction
 from smmlab.ansible.vm_hosts import route_to
 from smmlab.core.modes import PROXY_PORT, all_modes
 from smmlab.hosts.vm.create import make_vm
@@ -9,7 +9,7 @@ from smmlab.hosts.vm.settings import VmSettings
 from smmlab.hosts.vm.site import new_placement
 
 
-class ActionModule(PoweredAction):
+class ActionModule(PowerAction):
     def step(self) -> Result:
         vm = self.settings(VmSettings)
         place = new_placement(self.host.name, vm.vm_host, route_to(vm.vm_host, self.variables))

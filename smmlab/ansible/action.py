@@ -16,11 +16,11 @@ from pydantic import BaseModel, ValidationError, validate_call
 
 from smmlab.ansible.connection import ssh_target
 from smmlab.ansible.lab_lock import TENURE_VARIABLE
-from smmlab.ansible.parent_watch import end_with
-from smmlab.ansible.prompt import Terminal
+from smmlab.ansible.parent_watch import exit_with_parent
+from smmlab.ansible.prompt import TerminalPrompt
 from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
-from smmlab.core.inventory_faults import misread_numbers, role_defaults, slips
+from smmlab.core.inventory_faults import misread_numbers, misspelled_variables, role_defaults
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import Host
@@ -53,8 +53,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
         self.variables = task_vars or {}
         try:
             with self.tenure.working(), ExitStack() as self._sessions:
-                end_with(self.playbook, self.tenure.owner, partial(is_writing, self.lab))
-                self._refuse_slips()
+                exit_with_parent(self.playbook, self.tenure.owner, partial(is_writing, self.lab))
+                self._refuse_bad_variables()
                 arguments = json.loads(json.dumps(self._task.args))
                 return {"changed": False, **validate_call(self.step)(**arguments)}
         except ValidationError as error:
@@ -89,7 +89,9 @@ class LabAction(ActionBase):  # type: ignore[misc]
         if seconds := self.tenure.lease_seconds(host.name):
             lease = Lease(self.tenure, spot_of(host, seconds))
             lease.check()
-            host.shell.before_each = partial(self._heed, partial(lease.confirm, self.say))
+            host.shell.before_each = partial(
+                self._check_unless_flashing, partial(lease.confirm, self.say)
+            )
             with suppress(HostLostError):  # a VM's power and chip are not reached by that shell
                 if host.is_vm:
                     lease.confirm(self.say)
@@ -116,7 +118,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
             address=ssh_target(name, variables).address,
             shell=self.shell_on(name, root=True),
             say=lambda text: self.say(f"{name}: {text}"),
-            person=Terminal(),
+            person=TerminalPrompt(),
         )
 
     def settings(self, model: type[Settings]) -> Settings:
@@ -128,7 +130,9 @@ class LabAction(ActionBase):  # type: ignore[misc]
     def shell_on(self, name: str, *, root: bool) -> Session:
         """A shell on any host of the inventory. The controller's runs as the user."""
         session = self._sessions.enter_context(self._session(name, root=root))
-        session.before_each = session.meanwhile = partial(self._heed, self._check_lease)
+        session.before_each = session.meanwhile = partial(
+            self._check_unless_flashing, self._check_lease
+        )
         return session
 
     def _session(self, name: str, *, root: bool) -> Session:
@@ -140,20 +144,20 @@ class LabAction(ActionBase):  # type: ignore[misc]
         local = variables.get("ansible_connection") == "local"
         return Session(name) if local else ssh_target(name, variables).session(root=root)
 
-    def _refuse_slips(self) -> None:
+    def _refuse_bad_variables(self) -> None:
         """Ansible ignores a name that it does not know, and the default would take its place."""
         name = self.variables["inventory_hostname"]
         if name == CONTROLLER:
             return
         own = self.variables["hostvars"][name]
-        if found := [*slips(own), *misread_numbers(self.lab, own)]:
+        if found := [*misspelled_variables(own), *misread_numbers(self.lab, own)]:
             raise UsageError("\n".join(f"{name} {slip}" for slip in found))
 
     def _check_lease(self) -> None:
         if reason := self.tenure.refusal(self.variables["inventory_hostname"]):
             raise LeaseError(reason)
 
-    def _heed(self, check: Callable[[], None]) -> None:
+    def _check_unless_flashing(self, check: Callable[[], None]) -> None:
         """A chip that is being written is finished, whoever has the lease by now."""
         try:
             check()

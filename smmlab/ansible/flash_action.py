@@ -1,6 +1,6 @@
 """The base of the action plugins that write to a chip."""
 
-from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.power_action import PowerAction
 from smmlab.core.boards import check_board_suits
 from smmlab.core.errors import UsageError
 from smmlab.firmware.build_rom import BUILT_SOURCES
@@ -8,7 +8,7 @@ from smmlab.provision.flash.flasher import Flasher
 from smmlab.provision.flash.settings import FlashSettings
 
 
-class FlashingAction(PoweredAction):
+class FlashAction(PowerAction):
     _supports_check_mode = True
 
     def flasher(self) -> Flasher:

@@ -19,45 +19,45 @@ _POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
-class Hold:
+class LabLock:
     tenure: Tenure
     lock: int | None
-    patient_until: float
+    wait_until: float
 
     @property
-    def patience(self) -> float:
+    def seconds_left(self) -> float:
         """The seconds that are left of the wait."""
-        return max(0, self.patient_until - time.monotonic())
+        return max(0, self.wait_until - time.monotonic())
 
 
-_held: dict[Path, Hold] = {}
+_held: dict[Path, LabLock] = {}
 
 
 @contextmanager
-def hold_on(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[Hold]:
+def lock_lab(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[LabLock]:
     """Within another exclusive hold on this lab, it is that one."""
     if exclusive and lab.root in _held:
         yield _held[lab.root]
         return
     until = time.monotonic() + wait
     with (
-        _lab_lock(lab, until) if exclusive else nullcontext() as lock,
+        _locked_file(lab, until) if exclusive else nullcontext() as lock,
         tempfile.TemporaryDirectory(prefix="smmlab-", ignore_cleanup_errors=True) as scratch,
     ):
-        hold = Hold(Tenure(Path(scratch)), lock, until)
-        hold.tenure.begin(os.getpid(), ["smmlab", *sys.argv[1:]])
+        lab_lock = LabLock(Tenure(Path(scratch)), lock, until)
+        lab_lock.tenure.begin(os.getpid(), ["smmlab", *sys.argv[1:]])
         if exclusive:
-            _held[lab.root] = hold
+            _held[lab.root] = lab_lock
         try:
-            yield hold
+            yield lab_lock
         finally:
             if exclusive:
                 del _held[lab.root]
-            hold.tenure.end()
+            lab_lock.tenure.end()
 
 
 @contextmanager
-def _lab_lock(lab: Lab, until: float) -> Iterator[int]:
+def _locked_file(lab: Lab, until: float) -> Iterator[int]:
     lab.state.mkdir(mode=0o700, parents=True, exist_ok=True)
     path, announced = lab.state / "lock", False
     with path.open("ab", buffering=0) as lock:

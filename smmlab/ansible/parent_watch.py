@@ -11,7 +11,9 @@ from contextlib import suppress
 from smmlab.hosts.lease.processes import Process
 
 
-def end_with(playbook: Process, command: Process | None, is_writing: Callable[[], bool]) -> None:
+def exit_with_parent(
+    playbook: Process, command: Process | None, is_writing: Callable[[], bool]
+) -> None:
     """Ansible puts each worker in a session of its own, where it would go on for hours."""
 
     def watch() -> None:

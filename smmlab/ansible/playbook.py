@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from smmlab.ansible.lab_lock import TENURE_VARIABLE, Hold, hold_on
+from smmlab.ansible.lab_lock import TENURE_VARIABLE, LabLock, lock_lab
 from smmlab.core.errors import UsageError
 from smmlab.core.places import ASSETS, Lab
 from smmlab.provision.flash.writing import is_writing
@@ -47,13 +47,13 @@ class Outcome(BaseModel):
 
 
 @contextmanager
-def holding(lab: Lab, *, limit: str | None = None, wait: float = 0) -> Iterator[None]:
+def hold_lab(lab: Lab, *, limit: str | None = None, wait: float = 0) -> Iterator[None]:
     """Keep the lab and its hosts from one `run_playbook` to the next.
 
     A busy lab raises UsageError. A host that is still busy after `wait` seconds fails in each
     playbook, by its holder's name, and the others go on.
     """
-    with hold_on(lab, wait=wait, exclusive=True):
+    with lock_lab(lab, wait=wait, exclusive=True):
         if run_playbook(lab, "lease", {}, limit=limit, quiet=True).exit_status == INTERRUPTED:
             raise KeyboardInterrupt
         yield
@@ -73,22 +73,22 @@ def run_playbook(
     deadline: float | None = None,
 ) -> Outcome:
     """At `deadline`, a time.monotonic(), it is stopped as by Ctrl-C, but with exit status 1."""
-    with hold_on(lab, wait=wait, exclusive=exclusive) as hold:
-        log, record = new_log(lab, name), hold.tenure.folder / "outcome.json"
-        patience = {"lease_wait": hold.patience} if hold.patience else {}
+    with lock_lab(lab, wait=wait, exclusive=exclusive) as lab_lock:
+        log, record = new_log(lab, name), lab_lock.tenure.folder / "outcome.json"
+        waiting = {"lease_wait": lab_lock.seconds_left} if lab_lock.seconds_left else {}
         # Marked unsafe, so that a user's text is never read as a template.
-        extra = {key: _unsafe(value) for key, value in {**variables, **patience}.items()}
+        extra = {key: _unsafe(value) for key, value in {**variables, **waiting}.items()}
         # Relative, as Ansible takes a comma in the path for a list of hosts, and expands a $.
         argv = [sys.executable, "-P", "-m", "ansible.cli.playbook", "-i", lab.inventory.name]
         argv += ["--extra-vars", json.dumps(extra), str(ASSETS / "playbooks" / f"{name}.yml")]
         argv += [f"--limit={limit}"] * bool(limit) + ["-v"] * verbose + ["--check"] * check
         record.unlink(missing_ok=True)
-        environment = _environment(lab, log, record, hold, verbose=bool(verbose))
-        status = _wait_for(argv, lab, environment, hold, deadline, quiet=quiet)
+        environment = _environment(lab, log, record, lab_lock, verbose=bool(verbose))
+        status = _wait_for(argv, lab, environment, lab_lock, deadline, quiet=quiet)
         # Those of a playbook that was killed end by themselves, once no chip is being written.
         if exclusive:
             _wait_for_the_chip(lab)
-        hold.tenure.wait_for_workers(_ENDING_SECONDS)
+        lab_lock.tenure.wait_for_workers(_ENDING_SECONDS)
         outcome = Outcome.model_validate_json(record.read_bytes()) if record.exists() else Outcome()
     outcome.log = log
     outcome.killed_by = max(0, -(status or 0))
@@ -136,14 +136,16 @@ def _plugin_paths() -> dict[str, str]:
     }
 
 
-def _environment(lab: Lab, log: Path, record: Path, hold: Hold, *, verbose: bool) -> dict[str, str]:
+def _environment(
+    lab: Lab, log: Path, record: Path, lab_lock: LabLock, *, verbose: bool
+) -> dict[str, str]:
     return {
         **ansible_environment(lab),
         "ANSIBLE_STDOUT_CALLBACK": "default" if verbose else "smmlab_progress",
         "ANSIBLE_CALLBACKS_ENABLED": "smmlab_outcome",
         LOG_VARIABLE: str(log),
         OUTCOME_VARIABLE: str(record),
-        TENURE_VARIABLE: str(hold.tenure.folder),
+        TENURE_VARIABLE: str(lab_lock.tenure.folder),
     }
 
 
@@ -151,7 +153,7 @@ def _wait_for(
     argv: list[str],
     lab: Lab,
     environment: dict[str, str],
-    hold: Hold,
+    lab_lock: LabLock,
     deadline: float | None,
     *,
     quiet: bool,
@@ -171,7 +173,7 @@ def _wait_for(
         stdin=None if os.isatty(0) else subprocess.DEVNULL,
         stdout=subprocess.DEVNULL if quiet else None,
         # The lock lasts as long as the playbook does, even if this process is killed.
-        pass_fds=[] if hold.lock is None else [hold.lock],
+        pass_fds=[] if lab_lock.lock is None else [lab_lock.lock],
     )
     received: list[int] = []
 

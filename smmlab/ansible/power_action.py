@@ -7,7 +7,7 @@ from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 
 
-class PoweredAction(LabAction):
+class PowerAction(LabAction):
     @cached_property
     def switch(self) -> Switch:
         return Switch(self.host, self.settings(PowerSettings))

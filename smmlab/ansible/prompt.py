@@ -8,10 +8,10 @@ from ansible.utils.display import Display
 
 from smmlab.core.errors import LabError
 
-_PATIENCE_SECONDS = 1800
+_ANSWER_SECONDS = 1800
 
 
-class Terminal:
+class TerminalPrompt:
     @property
     def present(self) -> bool:
         stdin = Path(f"/proc/{os.getppid()}/fd/0").readlink()
@@ -22,7 +22,7 @@ class Terminal:
             raise LabError(f"{request} Then run this again.")
         prompt = f"\n{request}\nType yes when that is done, or anything else to stop: "
         try:
-            answer = Display().prompt_until(prompt, seconds=_PATIENCE_SECONDS)
+            answer = Display().prompt_until(prompt, seconds=_ANSWER_SECONDS)
         except AnsibleError:
             answer = b""
         if answer.strip().lower() != b"yes":

@@ -15,13 +15,13 @@ from smmlab.core.places import Lab
 
 
 @dataclass(frozen=True)
-class Listed:
+class InventoryHost:
     name: str
     groups: frozenset[str]
     variables: dict[str, object]
 
 
-def listed_hosts(lab: Lab) -> list[Listed]:
+def read_inventory(lab: Lab) -> list[InventoryHost]:
     require_lab(lab)
     argv = [sys.executable, "-P", "-m", "ansible.cli.inventory", "-i", lab.inventory.name, "--list"]
     done = subprocess.run(
@@ -37,7 +37,9 @@ def listed_hosts(lab: Lab) -> list[Listed]:
         for host in _members(listing, group):
             groups.setdefault(host, set()).add(group)
     variables = listing["_meta"]["hostvars"]
-    return [Listed(name, frozenset(groups[name]), variables.get(name, {})) for name in groups]
+    return [
+        InventoryHost(name, frozenset(groups[name]), variables.get(name, {})) for name in groups
+    ]
 
 
 def _members(listing: dict[str, Any], group: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from smmlab.ansible.power_action import PoweredAction
+from smmlab.ansible.power_action import PowerAction
 from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.inventory_faults import GROUPS
 from smmlab.core.places import CONTROLLER
@@ -11,7 +11,7 @@ from smmlab.power.switch import Switch
 from smmlab.power.unlisted_vms import stray_names, stray_switch
 
 
-class SweepingAction(PoweredAction):
+class UnlistedVmAction(PowerAction):
     @property
     def on_controller(self) -> bool:
         in_lab = {*GROUPS} & set(self.variables["group_names"])

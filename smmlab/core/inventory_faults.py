@@ -81,7 +81,7 @@ def require_lab(lab: Lab) -> None:
         )
 
 
-def slips(variables: Mapping[str, object]) -> Iterator[str]:
+def misspelled_variables(variables: Mapping[str, object]) -> Iterator[str]:
     """Each reads on from a host's name. Any name that is not nearly the lab's is the user's own."""
     known = sorted({*lab_variables(), *_LOGIN})
     for name in (name for name in variables if name not in known):

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from smmlab.ansible.read_inventory import listed_hosts
+from smmlab.ansible.read_inventory import read_inventory
 from smmlab.cli import smmlab
 from smmlab.core.inventory_faults import lab_variables
 from smmlab.core.places import ASSETS, Lab
@@ -81,7 +81,7 @@ INVENTORIES += [path.read_text() for path in sorted((ASSETS / "examples").glob("
 def test_an_inventory_that_is_shown_has_no_fault(text, tmp_path):
     lab = Lab(tmp_path)
     lab.inventory.write_text(text.replace("=ADDRESS", "=127.0.0.1"))
-    assert [each.state for each in inventory.findings(lab, listed_hosts(lab))] == ["ok"]
+    assert [each.state for each in inventory.findings(lab, read_inventory(lab))] == ["ok"]
 
 
 def test_the_experiments_and_settings_that_are_shown_load(tmp_path):

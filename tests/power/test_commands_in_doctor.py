@@ -1,6 +1,6 @@
 import pytest
 
-from smmlab.ansible.read_inventory import Listed
+from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.places import Lab
 from smmlab.workflows.doctor.inventory import findings
 
@@ -8,7 +8,7 @@ from smmlab.workflows.doctor.inventory import findings
 def faults(folder, **commands):
     variables = {"firmware_source": "stock", "power_driver": "command"}
     variables |= {"power_on_command": "true", "power_off_command": "true", **commands}
-    host = Listed(name="old", groups={"x200"}, variables=variables)
+    host = InventoryHost(name="old", groups={"x200"}, variables=variables)
     return [each.detail for each in findings(Lab(folder), [host]) if each.state == "fault"]
 
 

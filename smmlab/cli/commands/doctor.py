@@ -20,9 +20,9 @@ def command(lab: Lab, as_json: bool) -> None:
 
     Example: smmlab doctor
     """
-    from smmlab.workflows.doctor.all_checks import examine  # it loads most of the lab
+    from smmlab.workflows.doctor.all_checks import run_checks  # it loads most of the lab
 
-    findings = examine(lab)
+    findings = run_checks(lab)
     if as_json:
         click.echo(json.dumps([asdict(each) for each in findings], indent=2))
     for each in () if as_json else findings:

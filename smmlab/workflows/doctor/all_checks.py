@@ -1,4 +1,4 @@
-from smmlab.ansible.read_inventory import listed_hosts
+from smmlab.ansible.read_inventory import read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.workflows.doctor import controller, inventory, results, state
@@ -8,13 +8,13 @@ from smmlab.workflows.nightly.settings import FILE_NAME, load_settings
 from smmlab.workflows.nightly.start import check_startable
 
 
-def examine(lab: Lab) -> list[Finding]:
+def run_checks(lab: Lab) -> list[Finding]:
     return [*_setup(lab), *state.findings(lab), *results.findings(lab)]
 
 
 def _setup(lab: Lab) -> list[Finding]:
     try:
-        hosts = listed_hosts(lab)
+        hosts = read_inventory(lab)
     except UsageError as error:
         cause, _, advice = str(error).strip().rpartition(". ")
         unread = Finding(

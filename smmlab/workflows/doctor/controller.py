@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.ansible.read_inventory import Listed
+from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.errors import LabError
 from smmlab.core.modes import all_modes
 from smmlab.core.packages import (
@@ -34,7 +34,7 @@ _GIB = 1 << 30
 _PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
-def findings(lab: Lab, hosts: Sequence[Listed]) -> Iterator[Finding]:
+def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
     here = [
         host
         for host in hosts
@@ -116,7 +116,7 @@ def _disk(lab: Lab, vms: int) -> Iterator[Finding]:
             yield Finding("disk", "fault", detail, fix)
 
 
-def _ports(lab: Lab, vms: Sequence[Listed], free: Sequence[int]) -> Iterator[Finding]:
+def _ports(lab: Lab, vms: Sequence[InventoryHost], free: Sequence[int]) -> Iterator[Finding]:
     stopped = {}
     for vm in vms:
         with suppress(DamagedFileError):  # it has a finding of its own
@@ -133,7 +133,7 @@ def _ports(lab: Lab, vms: Sequence[Listed], free: Sequence[int]) -> Iterator[Fin
             yield Finding("ports", "note", detail, "it gets others; `smmlab status` shows them")
 
 
-def _kvm(lab: Lab, vms: Sequence[Listed], obstacle: str | None) -> Finding:
+def _kvm(lab: Lab, vms: Sequence[InventoryHost], obstacle: str | None) -> Finding:
     if obstacle is None:
         return Finding("kvm", "ok", "it supports SMM; `up` tries it before a VM first uses it")
     fix = "use a kernel with CONFIG_KVM_SMM, and join the group kvm"
@@ -142,7 +142,7 @@ def _kvm(lab: Lab, vms: Sequence[Listed], obstacle: str | None) -> Finding:
     return Finding("kvm", "note", f"{obstacle}, so VMs are emulated", f"for speed, {fix}")
 
 
-def _needs_kvm(lab: Lab, vm: Listed) -> bool:
+def _needs_kvm(lab: Lab, vm: InventoryHost) -> bool:
     wanted = vm.variables.get("vm_accel", "auto")
     with suppress(DamagedFileError):
         if wanted == "auto" and (machine := read_machine(lab, vm.name)):

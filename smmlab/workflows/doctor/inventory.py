@@ -8,15 +8,15 @@ from functools import partial
 
 from pydantic import BaseModel, ValidationError
 
-from smmlab.ansible.read_inventory import Listed
+from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.errors import LabError
 from smmlab.core.inventory_faults import (
     GROUPS,
     Names,
     lab_variables,
     misread_numbers,
+    misspelled_variables,
     role_defaults,
-    slips,
     usual_board,
 )
 from smmlab.core.places import CONTROLLER, Lab
@@ -50,7 +50,7 @@ class _Others(BaseModel, coerce_numbers_to_str=True):
     scan_depth: Depth = "quick"
 
 
-def findings(lab: Lab, hosts: Sequence[Listed]) -> Iterator[Finding]:
+def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
     fix = f"edit {lab.inventory}"
     found: list[str | Finding] = [*_groups(hosts)]
     ours = [host for host in hosts if host.groups & {*GROUPS}]
@@ -67,7 +67,7 @@ def findings(lab: Lab, hosts: Sequence[Listed]) -> Iterator[Finding]:
         yield Finding("inventory", "ok", counted(len(ours), "host"))
 
 
-def _groups(hosts: Sequence[Listed]) -> Iterator[str]:
+def _groups(hosts: Sequence[InventoryHost]) -> Iterator[str]:
     for host in hosts:
         own = sorted(host.groups & {*GROUPS})
         if len(own) > 1:
@@ -79,7 +79,7 @@ def _groups(hosts: Sequence[Listed]) -> Iterator[str]:
         yield f"no host is in any of the groups {', '.join(GROUPS)}"
 
 
-def _relations(hosts: Sequence[Listed]) -> Iterator[str]:
+def _relations(hosts: Sequence[InventoryHost]) -> Iterator[str]:
     vms = {host.name for host in hosts if "vm" in host.groups}
     for host in hosts:
         if (machine := str(host.variables.get("vm_host", ""))) in vms:
@@ -88,8 +88,8 @@ def _relations(hosts: Sequence[Listed]) -> Iterator[str]:
         yield "bench_experiments is for the whole lab, and belongs under [all:vars]"
 
 
-def _faults(lab: Lab, host: Listed, names: set[str]) -> Iterator[str | Finding]:
-    if slipped := [*slips(host.variables), *misread_numbers(lab, host.variables)]:
+def _faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str | Finding]:
+    if slipped := [*misspelled_variables(host.variables), *misread_numbers(lab, host.variables)]:
         yield from (f"{host.name} {slip}" for slip in slipped)
         return
     # A template has its value only in a playbook.
@@ -123,7 +123,7 @@ def _faults(lab: Lab, host: Listed, names: set[str]) -> Iterator[str | Finding]:
             yield experiment_fault(error) or said
 
 
-def _gaps(host: Listed, stated: Mapping[str, object]) -> Iterator[str]:
+def _gaps(host: InventoryHost, stated: Mapping[str, object]) -> Iterator[str]:
     if stated.get("ansible_host") == "ADDRESS":
         yield f"{host.name} still has the example's ansible_host=ADDRESS"
     for name, value in host.variables.items():
@@ -134,7 +134,7 @@ def _gaps(host: Listed, stated: Mapping[str, object]) -> Iterator[str]:
         yield f"{host.name} is to be flashed, and has no flash_programmer"
 
 
-def _commands_that_need_a_shell(host: Listed, stated: Mapping[str, object]) -> Iterator[str]:
+def _commands_that_need_a_shell(host: InventoryHost, stated: Mapping[str, object]) -> Iterator[str]:
     for name in PowerSettings.model_fields:
         command = stated.get(name)
         if not (name.endswith("_command") and isinstance(command, str)):
@@ -149,7 +149,7 @@ def _commands_that_need_a_shell(host: Listed, stated: Mapping[str, object]) -> I
             )
 
 
-def _check_power(host: Listed, stated: Mapping[str, object]) -> None:
+def _check_power(host: InventoryHost, stated: Mapping[str, object]) -> None:
     if _has_unknown("power_", host, stated):
         return
     is_vm = "vm" in host.groups
@@ -158,11 +158,11 @@ def _check_power(host: Listed, stated: Mapping[str, object]) -> None:
     find_driver(settings.power_driver).check(host.name, settings, is_vm=is_vm)
 
 
-def _has_unknown(prefix: str, host: Listed, stated: Mapping[str, object]) -> bool:
+def _has_unknown(prefix: str, host: InventoryHost, stated: Mapping[str, object]) -> bool:
     return any(name.startswith(prefix) for name in host.variables.keys() - stated.keys())
 
 
-def _check_firmware(host: Listed, stated: Mapping[str, object]) -> None:
+def _check_firmware(host: InventoryHost, stated: Mapping[str, object]) -> None:
     if _has_unknown("firmware_", host, stated):
         return
     is_vm = "vm" in host.groups

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from smmlab.ansible.playbook import INTERRUPTED, Outcome, holding, run_playbook
+from smmlab.ansible.playbook import INTERRUPTED, Outcome, hold_lab, run_playbook
 from smmlab.core.errors import LabError
 from smmlab.report.analysis.gaps import gap_counts
 from smmlab.report.analysis.scans import eras, has_fallen
@@ -34,7 +34,7 @@ class HostStages:
 
     def run(self, limit: str | None) -> None:
         wait = max(0.0, min(self.settings.wait, self.deadline - time.monotonic()))
-        with self.logbook.stage("converge"), holding(self.logbook.lab, limit=limit, wait=wait):
+        with self.logbook.stage("converge"), hold_lab(self.logbook.lab, limit=limit, wait=wait):
             # What this cannot mend, converging will report.
             revived = self._play("converge", "revive", {}, limit)
             outcome = self._play("converge", "converge", {}, limit)

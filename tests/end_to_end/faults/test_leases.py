@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from smmlab.ansible.playbook import holding, run_playbook
+from smmlab.ansible.playbook import hold_lab, run_playbook
 from tests.end_to_end.faults.room import GATE, calls, kill, until
 
 slow = pytest.mark.slow
@@ -38,7 +38,7 @@ def test_a_busy_host_names_its_holder_and_stops_no_other(hosts, rooms):
 @slow
 def test_each_command_heeds_a_lease_that_is_held_between_playbooks(rooms, host):
     first, second = (rooms(host.line, name=name, more=BRIEF) for name in ("first", "second"))
-    with holding(first.lab):
+    with hold_lab(first.lab):
         assert run_playbook(first.lab, "converge", {}).exit_status == 0
         for command in ("up", "flash", "restore", "run trial", "scan", "audit"):
             assert "a is leased by" in second.run(*command.split(), status=2)
@@ -55,7 +55,7 @@ def test_each_command_heeds_a_lease_that_is_held_between_playbooks(rooms, host):
 @slow
 def test_a_lease_outlives_a_reboot(rooms, host):
     first, second = (rooms(host.line, name=name, more=BRIEF) for name in ("first", "second"))
-    with holding(first.lab):
+    with hold_lab(first.lab):
         host.press("off")
         host.press("on")
         # For longer than a term, so its holder must have found the host again.
@@ -99,7 +99,7 @@ def test_a_host_that_was_off_is_leased_once_it_is_up(rooms, host):
     first = rooms(f"{host.line} {host.switch}", name="first")
     second = rooms(host.line, name="second")
     host.press("off")
-    with holding(first.lab):
+    with hold_lab(first.lab):
         assert run_playbook(first.lab, "converge", {}).exit_status == 0
         assert "a is leased by" in second.run("run", "trial", status=2)
 

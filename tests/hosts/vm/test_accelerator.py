@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.ansible.read_inventory import Listed
+from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.errors import BootError, LabError, UsageError
 from smmlab.core.inventory_faults import role_defaults
 from smmlab.core.places import Lab
@@ -116,7 +116,7 @@ def test_kvm_that_has_gone_is_named_and_never_replaced(bench):
     for command in (bench.up, switch_of(bench.lab).boot):
         with pytest.raises(UsageError, match=r"has no SMM.*vm_accel=tcg"):
             command()
-    found = controller.findings(bench.lab, [Listed("vm1", frozenset(["vm"]), {})])
+    found = controller.findings(bench.lab, [InventoryHost("vm1", frozenset(["vm"]), {})])
     assert [each.state for each in found if each.topic == "kvm"] == ["fault"]
     assert bench.up(vm_accel="tcg") == ("tcg", [])
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.ansible.read_inventory import Listed, listed_hosts
+from smmlab.ansible.read_inventory import InventoryHost, read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.inventory_faults import lab_variables, slips
+from smmlab.core.inventory_faults import lab_variables, misspelled_variables
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
 from smmlab.workflows.doctor import controller
-from smmlab.workflows.doctor.all_checks import examine
+from smmlab.workflows.doctor.all_checks import run_checks
 
 INI = "[vm]\nvm1 vm_memory=2G server_modes=nginx,smm vm_tpm=yes\n"
 YAML = "vm:\n  hosts:\n    vm1:\n      vm_memory: 2G\n      server_modes: nginx,smm\n"
@@ -26,7 +26,7 @@ YAML = "vm:\n  hosts:\n    vm1:\n      vm_memory: 2G\n      server_modes: nginx,
 
 def faults(folder, content, name="inventory.ini"):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    found = [each for each in examine(Lab(folder)) if each.state == "fault"]
+    found = [each for each in run_checks(Lab(folder)) if each.state == "fault"]
     assert all(each.fix for each in found)
     return "\n".join(f"{each.detail}. {each.fix}" for each in found)
 
@@ -46,7 +46,7 @@ def faults(folder, content, name="inventory.ini"):
 )
 def test_an_inventory_works_as_people_save_it(tmp_path, content, name):
     assert faults(tmp_path, content, name) == ""
-    (host,) = (each for each in listed_hosts(Lab(tmp_path)) if "vm" in each.groups)
+    (host,) = (each for each in read_inventory(Lab(tmp_path)) if "vm" in each.groups)
     assert (host.name, host.variables["vm_memory"]) == ("vm1", "2G")
 
 
@@ -94,7 +94,7 @@ def test_a_misspelt_variable_stops_a_command_and_ones_own_does_not(empty_lab):
     assert "Did you mean firmware_source?" in empty_lab.run("firmware", status=2).stderr
     own = ["vm_notes", "server_name", "ansible_ssh_host", "ansible_hostname", "ansible_ssh_user"]
     results = ["firmware_built", "bench_planned", "lease_taken", "audit_started", "scan_started"]
-    assert not list(slips(dict.fromkeys([*own, *results, *lab_variables()], "x")))
+    assert not list(misspelled_variables(dict.fromkeys([*own, *results, *lab_variables()], "x")))
 
 
 def test_a_yaml_inventory_runs_and_two_are_refused(empty_lab):
@@ -120,7 +120,7 @@ def test_a_full_disk_a_taken_port_and_a_wish_for_kvm_are_named(tmp_path, monkeyp
     monkeypatch.setattr(controller, "why_not_kvm", lambda _: "it has no SMM")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         write_json(lab.host_state("vm1") / "ports.json", {22: taken.getsockname()[1]})
-        vm = Listed("vm1", frozenset(["vm"]), {"vm_accel": "kvm"})
+        vm = InventoryHost("vm1", frozenset(["vm"]), {"vm_accel": "kvm"})
         found = {(each.topic, each.state) for each in controller.findings(lab, [vm])}
     assert {("disk", "fault"), ("ports", "note"), ("kvm", "fault")} <= found
 
@@ -177,4 +177,4 @@ def test_no_variable_of_ansibles_own_is_taken_for_a_slip():
     text = "".join((package / name).read_text() for name in sources)
     names = set(re.findall(r"name: (ansible_\w+)", text))
     assert "ansible_private_key_file" in names
-    assert list(slips(dict.fromkeys(names, ""))) == []
+    assert list(misspelled_variables(dict.fromkeys(names, ""))) == []

@@ -2,14 +2,14 @@
 
 import pytest
 
-from smmlab.ansible.read_inventory import Listed, listed_hosts
+from smmlab.ansible.read_inventory import InventoryHost, read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory_faults import require_lab
 from smmlab.core.places import Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.power.settings import PowerSettings
 from smmlab.workflows.doctor import inventory
-from smmlab.workflows.doctor.all_checks import examine
+from smmlab.workflows.doctor.all_checks import run_checks
 from smmlab.workflows.nightly.settings import load_settings
 
 YAML = """\
@@ -41,7 +41,7 @@ firmware_source=stock
 
 def inventory_faults(folder, name, text):
     (folder / name).write_text(text)
-    found = inventory.findings(Lab(folder), listed_hosts(Lab(folder)))
+    found = inventory.findings(Lab(folder), read_inventory(Lab(folder)))
     return dict(each.detail.split(" ", 1) for each in found if each.state == "fault")
 
 
@@ -80,7 +80,9 @@ def test_a_mac_address_may_have_any_usual_form(typed):
 
 
 def test_a_wrong_mac_address_is_told_in_words(tmp_path):
-    host = Listed("a", frozenset(["t60"]), {"firmware_source": "stock", "power_wol_mac": "00:1f"})
+    host = InventoryHost(
+        "a", frozenset(["t60"]), {"firmware_source": "stock", "power_wol_mac": "00:1f"}
+    )
     (found,) = inventory.findings(Lab(tmp_path), [host])
     assert found.detail.startswith("a has power_wol_mac=00:1f: a MAC address is 12 hex")
 
@@ -122,5 +124,5 @@ def test_a_fault_in_an_experiment_is_blamed_on_its_file(tmp_path, named, blamed)
     (lab.experiments / "mine.yml").write_text("tool: h2lod\n")
     (tmp_path / "inventory.ini").write_text(f"[vm]\nvm1 bench_experiments={named}\n")
     (tmp_path / "nightly.yml").write_text(f"experiments: [{named}]\n")
-    fixes = [each.fix for each in examine(lab) if each.state == "fault"]
+    fixes = [each.fix for each in run_checks(lab) if each.state == "fault"]
     assert [fix.rpartition("/")[2] for fix in fixes] == blamed
