@@ -25,7 +25,7 @@ def load(
     Of those it keeps the runs of `experiments` that began at or after `since`, and before `until`.
     There is a row for each value. Invalid ones are included, so filter on `valid`.
     """
-    from smmlab.results.dataframe import load_frame  # pandas is slow to load
+    from smmlab.results.export.dataframe import load_frame  # pandas is slow to load
 
     return load_frame(lab, _listed(runs), _listed(experiments), since, until)
 

@@ -12,6 +12,7 @@ from smmlab import __version__
 from smmlab.cli import commands
 from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
+from smmlab.core.text import printable
 from smmlab.results.damage import Damage, collected_damage
 
 
@@ -55,8 +56,7 @@ def smmlab(context: click.Context, directory: Path) -> None:
 
 
 def _show_damage(damage: Damage) -> None:
-    text = str(damage)
-    click.secho(f"smmlab: {text if text.isprintable() else ascii(text)}", fg="yellow", err=True)
+    click.secho(f"smmlab: {printable(str(damage))}", fg="yellow", err=True)
 
 
 def main() -> None:

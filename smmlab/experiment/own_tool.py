@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from smmlab.core.errors import unknown
 from smmlab.core.yaml_document import Document, Place
 from smmlab.measure.own_tool import NAME, OwnMetric, OwnTool
-from smmlab.results.table import FIXED_COLUMNS, TRAILING_COLUMNS
+from smmlab.results.export.csv_table import FIXED_COLUMNS, TRAILING_COLUMNS
 
 _TAKEN = {*FIXED_COLUMNS, *TRAILING_COLUMNS} - {"mode", "size"}
 

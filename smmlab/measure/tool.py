@@ -11,7 +11,7 @@ from pydantic import BaseModel, JsonValue
 from smmlab.measure import tools
 from smmlab.measure.levels import KERNEL_ARGUMENTS, Levels
 from smmlab.measure.testbed import Testbed
-from smmlab.results.counts import COUNT_METRICS, INSTRUCTIONS
+from smmlab.results.instruction_counts import COUNT_METRICS, INSTRUCTIONS
 from smmlab.results.records import Cell, Level, Metric
 
 Settings = Mapping[str, JsonValue]

@@ -9,7 +9,7 @@ from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Table
 from smmlab.report.latex.table import latex_table
 from smmlab.report.text.wording import one_line
-from smmlab.results.table import spelled
+from smmlab.results.export.csv_table import spelled
 
 
 def table_files(table: Table, name: str) -> dict[str, bytes]:

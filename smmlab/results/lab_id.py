@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from smmlab.core.files import locked, write_json
 from smmlab.core.places import Lab
 from smmlab.core.stored import read_json
-from smmlab.experiment.exchange.run_data import Parcel
-from smmlab.experiment.exchange.text import plain
+from smmlab.core.text import escape_controls
+from smmlab.results.run_data import RunData
 
 
 class _Identity(BaseModel):
@@ -20,10 +20,10 @@ class _Identity(BaseModel):
 
 def lab_name(text: str) -> str:
     """Fit to stand before the stroke in LAB/HOST."""
-    return plain(text.strip()).replace("/", "-")[:100]
+    return escape_controls(text.strip()).replace("/", "-")[:100]
 
 
-def goes_by(lab: Lab, held: Parcel, name: str) -> bool:
+def is_from_lab(lab: Lab, held: RunData, name: str) -> bool:
     stated = held.imported.lab_name if held.imported else None
     return bool(name) and name in (held.owner or lab.name, stated)
 

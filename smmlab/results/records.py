@@ -13,7 +13,7 @@ from pydantic import (
     ValidationError,
 )
 
-from smmlab.results.counts import COUNT_METRICS
+from smmlab.results.instruction_counts import COUNT_METRICS
 from smmlab.results.machine_kind import MachineKind, kind_of_vm
 
 FORMAT = 1

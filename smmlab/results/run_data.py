@@ -9,7 +9,7 @@ from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import HostInspection, read_inspections
-from smmlab.results.raw import RawOutput
+from smmlab.results.raw_output import RawOutput
 from smmlab.results.records import NO_TOOL, Imported, Run, Sample
 from smmlab.results.scans import Scan
 from smmlab.results.store import RunFolder, read_record, read_runs, result_folders, time_in_name
@@ -23,7 +23,7 @@ def is_run_id(name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class RunData:
     """Its samples are read anew each time, as there may be millions."""
 
     name: str
@@ -61,7 +61,7 @@ class Parcel:
     def bare(self, host: str) -> str:
         return host.removeprefix(f"{self.owner}/") if self.owner else host
 
-    def as_from(self, lab: str, imported: Imported | None) -> "Parcel":
+    def as_from(self, lab: str, imported: Imported | None) -> "RunData":
         """With each host named LAB/HOST if that makes it foreign, and HOST if not."""
         prefix = f"{lab}/" if imported and imported.foreign else ""
         owned = f"{self.owner}/" if self.owner else ""
@@ -73,7 +73,7 @@ class Parcel:
         def samples() -> Iterator[Sample]:
             return (s.model_copy(update={"host": rename(s.host)}) for s in self.samples())
 
-        return Parcel(
+        return RunData(
             self.name,
             self.run and self.run.model_copy(update=origin | _hosts_of_run(self.run, rename)),
             self.samples if prefix == owned else samples,
@@ -102,7 +102,7 @@ def _subjects(inspection: Scan | HostInspection, rename: Callable[[str], str]) -
     }
 
 
-def read_parcels(lab: Lab, names: Sequence[str] = ()) -> list[Parcel]:
+def read_run_data(lab: Lab, names: Sequence[str] = ()) -> list[RunData]:
     """What is sound in the named folders, or in all, in the order of their names."""
     folders = sorted(result_folders(lab, names), key=lambda folder: folder.path.name)
     measured = [folder.path.name for folder in folders if folder.is_measured]
@@ -111,24 +111,24 @@ def read_parcels(lab: Lab, names: Sequence[str] = ()) -> list[Parcel]:
     for kind in KINDS:
         for name, found in read_inspections(lab, kind, names):
             inspections.setdefault(name, []).append(found)
-    parcels = (_parcel(f, runs.get(f), inspections.get(f.path.name, [])) for f in folders)
-    return [parcel for parcel in parcels if parcel.run or parcel.inspections]
+    every = (_run_data(f, runs.get(f), inspections.get(f.path.name, [])) for f in folders)
+    return [data for data in every if data.run or data.inspections]
 
 
-def read_parcel(folder: RunFolder) -> Parcel:
+def read_folder(folder: RunFolder) -> RunData:
     """Of a folder that was just written."""
     inspections = [
         read_record(path, kind)
         for kind in KINDS
         for path in sorted(folder.path.glob(f"{kind.FOLDER}/*.json"))
     ]
-    return _parcel(folder, folder.read_run() if folder.is_measured else None, inspections)
+    return _run_data(folder, folder.read_run() if folder.is_measured else None, inspections)
 
 
-def _parcel(
+def _run_data(
     folder: RunFolder, run: Run | None, inspections: Sequence[Scan | HostInspection]
-) -> Parcel:
+) -> RunData:
     samples = partial(folder.read_samples, run=run) if run else tuple
     # Each lab counts for itself the samples that it stores.
     sent = run and run.model_copy(update={"taken": {}})
-    return Parcel(folder.path.name, sent, samples, RawOutput(folder.path).read, inspections)
+    return RunData(folder.path.name, sent, samples, RawOutput(folder.path).read, inspections)

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 from pydantic import AfterValidator, AwareDatetime, Field
 
 from smmlab.core.modes import all_modes
+from smmlab.core.text import printable
 from smmlab.results.inspections import Inspection
 from smmlab.results.machine_kind import with_kind
 from smmlab.results.records import Record
@@ -18,13 +19,6 @@ Depth = Literal["quick", "standard", "full"]
 HstsStatus = Literal["absent", "present", "disabled", "invalid"]
 EPHEMERAL_EXCHANGES = ("any", "DH", "ECDH", "DHEPSK", "ECDHEPSK", "CECPQ1")
 NO_COMMON_PROTOCOL = "no protocol in common"
-_LONGEST_TEXT = 2000
-
-
-def printable(text: str) -> str:
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    return shown if len(shown) <= _LONGEST_TEXT else shown[: _LONGEST_TEXT - 3] + "..."
-
 
 Text = Annotated[str, AfterValidator(printable)]
 

@@ -9,7 +9,6 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from smmlab.core.files import write_atomically, write_json
 from smmlab.core.inventory_faults import role_defaults
-from smmlab.experiment.exchange.labs import own_id
 from smmlab.hosts.host import Host
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.shell import Session
@@ -21,6 +20,7 @@ from smmlab.power.switch import Switch
 from smmlab.provision.deploy.authority import Authority, stored_key
 from smmlab.provision.deploy.shown_keys import Showing, note_key
 from smmlab.provision.flash.record import Journal
+from smmlab.results.lab_id import own_id
 
 BUILD = "0123456789abcdef"
 

@@ -15,7 +15,6 @@ from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
 from smmlab.core.stored import DamagedFileError
-from smmlab.experiment.exchange.labs import own_id
 from smmlab.firmware.manifests import find_manifest
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.shell import Session
@@ -24,6 +23,7 @@ from smmlab.hosts.vm.machine import existing_machine
 from smmlab.hosts.vm.network import forwarded_ports, reserve_ports, ssh_config
 from smmlab.hosts.vm.site import read_placement
 from smmlab.provision.deploy.authority import Authority, authority_certificate, stored_certificate
+from smmlab.results.lab_id import own_id
 from smmlab.workflows.doctor import state
 from smmlab.workflows.status import host_status
 from tests.core.stand_in import BUILD, fill, holding_open, switch_of

@@ -10,7 +10,7 @@ import yaml
 
 from smmlab.hosts.vm import counter_plugin, qemu
 from smmlab.hosts.vm.site import open_site
-from smmlab.results.counts import COUNT_METRICS
+from smmlab.results.instruction_counts import COUNT_METRICS
 from smmlab.results.store import read_runs
 
 pytestmark = [pytest.mark.vm, pytest.mark.timeout(3600)]

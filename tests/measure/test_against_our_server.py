@@ -7,7 +7,7 @@ import json
 import pytest
 
 from smmlab.experiment.earlier_run import earlier_run
-from smmlab.results.table import export_csv
+from smmlab.results.export.csv_table import export_csv
 
 
 def test_each_transition_is_timed_in_a_batch_and_call_by_call(rig, plain_build):

@@ -4,7 +4,7 @@ import pytest
 
 from smmlab.core.errors import UsageError
 from smmlab.experiment.load import load_experiment
-from smmlab.results.counts import COUNT_METRICS
+from smmlab.results.instruction_counts import COUNT_METRICS
 
 COUNTED = """
 tool: h2load

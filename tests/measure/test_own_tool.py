@@ -11,7 +11,7 @@ from smmlab.experiment.earlier_run import earlier_run
 from smmlab.measure.cpu_usage import parse_usage
 from smmlab.report.analysis.differences import changes_between
 from smmlab.report.analysis.select_studies import studies_of
-from smmlab.results.table import export_csv
+from smmlab.results.export.csv_table import export_csv
 
 HOSTILE = "a b; $(touch x) `id` {{ 7*7 }} 'q' \"r\" *"
 # 100 and 110 by turns. The warm-up takes the first.

@@ -2,7 +2,7 @@ import csv
 import io
 
 from smmlab.report.write_report import build_report
-from smmlab.results.table import export_csv
+from smmlab.results.export.csv_table import export_csv
 from tests.report.made_up import audit, drifting, words
 from tests.results.made_up import fill, new_run
 

@@ -17,14 +17,14 @@ from smmlab.results.audits import Audit, Finding
 from smmlab.results.damage import DamageWarning, collected_damage
 from smmlab.results.inspections import store_inspection
 from smmlab.results.nights import Acceptance, add_acceptance
-from smmlab.results.raw import tidy_raw_output
+from smmlab.results.raw_output import tidy_raw_output
 from smmlab.results.store import RunFolder
 from smmlab.workflows.doctor import results as doctor
 from smmlab.workflows.nightly.cycle import run_night
 from smmlab.workflows.nightly.record import Logbook
 from smmlab.workflows.nightly.settings import Settings
 from smmlab.workflows.nightly.stages import HostStages
-from tests.experiment.exchange.rooms import Room, new_room
+from tests.experiment.importer.labs import CommandLab, new_command_lab
 from tests.report.history.made_up import FIRST, add_night, as_nightly, plan_of, slow
 from tests.security.scan.made_up import scan
 
@@ -65,7 +65,7 @@ WAYS = {
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
     """Sixteen nights, of which the last three have a real regression."""
-    lab = new_room(tmp_path_factory.mktemp("whole") / "room")
+    lab = new_command_lab(tmp_path_factory.mktemp("whole") / "room")
     for number in range(16):
         level = slow("smm", 0.7 if number > 12 else 1)
         run = add_night(lab, number, level, plan_of(), HOSTS, taken=dict.fromkeys(HOSTS, 3))
@@ -92,7 +92,7 @@ def lab(whole, tmp_path, monkeypatch):
     blank = {"svg": b'<svg viewBox="0 0 1 1"></svg>', "pdf": b"-", "png": b"-"}
     monkeypatch.setattr(figure_files, "_draw", lambda *_: blank)
     shutil.copytree(whole.root, tmp_path / "room")
-    return Room(tmp_path / "room")
+    return CommandLab(tmp_path / "room")
 
 
 def stored(lab):
@@ -131,7 +131,7 @@ def run_every_command(lab, name, readers):
     others = [row for row in done["export"].stdout.splitlines()[1:] if not row.startswith(RUN)]
     assert len(others) == 15 * 12
     assert [each.state for each in doctor.findings(lab) if name in each.detail] == ["fault"]
-    assert "Nothing new" in lab.take(done["bundle"].stdout_bytes)
+    assert "Nothing new" in lab.import_file(done["bundle"].stdout_bytes)
     assert stored(lab) == before
     return done
 
@@ -165,7 +165,9 @@ def test_a_sample_that_does_not_fit_its_run_is_left_out_alone(lab, tmp_path, old
     path.write_text(path.read_text().replace(old, new, 1))
     done = run_every_command(lab, f"{RUN}/samples.jsonl", "export bundle report check")
     assert done["export"].stdout.count(RUN) == 5 * 2
-    assert "5 samples" in new_room(tmp_path / "other").take(done["bundle"].stdout_bytes)
+    assert "5 samples" in new_command_lab(tmp_path / "other").import_file(
+        done["bundle"].stdout_bytes
+    )
 
 
 @pytest.mark.parametrize(
@@ -276,8 +278,8 @@ def test_a_last_night_that_cannot_be_read_does_not_pass(lab):
 
 @pytest.mark.parametrize("pattern", ["samples.jsonl", "run.json", "scans/*.json"])
 def test_an_import_does_not_rewrite_a_damaged_run(lab, tmp_path, pattern):
-    other = new_room(tmp_path / "other")
-    other.take(lab.bundle(RUN))
+    other = new_command_lab(tmp_path / "other")
+    other.import_file(lab.bundle(RUN))
     (path,) = (other.results / RUN).glob(pattern)
     path.write_bytes(path.read_bytes()[:-40])
     before = stored(other)

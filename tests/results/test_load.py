@@ -6,13 +6,13 @@ import pytest
 
 import smmlab
 from smmlab.core.errors import UsageError
-from tests.experiment.exchange.rooms import new_room
+from tests.experiment.importer.labs import new_command_lab
 from tests.report.history.made_up import add_night, plan_of, slow
 
 
 @pytest.fixture
 def lab(tmp_path):
-    made = new_room(tmp_path / "room")
+    made = new_command_lab(tmp_path / "room")
     for number in range(4):
         plan = plan_of(sizes=(1, 2)).model_copy(update={"experiment": "ab"[number % 2]})
         add_night(made, number, slow("smm", 0.5), plan, hosts=("vm1", 'x, "y"'))

@@ -20,13 +20,13 @@ from smmlab.results.outgoing import outgoing_inspection, outgoing_provenance
 from smmlab.results.outgoing.host_text import kernel_arguments, raw_output
 from smmlab.results.outgoing.levels import outgoing_level
 from smmlab.results.outgoing.messages import own_words
-from smmlab.results.outgoing.stand_ins import stand_in
+from smmlab.results.outgoing.withheld import stand_in
 from smmlab.results.scans import ClientResult, Scan
 from smmlab.results.store import RunFolder
 from smmlab.workflows.nightly.finish import end_night
 from smmlab.workflows.nightly.record import Logbook
 from smmlab.workflows.nightly.settings import load_settings
-from tests.experiment.exchange.rooms import new_room
+from tests.experiment.importer.labs import new_command_lab
 from tests.report.history.made_up import add_night, plan_of, slow, steady
 from tests.security.scan.made_up import scan
 from tests.workflows.nightly.listeners import mail_server, web_server
@@ -99,7 +99,7 @@ def end_a_night(lab, outputs):
 
 def test_no_secret_is_in_any_output(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
-    lab, outputs = new_room(tmp_path / "lab"), {}
+    lab, outputs = new_command_lab(tmp_path / "lab"), {}
     runs = []
     for night in range(23):
         late = night >= 20
@@ -135,7 +135,7 @@ def test_no_secret_is_in_any_output(tmp_path, monkeypatch):
 
 
 def test_a_step_that_the_release_accepted_stays_accepted(tmp_path):
-    lab = new_room(tmp_path / "lab")
+    lab = new_command_lab(tmp_path / "lab")
     steady(lab, facts={"kernel_arguments": "a=old"})
     facts = {"kernel_arguments": "a=new"}
     first, *_ = [add_night(lab, n, slow("smm", 0.5), facts=facts) for n in (20, 21, 22)]

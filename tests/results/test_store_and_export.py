@@ -8,7 +8,7 @@ import pytest
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.results.damage import DamageWarning, collected_damage
-from smmlab.results.table import export_csv
+from smmlab.results.export.csv_table import export_csv
 from tests.results.made_up import fill, new_run
 
 HEADER = "run,time,host,platform,experiment,repetition,metric,value,unit,valid,mode,size"

@@ -14,7 +14,7 @@ from smmlab.report.history import series, steps
 from smmlab.report.history.alarms import review
 from smmlab.results.damage import DamageWarning
 from smmlab.results.store import RunFolder
-from tests.experiment.exchange.rooms import new_room
+from tests.experiment.importer.labs import new_command_lab
 from tests.report.history.made_up import add_night, slow, steady
 from tests.results.made_up import fill, new_run
 
@@ -23,7 +23,7 @@ NIGHTS = 14
 
 @pytest.fixture
 def lab(tmp_path):
-    made = new_room(tmp_path / "room")
+    made = new_command_lab(tmp_path / "room")
     steady(made, NIGHTS - 3)
     for number in range(NIGHTS - 3, NIGHTS):
         add_night(made, number, slow("smm", 0.7))
@@ -124,7 +124,7 @@ def test_a_summary_follows_a_growing_run_and_holds_its_spread(lab):
 
 
 def test_a_steady_series_is_searched_again_only_when_it_changes(tmp_path, monkeypatch):
-    lab = new_room(tmp_path / "room")
+    lab = new_command_lab(tmp_path / "room")
     steady(lab)
     assert not review(lab).alarms
     with monkeypatch.context() as patch:
@@ -135,7 +135,7 @@ def test_a_steady_series_is_searched_again_only_when_it_changes(tmp_path, monkey
 
 
 def test_a_host_that_has_long_been_dead_costs_one_run(tmp_path, parsed):
-    lab = new_room(tmp_path / "room")
+    lab = new_command_lab(tmp_path / "room")
     runs = [add_night(lab, n, lambda *_, n=n: None if n else 100) for n in range(5)]
     latest_studies(lab)
     parsed.clear()
@@ -145,7 +145,7 @@ def test_a_host_that_has_long_been_dead_costs_one_run(tmp_path, parsed):
 
 
 def test_a_series_with_a_drop_keeps_its_levels_and_gives_the_same_alarm(tmp_path, monkeypatch):
-    lab = new_room(tmp_path / "room")
+    lab = new_command_lab(tmp_path / "room")
     steady(lab)
     for night in range(20, 24):
         add_night(lab, night, slow("smm", 0.9))

@@ -9,10 +9,10 @@ import click
 from smmlab.cli.options import json_option
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
+from smmlab.core.text import printable
 from smmlab.results.damage import collected_damage, report_damage
 from smmlab.results.directions import Better, add_directions
 from smmlab.results.nights import Acceptance, add_acceptance
-from smmlab.results.scans import printable
 
 if TYPE_CHECKING:
     from smmlab.report.history.alarms import Review

@@ -6,8 +6,8 @@ from smmlab.cli import completion
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory_faults import require_lab
 from smmlab.core.places import Lab
-from smmlab.experiment.exchange.bundle_write import write_bundle
-from smmlab.results.table import export_csv
+from smmlab.results.export.bundle_write import write_bundle
+from smmlab.results.export.csv_table import export_csv
 
 
 @click.command()

@@ -4,8 +4,8 @@ from smmlab.cli import completion
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory_faults import require_lab
 from smmlab.core.places import Lab
-from smmlab.experiment.exchange.h2load_import import read_labels
-from smmlab.experiment.exchange.import_files import import_files
+from smmlab.experiment.importer.h2load_import import read_labels
+from smmlab.experiment.importer.import_files import import_files
 
 
 @click.command()

@@ -1,1 +1,1 @@
-"""Results in and out: the DataFrame, bundles, and importing CSV and saved h2load output."""
+"""The `import` command: bundles, CSV tables and saved h2load output become runs."""

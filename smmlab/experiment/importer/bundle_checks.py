@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from smmlab.experiment.exchange.text import plain
+from smmlab.core.text import escape_controls
 from smmlab.results.consistency import SampleFit, check_plan, require
 from smmlab.results.inspections import HostInspection
 from smmlab.results.records import Plan, Run, Sample, cell_key
@@ -60,7 +60,10 @@ def check_inspection(found: Scan | HostInspection) -> None:
 
 
 def _check_names(names: Iterable[str]) -> None:
-    require(all(name and plain(name) == name for name in names), "a name is not one line of text")
+    require(
+        all(name and escape_controls(name) == name for name in names),
+        "a name is not one line of text",
+    )
 
 
 def _check_times(times: Iterable[datetime]) -> None:

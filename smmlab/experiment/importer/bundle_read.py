@@ -12,12 +12,13 @@ from functools import partial
 from pydantic import JsonValue, ValidationError
 
 from smmlab.core.errors import UsageError
-from smmlab.experiment.exchange.bundle_format import MANIFEST, MEMBER, Manifest, excess
-from smmlab.experiment.exchange.consistency import SampleChecker, check_inspection, check_run
-from smmlab.experiment.exchange.run_data import KINDS, Parcel, is_run_id
-from smmlab.experiment.exchange.text import MAX_LINE, Source, plain, with_texts
+from smmlab.core.text import escape_controls
+from smmlab.experiment.importer.bundle_checks import SampleChecker, check_inspection, check_run
+from smmlab.experiment.importer.input_file import MAX_LINE, InputFile, with_texts
+from smmlab.results.export.bundle_format import MANIFEST, MEMBER, Manifest, excess
 from smmlab.results.inspections import HostInspection
 from smmlab.results.records import Run, Sample, first_cause
+from smmlab.results.run_data import KINDS, RunData, is_run_id
 from smmlab.results.scans import Scan
 from smmlab.results.store import Versioned, as_record
 
@@ -26,15 +27,15 @@ _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error),
 )
 _ENCRYPTED = 1
-_lines_of_text = partial(plain, keep="\n\t")
+_lines_of_text = partial(escape_controls, keep="\n\t")
 
 
-def is_bundle(source: Source) -> bool:
+def is_bundle(source: InputFile) -> bool:
     return source.start() in (b"PK\3\4", b"PK\5\6")
 
 
 @contextmanager
-def open_bundle(source: Source) -> Iterator[tuple[Manifest, list[Parcel]]]:
+def open_bundle(source: InputFile) -> Iterator[tuple[Manifest, list[RunData]]]:
     if cause := excess(source.path.stat().st_size, []):
         raise source.error(cause)
     try:
@@ -46,11 +47,11 @@ def open_bundle(source: Source) -> Iterator[tuple[Manifest, list[Parcel]]]:
 
 
 class _Bundle:
-    def __init__(self, source: Source, archive: zipfile.ZipFile) -> None:
+    def __init__(self, source: InputFile, archive: zipfile.ZipFile) -> None:
         self._source, self._archive = source, archive
         self._names = set(archive.namelist())
 
-    def read(self) -> tuple[Manifest, list[Parcel]]:
+    def read(self) -> tuple[Manifest, list[RunData]]:
         if MANIFEST not in self._names:
             advice = "If it is a workbook, save it as CSV"
             raise self._source.error(f"this is no bundle: it has no {MANIFEST}. {advice}")
@@ -71,7 +72,7 @@ class _Bundle:
             if member["kind"]:
                 found = self._record(name, kinds[member["kind"]], check_inspection)
                 inspections[member["run"]].append(found.model_copy(update={"imported": None}))
-        return manifest, [self._parcel(name, inspections[name]) for name in manifest.runs]
+        return manifest, [self._run_data(name, inspections[name]) for name in manifest.runs]
 
     def _require_plain_file(self, entry: zipfile.ZipInfo) -> None:
         # Python does not bound what the other methods of compression unpack.
@@ -80,12 +81,12 @@ class _Bundle:
         if not usual or entry.flag_bits & _ENCRYPTED or kind not in (0, stat.S_IFREG, stat.S_IFDIR):
             raise self._source.error(f"{entry.filename[:200]!r} is not a plain, deflated file")
 
-    def _parcel(self, name: str, inspections: list[Scan | HostInspection]) -> Parcel:
+    def _run_data(self, name: str, inspections: list[Scan | HostInspection]) -> RunData:
         folder = f"runs/{name}"
         if inspections and not {f"{folder}/run.json", f"{folder}/samples.jsonl"} & self._names:
-            return Parcel(name, None, tuple, lambda _: None, inspections)
+            return RunData(name, None, tuple, lambda _: None, inspections)
         run = self._record(f"{folder}/run.json", Run, check_run)
-        return Parcel(
+        return RunData(
             name,
             run.model_copy(update={"imported": None}),
             partial(self._samples, folder, run),
@@ -101,7 +102,7 @@ class _Bundle:
             try:
                 record = as_record(content, model, f"{self._source.name}: {name}")
             except UsageError as error:
-                raise UsageError(plain(str(error))) from error
+                raise UsageError(escape_controls(str(error))) from error
             check(record)
             # What cannot be read back must not be stored.
             return model.model_validate_json(record.model_dump_json())

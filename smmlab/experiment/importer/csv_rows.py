@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
-from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source, plain
-from smmlab.results.table import FIXED_COLUMNS, TRAILING_COLUMNS, unguarded
+from smmlab.core.text import escape_controls
+from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile
+from smmlab.results.export.csv_table import FIXED_COLUMNS, TRAILING_COLUMNS, unguarded
 
 _KNOWN = (*FIXED_COLUMNS, *TRAILING_COLUMNS)
 _REQUIRED = [name for name in FIXED_COLUMNS if name not in ("mode", "size")]
@@ -21,7 +22,7 @@ Row = dict[str, str]
 
 @dataclass(frozen=True)
 class Table:
-    source: Source
+    source: InputFile
     delimiter: str
     title_lines: int
 
@@ -82,7 +83,7 @@ class Table:
         return names
 
 
-def find_table(source: Source) -> Table | None:
+def find_table(source: InputFile) -> Table | None:
     for number, text in enumerate(islice(source.lines(MAX_TEXT_BYTES), _MAX_TITLE_LINES)):
         for delimiter in ",;\t|":
             cells = next(csv.reader([text[:10000]], delimiter=delimiter, skipinitialspace=True), [])
@@ -98,4 +99,4 @@ def _is_header(cells: Sequence[str]) -> bool:
 @lru_cache(maxsize=1 << 16)
 def _text(cell: str) -> str:
     # macOS may store an accent apart from its letter.
-    return plain(unicodedata.normalize("NFC", unguarded(cell.strip()).strip()))
+    return escape_controls(unicodedata.normalize("NFC", unguarded(cell.strip()).strip()))

@@ -6,18 +6,18 @@ from functools import cache
 from typing import NamedTuple
 
 from smmlab.core.units import base_unit
-from smmlab.experiment.exchange.csv_rows import Row, Table
-from smmlab.experiment.exchange.csv_values import Numbers, is_absent, read_time, read_truth
-from smmlab.experiment.exchange.infer_plan import MAX_CELLS, tool_metrics
-from smmlab.experiment.exchange.run_builder import (
+from smmlab.experiment.importer.csv_rows import Row, Table
+from smmlab.experiment.importer.csv_values import Numbers, is_absent, read_time, read_truth
+from smmlab.experiment.importer.infer_plan import MAX_CELLS, tool_metrics
+from smmlab.experiment.importer.run_builder import (
     ClashError,
-    Draft,
     Levels,
     Machine,
     Reading,
+    RunBuilder,
     looks_emulated,
 )
-from smmlab.results.table import FIXED_COLUMNS, TRAILING_COLUMNS
+from smmlab.results.export.csv_table import FIXED_COLUMNS, TRAILING_COLUMNS
 
 _MAX_RUNS = 50_000
 _NAMING = ("host", "experiment", "metric", "mode")
@@ -32,7 +32,7 @@ class Heading(NamedTuple):
     experiment: str
 
 
-def read_drafts(table: Table, passed_over: Set[str] = frozenset()) -> dict[Heading, Draft]:
+def read_table_runs(table: Table, passed_over: Set[str] = frozenset()) -> dict[Heading, RunBuilder]:
     reader = _Reader(table, passed_over)
     for line, row in table.rows():
         try:
@@ -43,12 +43,12 @@ def read_drafts(table: Table, passed_over: Set[str] = frozenset()) -> dict[Headi
             raise table.source.error(f"{cause}; {advice}", line) from clash
         except ValueError as error:
             raise table.source.error(error, line) from error
-    return reader.drafts
+    return reader.builders
 
 
 class _Reader:
     def __init__(self, table: Table, passed_over: Set[str]) -> None:
-        self.drafts: dict[Heading, Draft] = {}
+        self.builders: dict[Heading, RunBuilder] = {}
         self._numbers = Numbers(table)
         self._cells: dict[Levels, Levels] = {}
         self._not_factors = NOT_FACTORS | passed_over
@@ -70,7 +70,7 @@ class _Reader:
         lab = row.get("lab", "")
         self._check_spelling(lab, row, line)
         host = (row["host"].removeprefix(f"{lab}/") if lab else "") or row["host"]
-        draft = self._draft(Heading(lab, host != row["host"], row["run"], row["experiment"]))
+        builder = self._builder(Heading(lab, host != row["host"], row["run"], row["experiment"]))
         reading = Reading(
             time=read_time(row["time"]),
             host=host,
@@ -78,10 +78,10 @@ class _Reader:
             levels=self._levels(row),
             repetition=self._numbers.repetition(row["repetition"]),
             valid=valid,
-            metrics={} if failed else self._metrics(row, draft),
+            metrics={} if failed else self._metrics(row, builder),
             line=line,
         )
-        draft.absorb(reading)
+        builder.absorb(reading)
 
     def _check_spelling(self, lab: str, row: Row, line: int) -> None:
         """`Smm` beside `smm` would be another mode, and nobody would notice."""
@@ -96,21 +96,21 @@ class _Reader:
                 cause = f"its {column} is {name!r}, but line {at} has {first!r}"
                 raise ValueError(f"{cause}. Spell them alike, or give them clearly different names")
 
-    def _metrics(self, row: Row, draft: Draft) -> dict[str, float]:
+    def _metrics(self, row: Row, builder: RunBuilder) -> dict[str, float]:
         metric = row["metric"]
         unit, scale = _unit(metric, row["unit"])
-        if draft.units.setdefault(metric, unit) != unit:
-            earlier = draft.units[metric]
+        if builder.units.setdefault(metric, unit) != unit:
+            earlier = builder.units[metric]
             raise ValueError(f"{metric} is in {unit!r} here, but in {earlier!r} earlier in its run")
         value = self._numbers.value(row["value"])
         return {metric: value if scale == 1 else self._numbers.value(f"{value * scale:.15e}")}
 
-    def _draft(self, heading: Heading) -> Draft:
-        if heading not in self.drafts:
-            if len(self.drafts) == _MAX_RUNS:
+    def _builder(self, heading: Heading) -> RunBuilder:
+        if heading not in self.builders:
+            if len(self.builders) == _MAX_RUNS:
                 raise ValueError(f"the table is over the limit of {_MAX_RUNS:,} runs")
-            self.drafts[heading] = Draft(heading.label, heading.experiment)
-        return self.drafts[heading]
+            self.builders[heading] = RunBuilder(heading.label, heading.experiment)
+        return self.builders[heading]
 
     def _levels(self, row: Row) -> Levels:
         typed = tuple(

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 
-from smmlab.experiment.exchange.csv_rows import Table
+from smmlab.experiment.importer.csv_rows import Table
 from smmlab.measure.levels import sizes_up_to
 
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")

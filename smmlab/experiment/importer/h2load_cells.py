@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from smmlab.core.errors import UsageError
-from smmlab.experiment.exchange.run_builder import Draft, Levels, Reading
+from smmlab.experiment.importer.run_builder import Levels, Reading, RunBuilder
 from smmlab.results.h2load_summary import Summary
 
 # For each factor, its key in a sample's evidence, and how to spell that as a level.
@@ -29,7 +29,9 @@ def circumstances(summary: Summary) -> dict[str, object]:
     return {name: value for name, value in stated.items() if value}
 
 
-def sorted_into_cells(held: Draft, added: Sequence[Reading], note: Callable[[str], None]) -> Draft:
+def sorted_into_cells(
+    held: RunBuilder, added: Sequence[Reading], note: Callable[[str], None]
+) -> RunBuilder:
     """Summaries that were run differently are no repetitions of one another."""
     readings = [*map(replace, held.readings), *added]
     named = {name for each in readings for name, _ in each.levels}
@@ -75,9 +77,9 @@ def _add_factor(readings: Sequence[Reading], factor: str) -> None:
             reading.repetition = 0
 
 
-def _numbered(held: Draft, readings: Sequence[Reading]) -> Draft:
+def _numbered(held: RunBuilder, readings: Sequence[Reading]) -> RunBuilder:
     """One that is new in its cell is its next repetition."""
-    draft = Draft(held.label, held.experiment, held.units, descriptive=held.descriptive)
+    builder = RunBuilder(held.label, held.experiment, held.units, descriptive=held.descriptive)
     last: Counter[tuple[str, Levels]] = Counter()
     for reading in readings:
         last[reading.slot[:2]] = max(last[reading.slot[:2]], reading.repetition)
@@ -85,5 +87,5 @@ def _numbered(held: Draft, readings: Sequence[Reading]) -> Draft:
         if not reading.repetition:
             last[reading.slot[:2]] += 1
             reading.repetition = last[reading.slot[:2]]
-        draft.append(reading)
-    return draft
+        builder.append(reading)
+    return builder

@@ -9,7 +9,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source, plain
+from smmlab.core.text import escape_controls
+from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile
 from smmlab.results.h2load_summary import CLIENT_RATES, Summary, SummaryError, parse_summary
 from smmlab.results.records import first_cause
 
@@ -48,7 +49,7 @@ def _as_printed(seconds: float) -> str:
     return f"{hundredths}{'s' if seconds >= 1 else 'ms'}"
 
 
-def read_saved(source: Source) -> list[Saved]:
+def read_saved(source: InputFile) -> list[Saved]:
     """Empty if the file is not h2load's."""
     lines = list(source.lines(longest=MAX_TEXT_BYTES))
     for number, line in enumerate(lines, 1):
@@ -61,11 +62,11 @@ def read_saved(source: Source) -> list[Saved]:
             )
     if "".join(lines[:100]).lstrip().startswith("{"):
         return list(_from_json(source, "".join(lines)))
-    tidy = [plain(" ".join(_COLOUR.sub("", line[:2000]).split())) for line in lines]
+    tidy = [escape_controls(" ".join(_COLOUR.sub("", line[:2000]).split())) for line in lines]
     return list(_from_text(source, tidy))
 
 
-def _from_text(source: Source, lines: list[str]) -> Iterator[Saved]:
+def _from_text(source: InputFile, lines: list[str]) -> Iterator[Saved]:
     starts = [index for index, line in enumerate(lines) if _FINISHED.search(line)]
     begin = 0
     for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):
@@ -89,7 +90,7 @@ def _from_text(source: Source, lines: list[str]) -> Iterator[Saved]:
 
 
 def _require_no_fragment(
-    source: Source,
+    source: InputFile,
     lines: list[str],
     span: range,
     summary_follows: bool = False,
@@ -152,7 +153,7 @@ class _Output(BaseModel):
     measurements: _Measurements
 
 
-def _from_json(source: Source, text: str) -> Iterator[Saved]:
+def _from_json(source: InputFile, text: str) -> Iterator[Saved]:
     """h2load ends its file without a line break, so joined files run together."""
     decoder, filled, place = json.JSONDecoder(), re.compile(r"\S"), 0
     while found := filled.search(text, place):
@@ -167,7 +168,7 @@ def _from_json(source: Source, text: str) -> Iterator[Saved]:
             cause = first_cause(error) if isinstance(error, ValidationError) else error
             line = text.count("\n", 0, found.start()) + 1
             raise source.error(f"this is not h2load's JSON: {cause}", line) from error
-        yield Saved(_summary(output.measurements), plain(output.model_dump_json()) + "\n")
+        yield Saved(_summary(output.measurements), escape_controls(output.model_dump_json()) + "\n")
 
 
 def _summary(measured: _Measurements) -> Summary:

@@ -4,23 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from smmlab.core.errors import UsageError
-from smmlab.experiment.exchange.csv_drafts import MAX_TEXT, NOT_FACTORS
-from smmlab.experiment.exchange.csv_values import read_size
-from smmlab.experiment.exchange.drafting import draft_of, stage_draft
-from smmlab.experiment.exchange.h2load_cells import STATED_FACTORS, circumstances, sorted_into_cells
-from smmlab.experiment.exchange.h2load_files import Saved
-from smmlab.experiment.exchange.labs import lab_name
-from smmlab.experiment.exchange.run_builder import (
-    Draft,
+from smmlab.core.text import escape_controls
+from smmlab.experiment.importer.csv_runs import MAX_TEXT, NOT_FACTORS
+from smmlab.experiment.importer.csv_values import read_size
+from smmlab.experiment.importer.drafting import builder_of, stage_run
+from smmlab.experiment.importer.h2load_cells import STATED_FACTORS, circumstances, sorted_into_cells
+from smmlab.experiment.importer.h2load_files import Saved
+from smmlab.experiment.importer.input_file import InputFile
+from smmlab.experiment.importer.run_builder import (
     Levels,
     Machine,
     Reading,
+    RunBuilder,
     levels_of,
     looks_emulated,
 )
-from smmlab.experiment.exchange.staging import Staging
-from smmlab.experiment.exchange.text import Source, plain
+from smmlab.experiment.importer.staging import Staging
 from smmlab.results.h2load_summary import METRICS, Summary
+from smmlab.results.lab_id import lab_name
 from smmlab.results.records import Imported
 
 _FINGERPRINT = "h2load_summary"
@@ -38,7 +39,7 @@ class Labels:
 
 
 def read_labels(given: Mapping[str, str | None], factors: Sequence[str]) -> Labels:
-    texts = {name: plain((text or "").strip()) for name, text in given.items()}
+    texts = {name: escape_controls((text or "").strip()) for name, text in given.items()}
     if max(map(len, [*texts.values(), *factors])) > MAX_TEXT:
         raise UsageError(f"a label is over the limit of {MAX_TEXT:,} characters")
     if "/" in texts["host"]:
@@ -56,7 +57,7 @@ def read_labels(given: Mapping[str, str | None], factors: Sequence[str]) -> Labe
 
 
 def import_saved(
-    staging: Staging, found: Sequence[tuple[Source, Saved]], labels: Labels, lab: str | None
+    staging: Staging, found: Sequence[tuple[InputFile, Saved]], labels: Labels, lab: str | None
 ) -> None:
     """They join the run of earlier imports with these labels, so that modes can be compared."""
     owner = None if lab == lab_name(staging.lab.name) else lab
@@ -64,8 +65,8 @@ def import_saved(
     held = next((p for p in staging.labelled(label, labels.experiment) if p.owner == owner), None)
     if held and held.measured:
         raise UsageError(f"run {held.name} was measured by smmlab; give --run another label")
-    draft = draft_of(held) if held else Draft(label, labels.experiment)
-    machine = _machine(staging, labels, owner, draft)
+    builder = builder_of(held) if held else RunBuilder(label, labels.experiment)
+    machine = _machine(staging, labels, owner, builder)
     known = _fingerprints(staging, labels, owner)
     outputs: dict[str, str] = {}
     added = []
@@ -80,13 +81,13 @@ def import_saved(
         more = {"reason": fault, "evidence": evidence, "raw": raw}
         slot = (labels.host, machine, labels.levels, 0)
         added.append(Reading(source.saved, *slot, not fault, metrics, more=more))
-        draft.units |= {name: METRICS[name].unit for name in metrics}
+        builder.units |= {name: METRICS[name].unit for name in metrics}
         if fault:
-            staging.note(plain(f"{source.name} is kept, but is not valid: {fault}."))
+            staging.note(escape_controls(f"{source.name} is kept, but is not valid: {fault}."))
     if outputs:
-        draft = sorted_into_cells(draft, added, staging.note)
+        builder = sorted_into_cells(builder, added, staging.note)
         imported = Imported(source="h2load", label=label, foreign=owner is not None)
-        stage_draft(staging, draft, held or (owner, imported), outputs.get)
+        stage_run(staging, builder, held or (owner, imported), outputs.get)
 
 
 def _fault(summary: Summary) -> str | None:
@@ -104,31 +105,31 @@ def _fault(summary: Summary) -> str | None:
 def _fingerprints(staging: Staging, labels: Labels, owner: str | None) -> set[object]:
     return {
         reading.more["evidence"].get(_FINGERPRINT)
-        for held in staging.parcels
+        for held in staging.runs
         if (held.owner, held.experiment, held.measured) == (owner, labels.experiment, False)
-        for reading in draft_of(held).readings
+        for reading in builder_of(held).readings
         if reading.more and reading.host == labels.host
         if {*labels.levels} <= {*reading.levels}
         if dict(reading.levels).keys() - dict(labels.levels).keys() <= STATED_FACTORS.keys()
     }
 
 
-def _machine(staging: Staging, labels: Labels, owner: str | None, draft: Draft) -> Machine:
+def _machine(staging: Staging, labels: Labels, owner: str | None, builder: RunBuilder) -> Machine:
     """As the host is in this run, or else as it last was in any."""
     earlier = [
         (held.run.started, Machine(setup.platform, setup.emulated))
-        for held in staging.parcels
+        for held in staging.runs
         if held.run and held.owner == owner
         for setup in held.run.setups.values()
         if held.bare(setup.host) == labels.host
     ]
-    here = next((each.machine for each in draft.readings if each.host == labels.host), None)
+    here = next((each.machine for each in builder.readings if each.host == labels.host), None)
     known = here or (max(earlier)[1] if earlier else Machine("unknown", False))
     if labels.platform in ("", known.platform):
         return known
     if here:
         raise UsageError(
-            f"the run {draft.label} has {labels.host} as the platform {here.platform}; "
+            f"the run {builder.label} has {labels.host} as the platform {here.platform}; "
             "give --run another label"
         )
     return Machine(labels.platform, looks_emulated(labels.platform))

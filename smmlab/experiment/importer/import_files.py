@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.experiment.exchange.bundle_import import import_bundle
-from smmlab.experiment.exchange.bundle_read import is_bundle
-from smmlab.experiment.exchange.csv_import import import_table
-from smmlab.experiment.exchange.csv_rows import find_table
-from smmlab.experiment.exchange.h2load_files import Saved, read_saved
-from smmlab.experiment.exchange.h2load_import import Labels, import_saved
-from smmlab.experiment.exchange.labs import lab_name
-from smmlab.experiment.exchange.other_tools import refuse_other_tools
-from smmlab.experiment.exchange.staging import Change, Staging, staged
-from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source, opened
+from smmlab.experiment.importer.bundle_import import import_bundle
+from smmlab.experiment.importer.bundle_read import is_bundle
+from smmlab.experiment.importer.csv_import import import_table
+from smmlab.experiment.importer.csv_rows import find_table
+from smmlab.experiment.importer.h2load_files import Saved, read_saved
+from smmlab.experiment.importer.h2load_import import Labels, import_saved
+from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile, opened
+from smmlab.experiment.importer.other_tools import refuse_other_tools
+from smmlab.experiment.importer.staging import Change, Staging, staged
+from smmlab.results.export.csv_table import FIXED_COLUMNS
+from smmlab.results.lab_id import lab_name
 from smmlab.results.labels import counted
-from smmlab.results.table import FIXED_COLUMNS
 
 _MAX_LISTED = 20
 
@@ -27,7 +27,7 @@ def import_files(
     if chosen_lab is not None and not (chosen_lab and chosen_lab == lab_name(chosen_lab)):
         raise UsageError("--lab takes a name of up to 100 characters, without a /")
     with staged(lab) as staging:
-        summaries: list[tuple[Source, Saved]] = []
+        summaries: list[tuple[InputFile, Saved]] = []
         for name in names:
             with opened(name) as source:
                 found = _import_file(staging, source, chosen_lab)
@@ -44,7 +44,7 @@ def import_files(
     return [*changes, *staging.notes]
 
 
-def _import_file(staging: Staging, source: Source, chosen_lab: str | None) -> list[Saved]:
+def _import_file(staging: Staging, source: InputFile, chosen_lab: str | None) -> list[Saved]:
     """h2load's summaries are returned, as those of all the files make one run."""
     if is_bundle(source):
         import_bundle(staging, source, chosen_lab)
@@ -68,14 +68,14 @@ def _import_file(staging: Staging, source: Source, chosen_lab: str | None) -> li
 
 
 def _described(change: Change) -> str:
-    parcel = change.parcel
+    data = change.data
     parts = []
-    if parcel.run:
-        hosts = ", ".join(parcel.run.hosts[:5]) + ", ..." * (len(parcel.run.hosts) > 5)
+    if data.run:
+        hosts = ", ".join(data.run.hosts[:5]) + ", ..." * (len(data.run.hosts) > 5)
         invalid = f" ({change.invalid} not valid)" * bool(change.invalid)
         parts.append(f"{counted(change.samples, 'sample')}{invalid} of {hosts}")
     for noun in ("scan", "audit", "attestation"):
-        if count := sum(f"{noun}s" == each.FOLDER for each in parcel.inspections):
+        if count := sum(f"{noun}s" == each.FOLDER for each in data.inspections):
             parts.append(counted(count, noun))
-    label = f" ({parcel.label})" * (parcel.label != parcel.name)
-    return f"{'Imported' if change.is_new else 'Updated'} {parcel.name}{label}: {', '.join(parts)}"
+    label = f" ({data.label})" * (data.label != data.name)
+    return f"{'Imported' if change.is_new else 'Updated'} {data.name}{label}: {', '.join(parts)}"

@@ -7,7 +7,7 @@ from functools import cache
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.experiment.exchange.run_builder import Draft, Levels
+from smmlab.experiment.importer.run_builder import Levels, RunBuilder
 from smmlab.experiment.load import load_experiment
 from smmlab.measure.levels import TEXT
 from smmlab.measure.tool import find_tool, tool_names
@@ -42,9 +42,11 @@ def known_plan(lab: Lab, experiment: str) -> Plan | None:
     return None
 
 
-def infer_plan(draft: Draft, known: Plan | None) -> tuple[Plan, dict[Levels, dict[str, Level]]]:
-    """And the plan's cell for each of the draft's."""
-    texts = draft.cells()
+def infer_plan(
+    builder: RunBuilder, known: Plan | None
+) -> tuple[Plan, dict[Levels, dict[str, Level]]]:
+    """And the plan's cell for each of the builder's."""
+    texts = builder.cells()
     names = sorted({name for cell in texts for name, _ in cell})
     whole = [{name: _typed(name, dict(c).get(name, ""), known) for name in names} for c in texts]
     levels = {name: list(dict.fromkeys(cell[name] for cell in whole)) for name in names}
@@ -59,9 +61,9 @@ def infer_plan(draft: Draft, known: Plan | None) -> tuple[Plan, dict[Levels, dic
     cells = [{name: cell.get(name, "") for name in varied} for cell in whole]
     factors = [_factor(name, levels[name], known) for name in varied]
     ranks = {f.name: {level: rank for rank, level in enumerate(f.levels)} for f in factors}
-    taken = Counter(reading.slot[:2] for reading, attempt in draft.attempts() if attempt == 1)
+    taken = Counter(reading.slot[:2] for reading, attempt in builder.attempts() if attempt == 1)
     plan = Plan(
-        experiment=draft.experiment,
+        experiment=builder.experiment,
         description="",  # a name does not show that the same method was used
         quick=False,
         tool=NO_TOOL,
@@ -71,7 +73,7 @@ def infer_plan(draft: Draft, known: Plan | None) -> tuple[Plan, dict[Levels, dic
         cells=sorted(cells, key=lambda cell: [ranks[name][cell[name]] for name in varied]),
         repetitions=max(taken.values()),
         baseline=baseline,
-        metrics=_metrics(draft.units, known),
+        metrics=_metrics(builder.units, known),
     )
     return plan, dict(zip(texts, cells, strict=True))
 

@@ -14,19 +14,13 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from smmlab.core.errors import UsageError
+from smmlab.core.text import escape_controls
 
 MAX_FILE_BYTES = 1 << 30
 # Of what is read whole. h2load's JSON is one line, with every request's time.
 MAX_TEXT_BYTES = 64 << 20
 MAX_LINE = 1 << 20
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# With those that reorder text, and halves of pairs, which cannot be written as UTF-8.
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def plain(text: str, keep: str = "") -> str:
-    """With each control code spelled out, so that it cannot drive a terminal."""
-    return _CONTROL.sub(lambda code: code[0] if code[0] in keep else ascii(code[0])[1:-1], text)
 
 
 def with_texts(value: JsonValue, change: Callable[[str], str]) -> JsonValue:
@@ -41,14 +35,14 @@ def with_texts(value: JsonValue, change: Callable[[str], str]) -> JsonValue:
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     name: str
     path: Path
     saved: datetime
 
     def error(self, cause: object, line: int | None = None) -> UsageError:
         place = self.name if line is None else f"{self.name}, line {line}"
-        return UsageError(plain(f"{place}: {cause}"))
+        return UsageError(escape_controls(f"{place}: {cause}"))
 
     def start(self) -> bytes:
         with self.path.open("rb") as stream:
@@ -78,7 +72,7 @@ class Source:
 
 
 @contextmanager
-def opened(name: str) -> Iterator[Source]:
+def opened(name: str) -> Iterator[InputFile]:
     """`-` is standard input. What is not a plain file is copied, to be read more than once."""
     path = Path(name)
     with ExitStack() as stack:
@@ -92,10 +86,10 @@ def opened(name: str) -> Iterator[Source]:
                 path = Path(copy.name)
             status = path.stat()
             saved = datetime.fromtimestamp(int(status.st_mtime), UTC)
-            source = Source("standard input" if name == "-" else name, path, saved)
+            source = InputFile("standard input" if name == "-" else name, path, saved)
             source.start()
         except OSError as error:
-            raise UsageError(plain(f"cannot read {name}: {error.strerror}")) from error
+            raise UsageError(escape_controls(f"cannot read {name}: {error.strerror}")) from error
         if status.st_size == 0:
             raise source.error("it is empty", 1)
         if status.st_size > MAX_FILE_BYTES:

@@ -2,8 +2,8 @@
 
 import re
 
-from smmlab.experiment.exchange.text import MAX_TEXT_BYTES, Source
-from smmlab.results.table import FIXED_COLUMNS
+from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile
+from smmlab.results.export.csv_table import FIXED_COLUMNS
 
 _SIGNS = {
     "ab (ApacheBench)": r"This is ApacheBench|Complete requests:|\[#/sec\]|Percentage served,",
@@ -22,7 +22,7 @@ _SIGNS = {
 _H2LOAD = re.compile(r"finished in \S+ [\d.]+ req/s")
 
 
-def refuse_other_tools(source: Source) -> None:
+def refuse_other_tools(source: InputFile) -> None:
     """A log that holds h2load's output too is read for that."""
     text = "".join(source.lines(MAX_TEXT_BYTES))
     if _H2LOAD.search(text):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from smmlab.experiment.exchange.text import plain
+from smmlab.core.text import escape_controls
 from smmlab.results.records import Sample
 
 # Levels as text, sorted by factor, without those that are empty.
@@ -33,7 +33,9 @@ def looks_emulated(platform: str) -> bool:
 
 
 def levels_of(cell: Mapping[str, object]) -> Levels:
-    texts = ((plain(name), plain(str(level).strip())) for name, level in cell.items())
+    texts = (
+        (escape_controls(name), escape_controls(str(level).strip())) for name, level in cell.items()
+    )
     return tuple(sorted(pair for pair in texts if pair[1]))
 
 
@@ -66,7 +68,7 @@ class ClashError(ValueError):
 
 
 @dataclass
-class Draft:
+class RunBuilder:
     label: str
     experiment: str
     units: dict[str, str] = field(default_factory=dict)
@@ -144,7 +146,7 @@ class Draft:
         self._relevel({c: tuple(pair for pair in c if pair[0] not in names) for c in self.cells()})
         return found
 
-    def adopt_constants(self, other: "Draft") -> None:
+    def adopt_constants(self, other: "RunBuilder") -> None:
         """An export shows a fixed factor only if some run varies it, so two exports may differ."""
         names = {name for cell in self.cells() for name, _ in cell}
         first, *others = other.cells() or [()]

@@ -12,16 +12,16 @@ from pathlib import Path
 from smmlab.core.errors import LabError
 from smmlab.core.files import sync_folder
 from smmlab.core.places import Lab
-from smmlab.experiment.exchange.run_data import KINDS, Parcel, read_parcel, read_parcels
 from smmlab.results.damage import report_damage
+from smmlab.results.find_damage import damage_in
 from smmlab.results.inspections import stored_form
-from smmlab.results.integrity import damage_in
+from smmlab.results.run_data import KINDS, RunData, read_folder, read_run_data
 from smmlab.results.store import RunFolder, numbered
 
 
 @dataclass
 class Change:
-    parcel: Parcel
+    data: RunData
     is_new: bool
     samples: int = 0
     invalid: int = 0
@@ -34,20 +34,20 @@ class Staging:
         self.changes: dict[str, Change] = {}
         self._work = lab.results / ".import"
         self.tidy()
-        self._by_label: dict[str, dict[str, Parcel]] = {}
-        for parcel in read_parcels(lab):
-            self._hold(parcel)
-        self.had_own_results = any(parcel.owner is None for parcel in self.parcels)
+        self._by_label: dict[str, dict[str, RunData]] = {}
+        for data in read_run_data(lab):
+            self._hold(data)
+        self.had_own_results = any(data.owner is None for data in self.runs)
         self._taken = {path.name for path in lab.results.iterdir()}
         self._names: dict[str, Iterator[str]] = {}
 
     @property
-    def parcels(self) -> list[Parcel]:
-        return [parcel for each in self._by_label.values() for parcel in each.values()]
+    def runs(self) -> list[RunData]:
+        return [data for each in self._by_label.values() for data in each.values()]
 
-    def labelled(self, label: str, experiment: str | None) -> list[Parcel]:
+    def labelled(self, label: str, experiment: str | None) -> list[RunData]:
         held = self._by_label.get(label, {}).values()
-        return [parcel for parcel in held if parcel.experiment == experiment]
+        return [data for data in held if data.experiment == experiment]
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -57,14 +57,14 @@ class Staging:
         names = self._names.setdefault(stem, numbered(stem))
         return next(name for name in names if name not in self._taken)
 
-    def put(self, name: str, parcel: Parcel) -> None:
+    def put(self, name: str, data: RunData) -> None:
         """As a new folder, or in place of the imported one of that name."""
         if damage := damage_in(RunFolder(self.lab.results / name)):
             report_damage(*damage)
             self.note(f"{name} is damaged, so it was not updated. Move it away and import again.")
             return
-        run = parcel.run and parcel.run.model_copy(update={"id": name})
-        change = Change(replace(parcel, name=name, run=run), not (self.lab.results / name).exists())
+        run = data.run and data.run.model_copy(update={"id": name})
+        change = Change(replace(data, name=name, run=run), not (self.lab.results / name).exists())
         scratch, staged = self._work / "scratch" / name, self._work / "new" / name
         if not change.is_new:
             # What its user keeps beside the results stays.
@@ -76,7 +76,7 @@ class Staging:
         scratch.rename(staged)
         self.changes[name] = change
         self._taken.add(name)
-        self._hold(read_parcel(RunFolder(staged)))
+        self._hold(read_folder(RunFolder(staged)))
 
     def commit(self) -> None:
         (self._work / "old").mkdir(parents=True, exist_ok=True)
@@ -95,9 +95,9 @@ class Staging:
         shutil.rmtree(self._work / "old", ignore_errors=True)
         shutil.rmtree(self._work, ignore_errors=True)
 
-    def _hold(self, parcel: Parcel) -> None:
-        if parcel.run or parcel.inspections:
-            self._by_label.setdefault(parcel.label, {})[parcel.name] = parcel
+    def _hold(self, data: RunData) -> None:
+        if data.run or data.inspections:
+            self._by_label.setdefault(data.label, {})[data.name] = data
 
 
 @contextmanager
@@ -128,26 +128,26 @@ def _turn_at(folder: Path) -> Iterator[None]:
 
 
 def _write_folder(folder: Path, change: Change) -> None:
-    parcel = change.parcel
+    data = change.data
     taken: Counter[str] = Counter()
 
     def lines() -> Iterator[str]:
-        for sample in parcel.samples():
+        for sample in data.samples():
             change.samples += 1
             if sample.attempt == 1:
                 taken[sample.host] += 1
             change.invalid += sample.status == "invalid"
-            if sample.raw and (output := parcel.raw(sample.raw)) is not None:
+            if sample.raw and (output := data.raw(sample.raw)) is not None:
                 _write(folder / sample.raw, [output])
             elif sample.raw:
                 sample = sample.model_copy(update={"raw": None})
             yield sample.model_dump_json(exclude_none=True) + "\n"
 
-    if parcel.run:
+    if data.run:
         _write(folder / "samples.jsonl", lines())
-        run = parcel.run.model_copy(update={"taken": dict(taken)})
+        run = data.run.model_copy(update={"taken": dict(taken)})
         _write(folder / "run.json", [run.model_dump_json(indent=2), "\n"])
-    for inspection in parcel.inspections:
+    for inspection in data.inspections:
         name, content = stored_form(inspection)
         _write(folder / inspection.FOLDER / f"{name}.json", [content])
     for inner in (*folder.glob("*/"), folder):

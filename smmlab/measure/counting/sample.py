@@ -17,7 +17,7 @@ from smmlab.measure.counting.block_counts import END_OF_SMI, KERNEL, SMM, USER, 
 from smmlab.measure.counting.symbols import Program, Symbols
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement
-from smmlab.results.counts import FUNCTIONS, INSTRUCTIONS, INSTRUCTIONS_SMM
+from smmlab.results.instruction_counts import FUNCTIONS, INSTRUCTIONS, INSTRUCTIONS_SMM
 from smmlab.results.records import Cell, CellKey, cell_key
 
 DISTURBED = "other programs ran in the guest, and are in the count"

@@ -18,7 +18,7 @@ from smmlab.measure.counting.block_counts import (
     instructions_in,
     page_checksums,
 )
-from smmlab.results.counts import HANDLER, UNNAMED
+from smmlab.results.instruction_counts import HANDLER, UNNAMED
 
 _OTHER_PROGRAMS = "other programs"
 

@@ -14,7 +14,7 @@ from smmlab.report.analysis.host_comparison import (
 )
 from smmlab.report.analysis.statistics import FEWEST_FOR_INTERVAL, Estimate, has_ratio
 from smmlab.report.analysis.study import UNWALLED, Study
-from smmlab.results.counts import INSTRUCTIONS
+from smmlab.results.instruction_counts import INSTRUCTIONS
 from smmlab.results.records import Cell, Level
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from smmlab.results.counts import FUNCTIONS, HANDLER, INSTRUCTIONS, INSTRUCTIONS_SMM
+from smmlab.results.instruction_counts import FUNCTIONS, HANDLER, INSTRUCTIONS, INSTRUCTIONS_SMM
 from smmlab.results.records import Sample
 
 _STORED = TypeAdapter(dict[str, dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]]])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from smmlab.report.analysis.profile import Profile, profile_of
-from smmlab.results.counts import FUNCTIONS
+from smmlab.results.instruction_counts import FUNCTIONS
 from smmlab.results.percentiles import has_percentile
 from smmlab.results.records import CellKey, Conditions, Level, Plan, Run, Sample, Setup, cell_key
 from smmlab.results.store import RunFolder

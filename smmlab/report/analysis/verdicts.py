@@ -23,7 +23,7 @@ from smmlab.report.analysis.statistics import (
     verdict,
 )
 from smmlab.report.history.count_steps import SMALLEST_COUNT_STEP
-from smmlab.results.counts import INSTRUCTIONS
+from smmlab.results.instruction_counts import INSTRUCTIONS
 from smmlab.results.records import CellKey, Level, cell_key
 
 Basis = Literal["repetitions", "runs", "baseline", "one run each"]

@@ -7,7 +7,7 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Entry, Fold, Paragraph, Table
 from smmlab.report.text import wording
-from smmlab.results.counts import INSTRUCTIONS, UNNAMED
+from smmlab.results.instruction_counts import INSTRUCTIONS, UNNAMED
 from smmlab.results.labels import cell_label
 from smmlab.results.records import Cell
 

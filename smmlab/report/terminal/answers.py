@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from smmlab.core.places import Lab
+from smmlab.core.text import printable
 from smmlab.report.analysis.answers import HostAnswer, host_answers
 from smmlab.report.analysis.protection import vantages
 from smmlab.report.analysis.selection import Selection
@@ -18,7 +19,6 @@ from smmlab.report.text.answer_wording import answer_caveats, answer_sentences, 
 from smmlab.report.text.problems import alarms
 from smmlab.results.damage import collected_damage
 from smmlab.results.labels import counted
-from smmlab.results.scans import printable
 
 _WIDTH = 80
 _BAR_WIDTH = 18

@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from smmlab.core.text import printable
 from smmlab.report.analysis.comparison import Match, Pair
 from smmlab.report.analysis.differences import KEY_FACTS
 from smmlab.report.analysis.statistics import Estimate
@@ -16,7 +17,6 @@ from smmlab.report.text import wording
 from smmlab.report.text.study_wording import next_run
 from smmlab.results.labels import cell_label
 from smmlab.results.records import NO_TOOL, Cell
-from smmlab.results.scans import printable
 
 _METHOD = (
     "B/A is a ratio of medians, with an interval that allows for the number of rows. Under six "

@@ -16,7 +16,7 @@ from smmlab.report.entries import WITHOUT_THE_TPM, unlike_warnings
 from smmlab.report.text import wording
 from smmlab.report.text.build_wording import mismatch_sentence
 from smmlab.report.text.study_wording import next_run, signer_bits
-from smmlab.results.counts import INSTRUCTIONS
+from smmlab.results.instruction_counts import INSTRUCTIONS
 from smmlab.results.labels import cell_label, counted
 from smmlab.results.records import Cell
 

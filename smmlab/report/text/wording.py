@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from smmlab.core.modes import all_modes
+from smmlab.core.text import printable
 from smmlab.report.analysis.gaps import gap_counts
 from smmlab.report.analysis.statistics import Estimate, verdict
 from smmlab.report.analysis.study import Study
-from smmlab.results.counts import INSTRUCTIONS
+from smmlab.results.instruction_counts import INSTRUCTIONS
 from smmlab.results.labels import counted, pilot_label
 from smmlab.results.machine_kind import with_kind
 from smmlab.results.records import NO_TOOL, Cell, Metric, cell_key
-from smmlab.results.scans import printable
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 _VM_CAVEATS = {

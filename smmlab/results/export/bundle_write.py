@@ -9,32 +9,32 @@ from typing import BinaryIO
 from smmlab import __version__
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.experiment.exchange.bundle_format import MANIFEST, Manifest, Origin, excess
-from smmlab.experiment.exchange.labs import lab_name, own_id
-from smmlab.experiment.exchange.run_data import Parcel, is_run_id, read_parcels
 from smmlab.results.damage import Damage, report_damage
+from smmlab.results.export.bundle_format import MANIFEST, Manifest, Origin, excess
+from smmlab.results.lab_id import lab_name, own_id
 from smmlab.results.outgoing import outgoing_inspection, outgoing_run, outgoing_sample
 from smmlab.results.outgoing.host_text import raw_output
 from smmlab.results.records import Run
+from smmlab.results.run_data import RunData, is_run_id, read_run_data
 
 Member = tuple[str, Iterable[str]]
 
 
 def write_bundle(lab: Lab, stream: BinaryIO, runs: Sequence[str] = ()) -> None:
     """The named folders or all. The same results give the same bytes."""
-    parcels = []
-    for parcel in read_parcels(lab, runs):
-        if is_run_id(parcel.name):
-            parcels.append(parcel)
+    folders = []
+    for data in read_run_data(lab, runs):
+        if is_run_id(data.name):
+            folders.append(data)
         else:
             odd = "is not named as a run is, and is left out; give it its id again"
-            report_damage(Damage(lab.results / parcel.name, odd))
-    if not parcels:
+            report_damage(Damage(lab.results / data.name, odd))
+    if not folders:
         raise UsageError(f"there are no results in {lab.results} to put in a bundle")
     # ZIP is written differently to a pipe, and half a bundle is of no use.
     with tempfile.TemporaryFile() as scratch:
         with zipfile.ZipFile(scratch, "w") as archive:
-            for name, pieces in _members(lab, parcels):
+            for name, pieces in _members(lab, folders):
                 entry = zipfile.ZipInfo(name)
                 entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
                 with archive.open(entry, "w", force_zip64=name.endswith(".jsonl")) as member:
@@ -47,21 +47,21 @@ def write_bundle(lab: Lab, stream: BinaryIO, runs: Sequence[str] = ()) -> None:
         shutil.copyfileobj(scratch, stream)
 
 
-def _members(lab: Lab, parcels: Sequence[Parcel]) -> Iterator[Member]:
+def _members(lab: Lab, folders: Sequence[RunData]) -> Iterator[Member]:
     identity = own_id(lab)
     origins = {
-        parcel.name: Origin(
-            label=parcel.label,
-            lab=parcel.owner or lab_name(lab.name) or "lab",
-            lab_id=parcel.imported.lab_id if parcel.owner and parcel.imported else identity,
+        data.name: Origin(
+            label=data.label,
+            lab=data.owner or lab_name(lab.name) or "lab",
+            lab_id=data.imported.lab_id if data.owner and data.imported else identity,
         )
-        for parcel in parcels
+        for data in folders
     }
     manifest = Manifest(smmlab=__version__, lab_id=identity, runs=origins)
     yield MANIFEST, [manifest.model_dump_json(indent=2), "\n"]
-    for parcel in parcels:
-        bare = parcel.as_from(origins[parcel.name].lab, None) if parcel.imported else parcel
-        folder = f"runs/{parcel.name}"
+    for data in folders:
+        bare = data.as_from(origins[data.name].lab, None) if data.imported else data
+        folder = f"runs/{data.name}"
         if bare.run:
             for name, pieces in _measurements(bare, bare.run):
                 yield f"{folder}/{name}", pieces
@@ -71,11 +71,11 @@ def _members(lab: Lab, parcels: Sequence[Parcel]) -> Iterator[Member]:
             yield f"{folder}/{found.FOLDER}/{number}.json", [content, "\n"]
 
 
-def _measurements(parcel: Parcel, run: Run) -> Iterator[Member]:
+def _measurements(data: RunData, run: Run) -> Iterator[Member]:
     outputs: list[str] = []
 
     def lines() -> Iterator[str]:
-        for stored in parcel.samples():
+        for stored in data.samples():
             sample = outgoing_sample(run, stored)
             if sample.raw:
                 outputs.append(sample.raw)
@@ -85,5 +85,5 @@ def _measurements(parcel: Parcel, run: Run) -> Iterator[Member]:
     yield "run.json", [outgoing_run(run).model_dump_json(indent=2), "\n"]
     yield "samples.jsonl", lines()
     for number, name in enumerate(outputs, 1):
-        if (output := parcel.raw(name)) is not None:
+        if (output := data.raw(name)) is not None:
             yield f"raw/{number}.txt", [raw_output(output)]

@@ -15,8 +15,14 @@ from numpy.typing import NDArray
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.results.damage import DamageWarning, collected_damage
+from smmlab.results.export.csv_table import (
+    Group,
+    columns_of,
+    exported_runs,
+    group_columns,
+    group_of,
+)
 from smmlab.results.records import Run, Sample
-from smmlab.results.table import Group, columns_of, exported_runs, group_columns, group_of
 
 _TEXTS = ("run", "host", "platform", "experiment", "metric", "unit", "mode", "lab")
 

@@ -16,7 +16,7 @@ from smmlab.results.nights import Verdict
 from smmlab.results.outgoing.host_text import kernel_arguments, nginx_configuration
 from smmlab.results.outgoing.levels import outgoing_cell, outgoing_level
 from smmlab.results.outgoing.messages import own_words
-from smmlab.results.outgoing.stand_ins import stand_in
+from smmlab.results.outgoing.withheld import stand_in
 from smmlab.results.records import (
     Baseline,
     Factor,

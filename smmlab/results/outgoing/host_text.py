@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 
 from smmlab.core.places import ASSETS
-from smmlab.results.outgoing.stand_ins import WITHHELD, stand_in
+from smmlab.results.outgoing.withheld import WITHHELD, stand_in
 
 _KERNEL_ARGUMENT = re.compile(
     r"default|ro|rw|quiet|splash|debug|threadirqs|no[a-z][a-z0-9_-]{1,24}"

@@ -4,7 +4,7 @@ import re
 
 from smmlab.core.modes import all_modes
 from smmlab.results.outgoing.host_text import kernel_arguments
-from smmlab.results.outgoing.stand_ins import stand_in
+from smmlab.results.outgoing.withheld import stand_in
 from smmlab.results.records import NO_TOOL, Cell, Level, Plan
 
 # Short words and numbers, as in `aes-128-gcm` or `-O2 -flto`: no address, path or long token.

@@ -15,7 +15,7 @@ from types import CodeType
 
 from smmlab.core.modes import all_modes
 from smmlab.core.places import ASSETS
-from smmlab.results.outgoing.stand_ins import WITHHELD
+from smmlab.results.outgoing.withheld import WITHHELD
 
 Phrase = tuple[str, ...]
 

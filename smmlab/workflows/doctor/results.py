@@ -4,8 +4,8 @@ from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.report.figures.settings import FILE_NAME, load_format
 from smmlab.report.folder import ReportFolder
-from smmlab.results.integrity import find_damage
-from smmlab.results.raw import damaged_archives
+from smmlab.results.find_damage import find_damage
+from smmlab.results.raw_output import damaged_archives
 from smmlab.workflows.doctor.finding import Finding
 
 

@@ -8,7 +8,6 @@ from typing import Literal
 
 from smmlab.core.places import Lab
 from smmlab.core.stored import DamagedFileError, parse_text, read_stored
-from smmlab.experiment.exchange.labs import known_id
 from smmlab.firmware.manifests import manifest_files, read_manifest
 from smmlab.hosts.keys import stored_host_key, stored_login_key
 from smmlab.hosts.vm.integrity import damaged_files
@@ -21,6 +20,7 @@ from smmlab.provision.deploy.shown_keys import shown_keys
 from smmlab.provision.flash.record import read_record
 from smmlab.provision.quotes.enrolment import stored_pin
 from smmlab.provision.quotes.flashed import flashed_roms
+from smmlab.results.lab_id import known_id
 from smmlab.workflows.doctor.finding import Finding
 
 Reader = Callable[[], object]

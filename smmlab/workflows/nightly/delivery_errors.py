@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from smmlab.results.outgoing.stand_ins import WITHHELD
-from smmlab.results.scans import printable
+from smmlab.core.text import printable
+from smmlab.results.outgoing.withheld import WITHHELD
 
 _LONGEST_ANSWER = 300
 _WORD = re.compile(r"[^\W_]+")

@@ -20,7 +20,7 @@ from pydantic import SecretStr
 
 from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
-from smmlab.results.scans import printable
+from smmlab.core.text import printable
 from smmlab.workflows.nightly.delivery_errors import RefusalError, http_refusal
 from smmlab.workflows.nightly.settings import Mail, Settings
 

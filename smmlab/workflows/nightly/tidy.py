@@ -1,9 +1,9 @@
 """Looking after stored results: naming what is damaged, and tidying the raw output of the rest."""
 
 from smmlab.results.damage import collected_damage, report_damage
-from smmlab.results.integrity import find_damage
+from smmlab.results.find_damage import find_damage
 from smmlab.results.nights import read_nights
-from smmlab.results.raw import tidy_raw_output
+from smmlab.results.raw_output import tidy_raw_output
 from smmlab.workflows.nightly.record import Logbook
 from smmlab.workflows.nightly.settings import Settings
 

@@ -1,14 +1,14 @@
 import pytest
 
-from tests.experiment.exchange.rooms import new_room
+from tests.experiment.importer.labs import new_command_lab
 
 
 @pytest.fixture
-def room(tmp_path):
-    """`room("a/smmlab")` is a lab called smmlab."""
-    return lambda name: new_room(tmp_path / name)
+def new_lab(tmp_path):
+    """`new_lab("a/smmlab")` is a lab called smmlab."""
+    return lambda name: new_command_lab(tmp_path / name)
 
 
 @pytest.fixture
-def home(room):
-    return room("home")
+def home(new_lab):
+    return new_lab("home")

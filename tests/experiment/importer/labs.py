@@ -12,14 +12,14 @@ from smmlab.results.store import read_runs
 HEADER = "run,time,host,platform,experiment,repetition,metric,value,unit,valid,mode,size"
 
 
-class Room(Lab):
+class CommandLab(Lab):
     def command(self, *arguments, **options):
         given = ["-C", str(self.root), *map(str, arguments)]
         done = CliRunner().invoke(smmlab, given, catch_exceptions=False, **options)
         assert done.exit_code == 0, done.output
         return done
 
-    def take(self, content, *options, name="given"):
+    def import_file(self, content, *options, name="given"):
         path = self.root / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return self.command("import", path, *options).stdout
@@ -46,6 +46,6 @@ class Room(Lab):
         return {path: path.is_file() and path.read_bytes() for path in self.results.rglob("*")}
 
 
-def new_room(folder):
+def new_command_lab(folder):
     (folder / "results").mkdir(parents=True)
-    return Room(folder)
+    return CommandLab(folder)

@@ -10,13 +10,13 @@ from datetime import UTC, datetime
 import pytest
 
 from smmlab.core.errors import UsageError
-from smmlab.experiment.exchange import bundle_format
 from smmlab.results.audits import Audit, Finding
+from smmlab.results.export import bundle_format
 from smmlab.results.inspections import latest, read_inspections, store_inspection
 from smmlab.results.records import Pilot
 from smmlab.results.scans import Scan
 from smmlab.results.store import new_run_folder
-from tests.experiment.exchange.rooms import Room
+from tests.experiment.importer.labs import CommandLab
 from tests.labs import SMMLAB
 from tests.results.made_up import fill, new_run
 from tests.security.scan.made_up import scan
@@ -77,8 +77,8 @@ def zipped(files):
 
 
 @pytest.fixture
-def ada(room):
-    lab = room("ada")
+def ada(new_lab):
+    lab = new_lab("ada")
     folder = measured(lab, provenance={"kernel": "6.1", "cpu": "a\nb"})
     with_output(folder, "finished in 1s")
     folder.add_failure("vm2", "it did not boot")
@@ -89,7 +89,7 @@ def ada(room):
 
 
 def test_another_labs_hosts_are_named_for_it_everywhere(home, ada):
-    home.take(ada.bundle())
+    home.import_file(ada.bundle())
     (run,), (theirs,) = home.runs(), ada.runs()
     assert (run.id, run.foreign, run.lab, run.plan) == (theirs.id, True, "ada", theirs.plan)
     assert (run.hosts, [*run.pilots]) == (["ada/vm1", "ada/vm2"], ["ada/vm1"])
@@ -105,85 +105,85 @@ def test_another_labs_hosts_are_named_for_it_everywhere(home, ada):
     ]
 
 
-def test_nothing_counts_twice_by_any_route(home, ada, room):
+def test_nothing_counts_twice_by_any_route(home, ada, new_lab):
     bundle = ada.bundle()
     assert ada.bundle() == bundle
-    home.take(bundle, "--lab", "lovelace")
-    third = room("third")
-    third.take(home.bundle())
+    home.import_file(bundle, "--lab", "lovelace")
+    third = new_lab("third")
+    third.import_file(home.bundle())
     assert third.hosts() == ["lovelace/vm1", "lovelace/vm2"]
     for receiver in (ada, home, third):
         before = receiver.files()
         for sender in (ada, home, third):
-            assert "Nothing new" in receiver.take(sender.bundle())
-            assert "Nothing new" in receiver.take(sender.table())
+            assert "Nothing new" in receiver.import_file(sender.bundle())
+            assert "Nothing new" in receiver.import_file(sender.table())
         assert receiver.files() == before
 
 
 def test_a_bundle_supersedes_the_table_of_its_runs(home, ada):
-    home.take(ada.table())
-    home.take(ada.bundle())
+    home.import_file(ada.table())
+    home.import_file(ada.bundle())
     (run,) = home.runs()
     assert (run.plan, run.lab) == (ada.runs()[0].plan, "ada")
     assert len(home.rows()) == len(ada.rows())
 
 
-def test_a_later_bundle_updates_and_an_earlier_one_does_not(home, room):
-    theirs = room("theirs")
+def test_a_later_bundle_updates_and_an_earlier_one_does_not(home, new_lab):
+    theirs = new_lab("theirs")
     folder = measured(theirs)
     early = theirs.bundle()
-    home.take(early)
+    home.import_file(early)
     note = home.results / folder.path.name / "notes.md"
     note.write_text("mine")
     fill(folder, lambda _, repetition: 2 if repetition == 2 else None)
-    assert "Updated" in home.take(theirs.bundle())
+    assert "Updated" in home.import_file(theirs.bundle())
     store_inspection(theirs, folder.path.name, scan("smm"))
-    assert "Updated" in home.take(theirs.bundle())
-    assert "Nothing new" in home.take(early)
+    assert "Updated" in home.import_file(theirs.bundle())
+    assert "Nothing new" in home.import_file(early)
     assert (len(home.rows()), len(read_inspections(home, Scan))) == (len(theirs.rows()), 1)
     assert note.read_text() == "mine"
 
 
-def test_labs_of_one_name_stay_apart(room):
-    ours, first, second = labs = [room(f"{each}/smmlab") for each in "abc"]
+def test_labs_of_one_name_stay_apart(new_lab):
+    ours, first, second = labs = [new_lab(f"{each}/smmlab") for each in "abc"]
     for lab in labs:
         store_inspection(lab, measured(lab).path.name, scan("smm"))
-    assert "--lab NAME" in ours.take(first.bundle())
-    ours.take(second.bundle())
+    assert "--lab NAME" in ours.import_file(first.bundle())
+    ours.import_file(second.bundle())
     assert len(set(ours.hosts())) == len(latest(read_inspections(ours, Scan))) == 3
     assert sum(run.foreign for run in ours.runs()) == 2
     newer = measured(first).path.name
-    ours.take(first.bundle(newer), "--lab", "b")
-    ours.take(second.bundle(), "--lab", "c")
+    ours.import_file(first.bundle(newer), "--lab", "b")
+    ours.import_file(second.bundle(), "--lab", "c")
     assert ours.hosts() == ["b/vm1", "b/vm1", "c/vm1", "vm1"]
     assert {e.found.host for e in read_inspections(ours, Scan)} == {"vm1", "b/vm1", "c/vm1"}
     for taken in ("b", "smmlab"):
         with pytest.raises(UsageError, match=r"another lab"):
-            ours.take(second.bundle(), "--lab", taken)
+            ours.import_file(second.bundle(), "--lab", taken)
 
 
 def test_a_moved_lab_is_the_same_and_a_copy_is_another(home, ada, tmp_path):
-    home.take(ada.bundle())
-    copy = Room(shutil.copytree(ada.root, tmp_path / "copy" / "ada"))
-    moved = Room(ada.root.rename(tmp_path / "moved"))
+    home.import_file(ada.bundle())
+    copy = CommandLab(shutil.copytree(ada.root, tmp_path / "copy" / "ada"))
+    moved = CommandLab(ada.root.rename(tmp_path / "moved"))
     for lab in (copy, moved):
         measured(lab)
-        home.take(lab.bundle())
+        home.import_file(lab.bundle())
     assert home.hosts().count("ada/vm1") == 2
     assert (len(home.runs()), len(read_inspections(home, Audit))) == (3, 1)
-    moved.take(copy.bundle())
+    moved.import_file(copy.bundle())
     assert [run.foreign for run in moved.runs()].count(True) == 1
 
 
 def test_our_own_bundle_restores_what_was_deleted(ada):
     bundle, table = ada.bundle(), ada.table()
     shutil.rmtree(ada.results / ada.runs()[0].id)
-    ada.take(bundle)
+    ada.import_file(bundle)
     assert (ada.table(), ada.runs()[0].foreign) == (table, False)
 
 
-def test_no_stray_file_leaves_and_no_command_arrives(home, room, tmp_path):
-    theirs = room("theirs")
+def test_no_stray_file_leaves_and_no_command_arrives(home, new_lab, tmp_path):
+    theirs = new_lab("theirs")
     (tmp_path / "mine.yml").write_text(OWN)
     own = fill(new_run(theirs, experiment=str(tmp_path / "mine.yml")), lambda *_: 1)
     (own.path / "notes.txt").write_text("in-a-stray-file")
@@ -196,10 +196,10 @@ def test_no_stray_file_leaves_and_no_command_arrives(home, room, tmp_path):
     sent = "".join(members(theirs.bundle()).values())
     for secret in ("in-a", "in-the", "4711s", str(tmp_path)):
         assert secret not in sent
-    home.take(theirs.bundle())
+    home.import_file(theirs.bundle())
     assert len(home.rows()) == len(theirs.rows())
     for receiver in (home, theirs):
-        assert "Nothing new" in receiver.take(theirs.table())
+        assert "Nothing new" in receiver.import_file(theirs.table())
     with pytest.raises(UsageError, match="would run as root"):
         home.command("run", "--like", own.path.name, "--dry-run")
 
@@ -241,7 +241,7 @@ def doubled(files):
 )
 def test_a_bad_bundle_imports_nothing(home, ada, tmp_path, change, cause):
     with pytest.raises(UsageError, match=cause):
-        home.take(zipped(change(members(ada.bundle()))))
+        home.import_file(zipped(change(members(ada.bundle()))))
     assert home.files() == {}
     assert not list(tmp_path.rglob("escaped*"))
 
@@ -249,9 +249,9 @@ def test_a_bad_bundle_imports_nothing(home, ada, tmp_path, change, cause):
 def test_a_clipped_or_oversized_bundle_is_refused(home, ada, monkeypatch):
     bundle = ada.bundle()
     with pytest.raises(UsageError, match="cut short"):
-        home.take(bundle[:-30])
+        home.import_file(bundle[:-30])
     monkeypatch.setattr(bundle_format, "_MAX_UNPACKED", 1000)
-    for attempt in (lambda: home.take(bundle), ada.bundle):
+    for attempt in (lambda: home.import_file(bundle), ada.bundle):
         with pytest.raises(UsageError, match="unpacked, it is over the limit"):
             attempt()
 
@@ -261,7 +261,7 @@ def test_names_in_a_bundle_are_only_text(home, ada):
     manifest = json.loads(files["bundle.json"])
     for origin in manifest["runs"].values():
         origin["lab"] = "../../\x1b"
-    home.take(zipped(files | {"bundle.json": json.dumps(manifest)}))
+    home.import_file(zipped(files | {"bundle.json": json.dumps(manifest)}))
     (run,) = home.runs()
     assert (run.hosts[0], run.failures[0].reason) == ("..-..-\\x1b/vm1", "it \\x1b[2J boot")
     assert sorted(path.name for path in home.root.iterdir()) == ["given", "results"]

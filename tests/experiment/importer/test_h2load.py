@@ -62,9 +62,9 @@ connect     :     1.00ms      9.00ms      4.00ms     8.00ms     9.00ms     5.00m
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_is_the_same_sample(home, form):
-    home.take(FORMS[form], *LABELS)
-    assert "Nothing new" in home.take(USUAL, *LABELS, "--run", "again", name="renamed")
-    assert "Nothing new" in home.take(home.table())
+    home.import_file(FORMS[form], *LABELS)
+    assert "Nothing new" in home.import_file(USUAL, *LABELS, "--run", "again", name="renamed")
+    assert "Nothing new" in home.import_file(home.table())
     (sample,) = home.samples()
     assert (sample.status, sample.host, sample.factors) == ("valid", "x1", {"mode": ""})
     assert sample.metrics == {
@@ -100,22 +100,22 @@ def test_every_form_is_the_same_sample(home, form):
 )
 def test_a_clipped_summary_is_named(home, text, cause):
     with pytest.raises(UsageError, match=f"given, {cause}"):
-        home.take(text, *LABELS)
+        home.import_file(text, *LABELS)
     assert home.files() == {}
 
 
 def test_it_must_be_labelled(home):
     with pytest.raises(UsageError, match="needs --host and --experiment"):
-        home.take(USUAL, "--host", "x1")
+        home.import_file(USUAL, "--host", "x1")
     with pytest.raises(UsageError, match="NAME=LEVEL"):
-        home.take(USUAL, *LABELS, "--factor", "smm")
+        home.import_file(USUAL, *LABELS, "--factor", "smm")
 
 
 def test_modes_imported_in_turn_make_one_run(home):
     slower = USUAL.replace("2.50ms", "2.60ms")
-    home.take(USUAL + slower, *LABELS, "--factor=mode=smm", "--platform=q35/max/tcg")
+    home.import_file(USUAL + slower, *LABELS, "--factor=mode=smm", "--platform=q35/max/tcg")
     home.command("import", "-", *LABELS, "--factor=mode=nginx", input=USUAL)
-    home.take(USUAL.replace("2.50", "2.70"), *LABELS, "--factor=mode=smm")
+    home.import_file(USUAL.replace("2.50", "2.70"), *LABELS, "--factor=mode=smm")
     (run,) = home.runs()
     assert run.plan.baseline.level == "nginx"
     assert [setup.emulated for setup in run.setups.values()] == [True]
@@ -154,7 +154,7 @@ def test_the_real_h2load(home):
         outputs.append(h2load("200?five", "-D1", "-c2"))
         server.shutdown()
     outputs.append(h2load(200, "-n3"))
-    home.take("".join(outputs), *LABELS)
+    home.import_file("".join(outputs), *LABELS)
     assert [sample.reason for sample in home.samples()] == [
         None,
         "20 of 20 requests failed",

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from smmlab.core.errors import UsageError
-from tests.experiment.exchange.test_h2load import FORMS, LABELS, STOPPED
+from tests.experiment.importer.test_h2load import FORMS, LABELS, STOPPED
 
 
 def output(rate=100, threads=(2,), warm_up=None, each=None, size=10, above="", seconds=2):
@@ -41,7 +41,7 @@ def cells(lab):
 
 @pytest.mark.parametrize("pasted", [str, clipped])
 def test_the_warm_ups_bytes_are_in_no_rate(home, pasted):
-    home.take(pasted(output(100, warm_up=3)) + pasted(output(101, warm_up=0)), *LABELS)
+    home.import_file(pasted(output(100, warm_up=3)) + pasted(output(101, warm_up=0)), *LABELS)
     found = [(s.status, s.metrics.get("body_bytes_per_second")) for s in home.samples()]
     assert found == [("valid", None), ("valid", 1010)]
 
@@ -60,7 +60,7 @@ def test_the_warm_ups_bytes_are_in_no_rate(home, pasted):
     ids=range(7),
 )
 def test_clients_that_stopped_early_spoil_a_timed_run(home, text, reason):
-    home.take(text, *LABELS)
+    home.import_file(text, *LABELS)
     assert [sample.reason for sample in home.samples()] == [reason]
 
 
@@ -68,9 +68,9 @@ def test_clients_that_stopped_early_spoil_a_timed_run(home, text, reason):
 def test_numbers_of_clients_are_levels(home, together):
     outputs = [output(100, (1,)), output(200, (2, 2)), output(300, (16,)), output(201, (4,))]
     for text in ["".join(outputs)] if together else outputs:
-        home.take(text, *LABELS)
+        home.import_file(text, *LABELS)
     assert cells(home) == [({"concurrency": c}, n) for c, n in [(1, 1), (4, 1), (16, 1), (4, 2)]]
-    assert "Nothing new" in home.take(clipped(outputs[1]), *LABELS)
+    assert "Nothing new" in home.import_file(clipped(outputs[1]), *LABELS)
 
 
 def test_json_has_a_rate_for_each_client(home):
@@ -80,16 +80,16 @@ def test_json_has_a_rate_for_each_client(home):
         content["measurements"]["requests"] |= {"total": count, "succeeded": count}
         figures = {"min": min(rates), "max": max(rates), "mean": sum(rates) / len(rates)}
         content["measurements"]["performance"]["request_per_second"] = figures | {"samples": rates}
-        home.take(json.dumps(content), *LABELS)
+        home.import_file(json.dumps(content), *LABELS)
     found = [(sample.factors["concurrency"], sample.reason) for sample in home.samples()]
     assert found == [(1, None), (4, None), (3, STOPPED)]
 
 
 def test_ones_own_label_for_the_clients_stands_unless_it_hides_a_sweep(home):
     with pytest.raises(UsageError, match=r"clients \(1, 4\), so leave out --factor concurrency"):
-        home.take(output(100, (1,)) + output(200, (4,)), *LABELS, "--factor=concurrency=4")
+        home.import_file(output(100, (1,)) + output(200, (4,)), *LABELS, "--factor=concurrency=4")
     for count in (1, 4):
-        home.take(output(100 * count, (count,)), *LABELS, f"--factor=clients={count}")
+        home.import_file(output(100 * count, (count,)), *LABELS, f"--factor=clients={count}")
     assert cells(home) == [({"clients": 1}, 1), ({"clients": 4}, 1)]
 
 
@@ -112,7 +112,7 @@ def test_ones_own_label_for_the_clients_stands_unless_it_hides_a_sweep(home):
 )
 def test_summaries_that_were_run_differently_are_no_repetitions(home, factor, levels, ways):
     for rate, way in zip((100, 101, 102), [*ways, ways[0]], strict=True):
-        home.take(output(rate, **way), *LABELS)
+        home.import_file(output(rate, **way), *LABELS)
     found = [(cell[factor], repetition) for cell, repetition in cells(home)]
     assert found == [(levels[0], 1), (levels[1], 1), (levels[0], 2)]
 
@@ -123,6 +123,6 @@ def test_a_line_that_another_thread_printed_into_says_nothing(home):
         "Server Temp Key: X25519 Warm-up started for thread #3.\n253 bits",
         "Cipher: A_BWarm-up started for thread #1.\nApplication protocol: h2progress: 10% done",
     ]
-    told = home.take("".join(output(100 + n, above=a) for n, a in enumerate(lines)), *LABELS)
+    told = home.import_file("".join(output(100 + n, above=a) for n, a in enumerate(lines)), *LABELS)
     assert "differ" not in told
     assert cells(home) == [({"concurrency": 2}, n) for n in (1, 2, 3)]

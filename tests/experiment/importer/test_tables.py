@@ -9,7 +9,7 @@ import smmlab
 from smmlab.core.errors import UsageError
 from smmlab.report.analysis.readings import read_by_host
 from smmlab.results.store import RunFolder
-from tests.experiment.exchange.rooms import HEADER
+from tests.experiment.importer.labs import HEADER
 from tests.results.made_up import fill, new_run
 
 START = "night 1,2026-01-02T03:04:05Z,vm1,q35/max/tcg,handshake"
@@ -48,9 +48,9 @@ SAVED = {
 
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_comes_back_however_it_was_saved(home, form):
-    home.take(SAVED[form])
+    home.import_file(SAVED[form])
     assert home.table() == EXPORTED
-    assert "Nothing new" in home.take(CLEAN)
+    assert "Nothing new" in home.import_file(CLEAN)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_a_bad_file_is_named_and_spoils_the_good_one(home, text, cause):
 
 
 def test_rows_without_a_lab_are_an_ordinary_run_of_our_own(home):
-    home.take(CLEAN)
+    home.import_file(CLEAN)
     (run,) = home.runs()
     assert (run.id, run.foreign, run.hosts) == ("20260102T030405Z-handshake", False, ["vm1"])
     assert (run.plan.baseline.level, run.plan.main_metric) == ("nginx", "requests_per_second")
@@ -104,14 +104,14 @@ def test_rows_without_a_lab_are_an_ordinary_run_of_our_own(home):
 def test_what_smmlab_has_never_heard_of_comes_back(home):
     start = "'=../x,2026-01-02T03:04:05Z,box,Pi 5,../my <test>,0,joules,-2.5,mJ,true,,"
     table = f"{HEADER},cFlags,lab,emulated\n{start},'-O2,home,false\n{start},,home,false\n"
-    assert "cFlags was read as a factor" in home.take(table)
+    assert "cFlags was read as a factor" in home.import_file(table)
     assert home.table("=../x") == table
     (run,) = home.runs()
     assert (run.plan.baseline.level, run.plan.main_metric) == ("-O2", "joules")
 
 
 def test_a_run_with_no_factor_has_an_empty_mode_and_no_control_codes(home):
-    home.take(f"{HEADER}\nr,2026-01-02,a\x1b[2Jb,x200,e,1,m,1,s,true,,\n")
+    home.import_file(f"{HEADER}\nr,2026-01-02,a\x1b[2Jb,x200,e,1,m,1,s,true,,\n")
     (run,) = home.runs()
     assert (run.plan.cells, run.plan.baseline.level) == ([{"mode": ""}], "")
     assert run.hosts == ["a\\x1b[2Jb"]
@@ -121,14 +121,14 @@ def test_a_run_with_no_factor_has_an_empty_mode_and_no_control_codes(home):
 def test_a_sample_that_failed_needs_no_value(home, rest):
     table = CLEAN + f"{START},3,{rest},false,smm,1024,1.2\n"
     table += f"{START.replace('night 1', 'night 2')},1,{rest},false,smm,1024,1.2\n"
-    home.take(table)
+    home.import_file(table)
     assert home.table() == EXPORTED
     assert [s.status for s in home.samples() if not s.metrics] == ["invalid"] * 2
-    assert "Nothing new" in home.take(table)
+    assert "Nothing new" in home.import_file(table)
 
 
 def test_an_accent_is_one_letter_however_it_is_stored(home):
-    home.take(CLEAN.replace("vm1", "caf\xe9", 1).replace("vm1", "cafe\u0301"))
+    home.import_file(CLEAN.replace("vm1", "caf\xe9", 1).replace("vm1", "cafe\u0301"))
     assert home.hosts() == ["caf\xe9"]
 
 
@@ -142,43 +142,45 @@ def test_a_folder_without_samples_is_not_called_absent(home, kind):
 
 def test_a_retry_replaces_its_invalid_attempt_in_any_order(home):
     table = CLEAN.replace(ROWS[3], ROWS[3].replace("7,1/s,false", "8,1/s,true") + "\n" + ROWS[3])
-    home.take(table)
+    home.import_file(table)
     (folder,) = (RunFolder(path.parent) for path in home.results.glob("*/run.json"))
     readings = read_by_host(folder, folder.read_run())["vm1"]
     assert (readings.valid.total(), readings.retried.total(), readings.lost) == (3, 1, {})
-    assert "Nothing new" in home.take(table)
+    assert "Nothing new" in home.import_file(table)
 
 
 def test_a_longer_table_updates_its_run_and_a_changed_one_is_refused(home):
-    home.take(CLEAN.replace(ROWS[3], ""))
-    assert "Updated" in home.take(CLEAN)
-    assert "Nothing new" in home.take(CLEAN.replace("816301369863", "82").replace(":05Z", ""))
+    home.import_file(CLEAN.replace(ROWS[3], ""))
+    assert "Updated" in home.import_file(CLEAN)
+    assert "Nothing new" in home.import_file(
+        CLEAN.replace("816301369863", "82").replace(":05Z", "")
+    )
     for changed in (CLEAN.replace("2.125", "3"), CLEAN.replace("true,nginx", "false,nginx")):
         with pytest.raises(UsageError, match=r"line 4: run \S+ already has repetition 1"):
-            home.take(changed)
+            home.import_file(changed)
     assert home.table() == EXPORTED
 
 
-def test_exports_that_show_different_fixed_factors_are_the_same_run(home, room):
-    theirs = room("theirs")
+def test_exports_that_show_different_fixed_factors_are_the_same_run(home, new_lab):
+    theirs = new_lab("theirs")
     first = fill(new_run(theirs, experiment="tls-versions"), lambda *_: 1).path.name
     fill(new_run(theirs, experiment="bulk"), lambda *_: 2)
-    home.take(theirs.table(first))
-    home.take(theirs.table())
+    home.import_file(theirs.table(first))
+    home.import_file(theirs.table())
     assert len(home.rows()) == len(theirs.rows())
     assert home.hosts() == ["theirs/vm1"] * 2
-    assert "Nothing new" in theirs.take(home.table())
-    assert "Nothing new" in theirs.take(theirs.table())
+    assert "Nothing new" in theirs.import_file(home.table())
+    assert "Nothing new" in theirs.import_file(theirs.table())
 
 
-def test_a_namesakes_table_is_not_taken_for_ours(room):
-    ours, theirs = room("a/smmlab"), room("b/smmlab")
-    ours.take(CLEAN)
-    theirs.take(CLEAN.replace("1234.5", "9").replace("2.125", "8").replace(",7,", ",6,"))
+def test_a_namesakes_table_is_not_taken_for_ours(new_lab):
+    ours, theirs = new_lab("a/smmlab"), new_lab("b/smmlab")
+    ours.import_file(CLEAN)
+    theirs.import_file(CLEAN.replace("1234.5", "9").replace("2.125", "8").replace(",7,", ",6,"))
     with pytest.raises(UsageError, match="may be this lab or another"):
-        ours.take(theirs.table())
-    ours.take(theirs.table(), "--lab", "b")
-    assert "Nothing new" in ours.take(theirs.table())
+        ours.import_file(theirs.table())
+    ours.import_file(theirs.table(), "--lab", "b")
+    assert "Nothing new" in ours.import_file(theirs.table())
     assert ours.hosts() == ["b/vm1", "vm1"]
     with pytest.raises(UsageError, match="several runs are labelled"):
         ours.table("night 1")
@@ -186,7 +188,7 @@ def test_a_namesakes_table_is_not_taken_for_ours(room):
 
 @pytest.mark.parametrize("renames", range(4))
 def test_an_interrupted_update_leaves_the_run_whole(home, monkeypatch, renames):
-    home.take(CLEAN.replace(ROWS[3], ""))
+    home.import_file(CLEAN.replace(ROWS[3], ""))
     before, rename, calls = home.files(), Path.rename, iter(range(9))
 
     def interrupted(path, target):
@@ -197,15 +199,15 @@ def test_an_interrupted_update_leaves_the_run_whole(home, monkeypatch, renames):
     monkeypatch.setattr(Path, "rename", interrupted)
     if renames < 3:
         with pytest.raises(smmlab.core.errors.LabError):
-            home.take(CLEAN)
+            home.import_file(CLEAN)
         assert home.files() == before
-    home.take(CLEAN)
+    home.import_file(CLEAN)
     assert home.table() == EXPORTED
 
 
 def test_load_gives_the_table_with_types(home):
     assert list(smmlab.load(home.root)) == [*HEADER.split(","), "lab", "emulated"]
-    home.take(CLEAN + "=b,2026-01-03,vm1,p,e,1,m,1,s,true,,,\n")
+    home.import_file(CLEAN + "=b,2026-01-03,vm1,p,e,1,m,1,s,true,,,\n")
     frame = smmlab.load(home.root)
     assert list(frame) == list(home.rows()[0])
     assert frame[frame.valid].groupby("mode").value.max().to_dict() == {
@@ -215,9 +217,9 @@ def test_load_gives_the_table_with_types(home):
     assert frame.time[0] == pd.Timestamp("2026-01-02T03:04:05Z")
     assert (frame["size"].dtype, frame.tls[0], frame.run[4]) == ("Int64", "1.2", "=b")
     assert len(smmlab.load(str(home.root), runs="night 1")) == 4
-    assert "Nothing new" in home.take(frame.to_csv())
+    assert "Nothing new" in home.import_file(frame.to_csv())
 
 
 def test_pandas_is_loaded_only_when_it_is_needed():
-    check = "import sys, smmlab.experiment.exchange.import_files; sys.exit('pandas' in sys.modules)"
+    check = "import sys, smmlab.experiment.importer.import_files; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -3,7 +3,7 @@
 import random
 from datetime import timedelta
 
-from smmlab.results.counts import COUNT_METRICS
+from smmlab.results.instruction_counts import COUNT_METRICS
 from smmlab.results.nights import Night, store_night
 from smmlab.results.records import Baseline, Factor, Metric, Plan, Run, Sample, Setup
 from tests.report.history.made_up import FIRST

@@ -9,7 +9,7 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.history.alarms import review
 from smmlab.report.write_report import build_report
 from smmlab.results.nights import Mark, Verdict
-from smmlab.results.raw import tidy_raw_output
+from smmlab.results.raw_output import tidy_raw_output
 from smmlab.results.schedule import store_schedule
 from tests.report.history.made_up import add_night, as_nightly, check, slow, steady
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from smmlab.cli import smmlab
 from smmlab.core.places import Lab
-from smmlab.results.raw import RawOutput, tidy_raw_output
+from smmlab.results.raw_output import RawOutput, tidy_raw_output
 from smmlab.results.store import run_folder
 from tests.report.history.made_up import FIRST, add_night
 

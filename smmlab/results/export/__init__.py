@@ -1,0 +1,1 @@
+"""What `export` and `load()` give: the table as CSV or a DataFrame, and bundles."""
