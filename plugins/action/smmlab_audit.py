@@ -2,7 +2,7 @@
 
 from smmlab.ansible.action import LabAction, Result
 from smmlab.results.inspections import store_inspection
-from smmlab.security.audit.auditor import audit_host
+from smmlab.security.audit.audit_host import audit_host
 
 
 class ActionModule(LabAction):

@@ -2,7 +2,7 @@
 
 from smmlab.ansible.action import LabAction, Result
 from smmlab.results.scans import Depth
-from smmlab.security.scan.lab_host import scan_host
+from smmlab.security.scan.scan_host import scan_host
 
 
 class ActionModule(LabAction):

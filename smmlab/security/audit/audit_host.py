@@ -17,16 +17,16 @@ from smmlab.provision.deploy.services import serve, unit_states
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import Check
 from smmlab.results.machine_kind import MachineKind
-from smmlab.security.audit.audited_host import Scene
-from smmlab.security.audit.keys import Key, served_key
-from smmlab.security.audit.locks import read_locks
-from smmlab.security.audit.memory_view import finding, look
+from smmlab.security.audit.audited_host import AuditedHost
+from smmlab.security.audit.memory_view import finding, search_view
+from smmlab.security.audit.platform_locks import read_locks
 from smmlab.security.audit.probe import PROGRAM, Probe
+from smmlab.security.audit.served_keys import Key, served_key
 from smmlab.security.audit.vantages import NotPermittedError, OutOfReachError, Vantage, all_vantages
 
 
 @dataclass
-class _Notes:
+class _AuditRecord:
     machine: MachineKind
     lenient: bool = False
     build: dict[str, str] = field(default_factory=dict)
@@ -48,21 +48,21 @@ def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool =
     `lenient` is for an audit that the user did not ask for by name. A vantage that the lab's
     set-up rules out is then "not searched", and no problem.
     """
-    started, notes = datetime.now(UTC), _Notes(machine_kind(host), lenient)
+    started, record = datetime.now(UTC), _AuditRecord(machine_kind(host), lenient)
     try:
         deployment = read_deployment(host)  # a host that is off need not wait for its turn
         if deployment.modes:
             with machines_to_itself(host):
-                scene = _scene(host, deployment, notes)
-                _audit(replace(scene, flashed_from_inside=flashed_from_inside), notes)
+                audited = _prepare_host(host, deployment, record)
+                _audit(replace(audited, flashed_from_inside=flashed_from_inside), record)
         else:
             facts = read_facts(host.shell)
-            notes.build = running_build(host, facts, deployment)
-            notes.machine = machine_kind(host, facts)
-            notes.not_searched(all_modes(), all_vantages(), "it has no servers")
+            record.build = running_build(host, facts, deployment)
+            record.machine = machine_kind(host, facts)
+            record.not_searched(all_modes(), all_vantages(), "it has no servers")
     except LabError as error:
-        notes.not_searched(all_modes(), all_vantages(), error)
-    findings = [notes.cells[mode, vantage] for mode in all_modes() for vantage in all_vantages()]
+        record.not_searched(all_modes(), all_vantages(), error)
+    findings = [record.cells[mode, vantage] for mode in all_modes() for vantage in all_vantages()]
     if lenient:
         findings = without_unproven(findings)
     return Audit(
@@ -70,38 +70,41 @@ def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool =
         lab=host.lab.name,
         smmlab=__version__,
         host=host.name,
-        emulated=notes.machine != "hardware",
-        machine=notes.machine,
-        build=notes.build,
-        firmware=notes.build.get("firmware"),
+        emulated=record.machine != "hardware",
+        machine=record.machine,
+        build=record.build,
+        firmware=record.build.get("firmware"),
         vantages={name: vantage.SUMMARY for name, vantage in all_vantages().items()},
         findings=findings,
-        locks=notes.locks,
-        problems=list(dict.fromkeys([*problems_of(findings), *notes.problems])),
+        locks=record.locks,
+        problems=list(dict.fromkeys([*problems_of(findings), *record.problems])),
     )
 
 
-def _audit(scene: Scene, notes: _Notes) -> None:
-    notes.locks, problems = read_locks(scene)
-    notes.problems += problems
+def _audit(audited: AuditedHost, record: _AuditRecord) -> None:
+    record.locks, problems = read_locks(audited)
+    record.problems += problems
     keys = {}
-    for mode in scene.modes:
+    for mode in audited.modes:
         try:
-            keys[mode.name] = served_key(scene, mode)
+            keys[mode.name] = served_key(audited, mode)
         except HostLostError:
             raise
         except LabError as error:
-            notes.not_searched([mode.name], all_vantages(), error)
+            record.not_searched([mode.name], all_vantages(), error)
     # The strongest first: it gives the SMM key, and a view from outside disturbs no memory.
     for vantage in reversed(all_vantages().values()) if keys else ():
-        scene.host.say(f"searching from {vantage.NAME}")
+        audited.host.say(f"searching from {vantage.NAME}")
         for sought in [{mode: keys[mode]} for mode in keys] if vantage.PER_MODE else [keys]:
-            _look_from(vantage, scene, sought, notes)
+            _search_from(vantage, audited, sought, record)
 
 
-def _scene(host: Host, deployment: Deployment, notes: _Notes) -> Scene:
+def _prepare_host(host: Host, deployment: Deployment, record: _AuditRecord) -> AuditedHost:
     facts = read_facts(host.shell)
-    notes.build, notes.machine = running_build(host, facts, deployment), machine_kind(host, facts)
+    record.build, record.machine = (
+        running_build(host, facts, deployment),
+        machine_kind(host, facts),
+    )
     if host.shell.run(["test", "-x", PROGRAM]).status != 0:
         raise LabError(f"{host.name} has no {PROGRAM}. Run `smmlab up`")
     # The firmware may have been restored since the servers were deployed.
@@ -110,7 +113,7 @@ def _scene(host: Host, deployment: Deployment, notes: _Notes) -> Scene:
     for name in all_modes().keys() - {*deployment.mode_names} - unavailable.keys():
         unavailable[name] = "it is not deployed"
     for name in all_modes().keys() & unavailable.keys():
-        notes.not_searched([name], all_vantages(), f"{name} is not available: {unavailable[name]}")
+        record.not_searched([name], all_vantages(), f"{name} is not available: {unavailable[name]}")
     modes = [mode for mode in deployment.modes if mode.name not in unavailable]
     # Only after a reboot or a crash: certifying loads each software key into one more process.
     if modes and set(unit_states(host, [mode.unit for mode in modes]).values()) != {"active"}:
@@ -119,26 +122,28 @@ def _scene(host: Host, deployment: Deployment, notes: _Notes) -> Scene:
         except HostLostError:
             raise
         except LabError as error:
-            notes.problems.append(str(error))
-    return Scene(host, facts, Probe(host.shell), modes)
+            record.problems.append(str(error))
+    return AuditedHost(host, facts, Probe(host.shell), modes)
 
 
-def _look_from(vantage: Vantage, scene: Scene, keys: Mapping[str, Key], notes: _Notes) -> None:
+def _search_from(
+    vantage: Vantage, audited: AuditedHost, keys: Mapping[str, Key], record: _AuditRecord
+) -> None:
     modes = [all_modes()[name] for name in keys]
     try:
-        for found in look(vantage.NAME, vantage.pieces(scene, modes), keys):
-            notes.cells[found.mode, found.vantage] = found
+        for found in search_view(vantage.NAME, vantage.pieces(audited, modes), keys):
+            record.cells[found.mode, found.vantage] = found
     except (HostLostError, OutOfReachError) as error:
-        notes.not_searched(keys, [vantage.NAME], error)
+        record.not_searched(keys, [vantage.NAME], error)
     except NotPermittedError as error:
-        notes.not_searched(keys, [vantage.NAME], str(error) if notes.lenient else error)
+        record.not_searched(keys, [vantage.NAME], str(error) if record.lenient else error)
     except LabError as error:
-        notes.not_searched(keys, [vantage.NAME], LabError(f"from {vantage.NAME}, {error}"))
+        record.not_searched(keys, [vantage.NAME], LabError(f"from {vantage.NAME}, {error}"))
 
 
 def problems_of(findings: Sequence[Finding]) -> Iterator[str]:
     """Wrong findings, and vantages that say "not found" with no key to prove themselves on."""
-    yield from (_complaint(each) for each in findings if each.is_wrong)
+    yield from (_describe_wrong(each) for each in findings if each.is_wrong)
     yield from _unproven(findings).values()
 
 
@@ -166,7 +171,7 @@ def _unproven(findings: Sequence[Finding]) -> dict[str, str]:
     return reasons
 
 
-def _complaint(wrong: Finding) -> str:
+def _describe_wrong(wrong: Finding) -> str:
     if wrong.found:
         return f"the key of {wrong.mode} leaks to {wrong.vantage}: {wrong.places[0]}"
     return (

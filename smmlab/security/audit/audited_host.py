@@ -12,7 +12,7 @@ from smmlab.security.audit.probe import Probe
 
 
 @dataclass(frozen=True)
-class Scene:
+class AuditedHost:
     host: Host
     facts: Facts
     probe: Probe

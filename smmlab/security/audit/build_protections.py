@@ -1,7 +1,7 @@
 """What the running build lacks, by its manifest. Some of that cannot be read from a host."""
 
 from smmlab.firmware.manifests import find_manifest
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 
 _LACKS = {
     "fixed-smram": "it lacks fixed-smram, so it acts on what root leaves in CMOS or RAM",
@@ -14,8 +14,8 @@ _LACKS = {
 }
 
 
-def read_protections(scene: Scene) -> tuple[bool | None, str]:
-    manifest = find_manifest(scene.host.lab, scene.facts.build_id) or {}
+def read_protections(audited: AuditedHost) -> tuple[bool | None, str]:
+    manifest = find_manifest(audited.host.lab, audited.facts.build_id) or {}
     match manifest.get("inspection"):
         case {"lacks": [], "protections": list(names)}:
             return True, f"the ROM's inspection found {', '.join(names)}"

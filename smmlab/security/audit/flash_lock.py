@@ -1,7 +1,7 @@
 """Whether root can write the flash chip. Registers are only read, and no write is tried."""
 
 from smmlab.security.audit import chipsets
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.chipsets import SpiController, field
 from smmlab.security.audit.hypervisor import open_hypervisor
 
@@ -14,34 +14,34 @@ _WRITE_WITHOUT_ADDRESS = 1
 _ADDRESSES = 1 << 24
 
 
-def read_flash_lock(scene: Scene) -> tuple[bool | None, str]:
-    if scene.host.is_vm:
-        with open_hypervisor(scene.host) as hypervisor:
+def read_flash_lock(audited: AuditedHost) -> tuple[bool | None, str]:
+    if audited.host.is_vm:
+        with open_hypervisor(audited.host) as hypervisor:
             if hypervisor.flash_is_read_only():
                 return True, "QEMU gives the guest its flash chip read-only"
         return False, "root can replace the firmware, as QEMU lets the guest write its flash chip"
-    spi = chipsets.chipset_of(scene.bridge).spi
+    spi = chipsets.chipset_of(audited.bridge).spi
     if spi is None:
         return None, "this chipset has no flash controller that the lab can read"
-    return _chipset_lock(scene, spi)
+    return _chipset_lock(audited, spi)
 
 
-def _chipset_lock(scene: Scene, spi: SpiController) -> tuple[bool | None, str]:
-    lpc = scene.probe.pci_config(chipsets.LPC)
+def _chipset_lock(audited: AuditedHost, spi: SpiController) -> tuple[bool | None, str]:
+    lpc = audited.probe.pci_config(chipsets.LPC)
     base = field(lpc, _RCBA, 4) & 0xFFFFC000
-    locked = scene.probe.word(base + spi.status) & _SPI_LOCKED
-    registers = [scene.probe.word(base + offset) for offset in spi.ranges]
+    locked = audited.probe.word(base + spi.status) & _SPI_LOCKED
+    registers = [audited.probe.word(base + offset) for offset in spi.ranges]
     ranges = [_flash_range(spi, value) for value in registers if value & _WRITE_PROTECTED]
     if not (locked and ranges):
         cause = "no range is protected" if not ranges else "the SPI controller is not locked"
         if lpc[_BIOS_CNTL] & (_BLE | _BIOSWE) == _BLE:
             return None, f"{cause}. It is up to the SMI handler to refuse a write"
-        if scene.flashed_from_inside:
+        if audited.flashed_from_inside:
             return False, "root can replace the firmware, as this host is flashed from inside"
         return False, f"root can replace the firmware, as {cause}. See firmware_lock"
 
-    opcode_types = scene.probe.word(base + spi.opcodes) >> 16
-    interface_locked = scene.probe.word(base + _GENERAL_CONTROL) & _INTERFACE_LOCKED
+    opcode_types = audited.probe.word(base + spi.opcodes) >> 16
+    interface_locked = audited.probe.word(base + _GENERAL_CONTROL) & _INTERFACE_LOCKED
     gaps = {
         "the ranges leave some addresses open": not _cover_every_address(ranges),
         "the menu has a write that no range checks": _has_unchecked_write(opcode_types),

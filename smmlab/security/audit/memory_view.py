@@ -7,7 +7,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.modes import all_modes
 from smmlab.results.audits import Finding
 from smmlab.security.audit.key_search import Piece, Search, recover_scalar
-from smmlab.security.audit.keys import Key
+from smmlab.security.audit.served_keys import Key
 
 _PLACES_KEPT = 5
 _UNKNOWN_KEY = "the key is known only by its public half, as neither SMRAM nor a TPM gave it up"
@@ -19,7 +19,7 @@ def finding(mode: str, vantage: str, found: bool | None, **more: object) -> Find
     return Finding.model_validate(named | more)
 
 
-def look(vantage: str, pieces: Iterable[Piece], keys: Mapping[str, Key]) -> list[Finding]:
+def search_view(vantage: str, pieces: Iterable[Piece], keys: Mapping[str, Key]) -> list[Finding]:
     """A key that a piece of SMRAM gives away is known from then on, to later views too."""
     places: dict[str, list[str]] = defaultdict(list)
     search, searched, unreadable = _search_for(keys), 0, 0

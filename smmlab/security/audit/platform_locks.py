@@ -9,7 +9,7 @@ from smmlab.hosts import deployed
 from smmlab.results.inspections import Check
 from smmlab.results.labels import size_label
 from smmlab.security.audit import chipsets
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.build_protections import read_protections
 from smmlab.security.audit.chipsets import D_LCK, D_OPEN, SMRAMC
 from smmlab.security.audit.flash_lock import read_flash_lock
@@ -18,76 +18,78 @@ from smmlab.security.audit.smrr import cpu_lacks_smrr, read_smrr
 State = tuple[bool | None, str]
 
 
-def _lock_bit(scene: Scene) -> State:
-    name, smramc = chipsets.chipset_of(scene.bridge).name, scene.bridge[SMRAMC]
+def _lock_bit(audited: AuditedHost) -> State:
+    name, smramc = chipsets.chipset_of(audited.bridge).name, audited.bridge[SMRAMC]
     return smramc & (D_LCK | D_OPEN) == D_LCK, f"the {name}'s SMRAMC is {smramc:#04x}"
 
 
-def _resists_write(scene: Scene) -> State:
-    if not scene.has_lab_firmware:
+def _resists_write(audited: AuditedHost) -> State:
+    if not audited.has_lab_firmware:
         return None, "no register is written on firmware that is not the lab's"
-    before, during = scene.probe.reopen()
+    before, during = audited.probe.reopen()
     if before == during and during[0] & D_LCK:
         return True, "a write to set D_OPEN, clear D_LCK and turn TSEG off changed nothing"
     was, became = (" and ".join(f"{value:#04x}" for value in each) for each in (before, during))
     return False, f"SMRAMC and ESMRAMC went from {was} to {became}, and were put back"
 
 
-def _tseg_hidden(scene: Scene) -> State:
-    if not scene.tseg:
+def _tseg_hidden(audited: AuditedHost) -> State:
+    if not audited.tseg:
         return False, "TSEG is off"
-    values = set(scene.probe.tseg(scene.tseg, reopen=False).data)
-    place = f"{size_label(len(scene.tseg))} at {scene.tseg.start:#x}"
+    values = set(audited.probe.tseg(audited.tseg, reopen=False).data)
+    place = f"{size_label(len(audited.tseg))} at {audited.tseg.start:#x}"
     if len(values) == 1:
         return True, f"{place}, where every byte reads as {values.pop():#04x}"
     return False, f"{place}, which reads as data, with {len(values)} different bytes"
 
 
-def _entropy(scene: Scene) -> State:
-    mode = next((mode for mode in scene.modes if mode.key_holder == "firmware"), None)
+def _entropy(audited: AuditedHost) -> State:
+    mode = next((mode for mode in audited.modes if mode.key_holder == "firmware"), None)
     if mode is None:
-        has = "has" if "rdrand" in scene.facts.cpu_flags else "has no"
+        has = "has" if "rdrand" in audited.facts.cpu_flags else "has no"
         return None, f"no enclave is in use. The CPU {has} RDRAND"
-    info = scene.host.shell.run([deployed.CTL, "info", *deployed.key_options(mode)]).check()
+    info = audited.host.shell.run([deployed.CTL, "info", *deployed.key_options(mode)]).check()
     sources = json.loads(info.stdout)["entropy_sources"]
     return bool(sources), f"the enclave's key was made from {' and '.join(sources) or 'nothing'}"
 
 
-def _is_self_flashed(scene: Scene) -> bool:
-    return scene.flashed_from_inside
+def _is_self_flashed(audited: AuditedHost) -> bool:
+    return audited.flashed_from_inside
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _LockCheck:
     name: str
-    read: Callable[[Scene], State]
+    read: Callable[[AuditedHost], State]
     required: bool = False  # of the lab's firmware
-    excused: Callable[[Scene], bool] = lambda _: False
+    excused: Callable[[AuditedHost], bool] = lambda _: False
 
 
 CHECKS = (
-    _Reading("D_LCK is set", _lock_bit, required=True),
-    _Reading("D_LCK resists a write", _resists_write, required=True),
-    _Reading("TSEG is hidden", _tseg_hidden, required=True),
-    _Reading("SMRR covers TSEG", read_smrr, required=True, excused=cpu_lacks_smrr),
-    _Reading("Flash is write-protected", read_flash_lock, required=True, excused=_is_self_flashed),
-    _Reading("ROM has every protection", read_protections),
-    _Reading("Entropy is healthy", _entropy),
+    _LockCheck("D_LCK is set", _lock_bit, required=True),
+    _LockCheck("D_LCK resists a write", _resists_write, required=True),
+    _LockCheck("TSEG is hidden", _tseg_hidden, required=True),
+    _LockCheck("SMRR covers TSEG", read_smrr, required=True, excused=cpu_lacks_smrr),
+    _LockCheck(
+        "Flash is write-protected", read_flash_lock, required=True, excused=_is_self_flashed
+    ),
+    _LockCheck("ROM has every protection", read_protections),
+    _LockCheck("Entropy is healthy", _entropy),
 )
 
 
-def read_locks(scene: Scene) -> tuple[list[Check], list[str]]:
+def read_locks(audited: AuditedHost) -> tuple[list[Check], list[str]]:
     """The locks, and the problems among them."""
     locks, problems = [], []
     for check in CHECKS:
         try:
-            holds, detail = check.read(scene)
+            holds, detail = check.read(audited)
         except HostLostError:
             raise
         except LabError as error:
             holds, detail = None, str(error)
         lock = Check(name=check.name, holds=holds, detail=detail)
         locks.append(lock)
-        if check.required and scene.has_lab_firmware and not holds and not check.excused(scene):
+        if check.required and audited.has_lab_firmware and not holds and not check.excused(audited):
             problems.append(f"{lock.name}? {lock.verdict.capitalize()}: {detail}")
     return locks, problems

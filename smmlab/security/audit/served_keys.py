@@ -11,7 +11,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
 from smmlab.hosts import deployed
 from smmlab.hosts.vm.network import LOOPBACK
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.key_search import SCALAR_SIZE, is_distinctive
 from smmlab.security.audit.tpm_keys import scalar_of
 
@@ -22,13 +22,13 @@ class Key:
     scalar: bytes | None = field(default=None, repr=False)  # None until it is seen in SMRAM
 
 
-def served_key(scene: Scene, mode: Mode) -> Key:
-    key = Key(_handshake(scene, mode))
+def served_key(audited: AuditedHost, mode: Mode) -> Key:
+    key = Key(_handshake(audited, mode))
     if mode.key_holder == "tpm":
-        key.scalar = scalar_of(scene.host, mode, key.public)
+        key.scalar = scalar_of(audited.host, mode, key.public)
     elif path := deployed.key_file(mode):
         try:
-            private = load_pem_private_key(scene.probe.secret_file(path), None)
+            private = load_pem_private_key(audited.probe.secret_file(path), None)
         except (ValueError, TypeError, UnsupportedAlgorithm):
             raise LabError(f"{path} is not an unencrypted private key in PEM") from None
         if (
@@ -42,9 +42,9 @@ def served_key(scene: Scene, mode: Mode) -> Key:
     return key
 
 
-def _handshake(scene: Scene, mode: Mode) -> ec.EllipticCurvePublicKey:
+def _handshake(audited: AuditedHost, mode: Mode) -> ec.EllipticCurvePublicKey:
     """It proves the key to be in use, and leaves in memory whatever signing leaves."""
-    done = scene.host.shell.run(["openssl", "s_client", "-connect", f"{LOOPBACK}:{mode.port}"])
+    done = audited.host.shell.run(["openssl", "s_client", "-connect", f"{LOOPBACK}:{mode.port}"])
     if done.status != 0 or b"BEGIN CERTIFICATE" not in done.output:
         said = done.stderr.strip().rpartition("\n")[2]
         raise LabError(f"mode {mode.name} completes no handshake ({said}). Run `smmlab up`")

@@ -5,46 +5,46 @@ import json
 from smmlab.core.errors import HostLostError, LabError
 from smmlab.hosts import deployed
 from smmlab.results.labels import size_label
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 
 _MTRR_CAP, _HAS_SMRR = 0xFE, 1 << 11
 _SMRR, _VALID = 0x1F2, 1 << 11
 _CORE2_MODELS = (0x0F, 0x17, 0x1C)
 
 
-def read_smrr(scene: Scene) -> tuple[bool | None, str]:
-    if not _has_smrr(scene):
+def read_smrr(audited: AuditedHost) -> tuple[bool | None, str]:
+    if not _has_smrr(audited):
         return None, "the CPU has no SMRR to set, so nothing keeps SMRAM out of its cache"
-    if scene.has_lab_firmware:
-        return _as_the_handler_reports(scene)
-    if _is_core2(scene):
+    if audited.has_lab_firmware:
+        return _as_the_handler_reports(audited)
+    if _is_core2(audited):
         return None, "a Core 2's SMRR can be read only in SMM"
-    covers, said = _judge(scene.probe.msr(_SMRR), scene.probe.msr(_SMRR + 1), scene.tseg)
+    covers, said = _judge(audited.probe.msr(_SMRR), audited.probe.msr(_SMRR + 1), audited.tseg)
     return covers, f"CPU 0: {said}"
 
 
-def cpu_lacks_smrr(scene: Scene) -> bool:
+def cpu_lacks_smrr(audited: AuditedHost) -> bool:
     """False if that cannot be read, as the lock is then still required."""
     try:
-        return not _has_smrr(scene)
+        return not _has_smrr(audited)
     except HostLostError:
         raise
     except LabError:
         return False
 
 
-def _has_smrr(scene: Scene) -> bool:
-    scene.host.shell.run(["modprobe", "msr"])
-    return bool(scene.probe.msr(_MTRR_CAP) & _HAS_SMRR)
+def _has_smrr(audited: AuditedHost) -> bool:
+    audited.host.shell.run(["modprobe", "msr"])
+    return bool(audited.probe.msr(_MTRR_CAP) & _HAS_SMRR)
 
 
-def _as_the_handler_reports(scene: Scene) -> tuple[bool | None, str]:
+def _as_the_handler_reports(audited: AuditedHost) -> tuple[bool | None, str]:
     """These chipsets send each SMI to all CPUs, so every CPU that Linux runs has a record."""
-    cpus = json.loads(scene.host.shell.run([deployed.CTL, "smrr"]).check().stdout)
+    cpus = json.loads(audited.host.shell.run([deployed.CTL, "smrr"]).check().stdout)
     if not cpus:
         return None, "this firmware's handler does not report SMRR"
     states = [
-        _judge(cpu["base"], cpu["mask"], scene.tseg) if cpu["seen"] else (None, "not seen in SMM")
+        _judge(cpu["base"], cpu["mask"], audited.tseg) if cpu["seen"] else (None, "not seen in SMM")
         for cpu in cpus
     ]
     detail = "; ".join(f"CPU {number}: {said}" for number, (_, said) in enumerate(states))
@@ -63,8 +63,8 @@ def _judge(base: int, mask: int, tseg: range) -> tuple[bool, str]:
     return covers, f"{size_label(len(span))} at {span.start:#x}"
 
 
-def _is_core2(scene: Scene) -> bool:
+def _is_core2(audited: AuditedHost) -> bool:
     wanted = ["grep", "-m2", "-E", r"^(cpu family|model)\s+:", "/proc/cpuinfo"]
-    lines = scene.host.shell.run(wanted).check().stdout.splitlines()
+    lines = audited.host.shell.run(wanted).check().stdout.splitlines()
     family, model = (int(line.partition(":")[2]) for line in lines)
     return family == 6 and model in _CORE2_MODELS

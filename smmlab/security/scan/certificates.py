@@ -12,8 +12,8 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import dsa, ec, ed448, ed25519, rsa
 
 from smmlab.results.scans import Certificate, Key
-from smmlab.security.scan.findings import Finding, Findings, broken
 from smmlab.security.scan.target import as_ip
+from smmlab.security.scan.testssl_findings import Finding, Findings, broken_scan
 from smmlab.security.scan.trust_path import find_path, verifies
 
 
@@ -32,7 +32,7 @@ def read_certificates(
         x509.DuplicateExtension,
         x509.InvalidVersion,
     ) as error:
-        raise broken(f"a certificate cannot be read: {error}") from None
+        raise broken_scan(f"a certificate cannot be read: {error}") from None
 
 
 def name_matches(name: str, listed: str) -> bool:
@@ -108,7 +108,7 @@ def _distrust(findings: Findings, which: str, leaf: x509.Certificate) -> str | N
         return f"it is not valid until {leaf.not_valid_before_utc:%Y-%m-%d}"
     verdicts = [found for _, found in findings.matching(f"cert_chain_of_trust{which}")]
     if not verdicts:
-        raise broken("it has no result for the chain of trust")
+        raise broken_scan("it has no result for the chain of trust")
     failure = next((found.text for found in verdicts if found.severity != "OK"), None)
     if failure is None:
         return None

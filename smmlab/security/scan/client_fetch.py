@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from smmlab.core.errors import LabError
-from smmlab.security.scan.page import FETCH_SECONDS, Page
-from smmlab.security.scan.sandbox import AUTHORITIES, WORK, confined
+from smmlab.security.scan.front_page import FETCH_SECONDS, Page
+from smmlab.security.scan.sandbox import AUTHORITIES, WORK, sandboxed
 
 BROWSER_SECONDS = 120
 BODY_FILE = "body"
@@ -56,7 +56,7 @@ def with_nss_database(folder: str, argv: Sequence[str], work: Path) -> list[str]
 
 def run_briefly(argv: Sequence[str], page: Page, work: Path) -> tuple[int | None, str]:
     """The status, or None if it ran out of time, and the output."""
-    with confined(argv, [page.target], work) as running:
+    with sandboxed(argv, [page.target], work) as running:
         try:
             return running.process.wait(FETCH_SECONDS), running.output()
         except subprocess.TimeoutExpired:

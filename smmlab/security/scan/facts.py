@@ -7,7 +7,7 @@ from cryptography import x509
 
 from smmlab.results.scans import OLDEST_FIRST, Key, Protocol, ServerFacts, Suite
 from smmlab.security.scan.certificates import read_certificates
-from smmlab.security.scan.findings import Findings, broken
+from smmlab.security.scan.testssl_findings import Findings, broken_scan
 
 _PROTOCOL_IDS = dict(
     zip(OLDEST_FIRST, ("SSLv2", "SSLv3", "TLS1", "TLS1_1", "TLS1_2", "TLS1_3"), strict=True)
@@ -38,10 +38,10 @@ def read_facts(
     # A server can answer SSL 2 with an empty list.
     bare = set(protocols) - {suite.protocol for suite in suites} - {"SSL 2"}
     if bare or not suites:
-        raise broken(f"it found no suite for {', '.join(sorted(bare)) or 'any protocol'}")
+        raise broken_scan(f"it found no suite for {', '.join(sorted(bare)) or 'any protocol'}")
     certificates = read_certificates(findings, name, trusted)
     if not certificates and any(suite.authentication != "None" for suite in suites):
-        raise broken("it found no certificate")
+        raise broken_scan("it found no certificate")
     order = findings.text("cipher_order")
     return ServerFacts(
         protocols=[p for p in OLDEST_FIRST if p in {*protocols, *(s.protocol for s in suites)}],
@@ -77,7 +77,7 @@ def _suites(findings: Findings, cipher_mapping: str) -> Iterator[Suite]:
         row = rows.get(match[2].zfill(4)) or rows.get(match[2].zfill(6))
         name = re.search(rf" x{match[2]} +(\S+)", finding.text)
         if not row or not name or match[1] not in protocols:
-            raise broken(f"it names an unknown suite: {finding.text}")
+            raise broken_scan(f"it names an unknown suite: {finding.text}")
         yield Suite(
             protocol=protocols[match[1]],
             name=row["standard_name"] if name[1] == "-" else name[1],
@@ -111,7 +111,7 @@ def _groups(findings: Findings) -> Iterator[Key]:
 def _is_vulnerable(findings: Findings, id: str) -> bool | None:
     verdicts = [finding for _, finding in findings.matching(id)]
     if not verdicts:
-        raise broken(f"it has no result for {id}")
+        raise broken_scan(f"it has no result for {id}")
     if any(each.severity in ("LOW", "MEDIUM", "HIGH", "CRITICAL") for each in verdicts):
         return True
     return None if any(each.is_inconclusive for each in verdicts) else False

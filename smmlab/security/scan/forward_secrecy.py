@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 
 from smmlab.provision.deploy.routes import PATIENCE_SECONDS
 from smmlab.results.scans import EPHEMERAL_EXCHANGES, Suite
+from smmlab.security.scan.client_hello import HANDSHAKE, RECORD_HEADER_BYTES, send_hello
 from smmlab.security.scan.facts import suites_by_code
-from smmlab.security.scan.hello import HANDSHAKE, RECORD_HEADER_BYTES, send_hello
-from smmlab.security.scan.simulation import SimulatedClient
+from smmlab.security.scan.simulated_clients import SimulatedClient
 from smmlab.security.scan.target import ScanError, Target, as_ip
 
 # Those marked R in SSL Labs' reports of version 2.4.3, or the nearest that testssl.sh has.

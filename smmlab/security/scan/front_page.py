@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
-from smmlab.security.scan.probe import lenient_context
+from smmlab.security.scan.reachability import lenient_context
 from smmlab.security.scan.relay import relayed
 from smmlab.security.scan.target import ScanError, Target
 

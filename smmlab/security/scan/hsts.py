@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from smmlab.results.scans import HstsStatus
-from smmlab.security.scan.page import final_headers
+from smmlab.security.scan.front_page import final_headers
 from smmlab.security.scan.target import Target
 
 _LONGEST_SECONDS = 2**31  # a server may send any number of digits

@@ -1,4 +1,4 @@
-"""`doorman.py CHANNEL ADDRESS PORT,... PROGRAM...`, run as root of a new network namespace.
+"""`netns_listener.py CHANNEL ADDRESS PORT,... PROGRAM...`, run as root of a new network namespace.
 
 It listens on each port, sends those sockets and an unconnected one out through the descriptor
 CHANNEL, and becomes PROGRAM. A socket stays in the namespace that made it, whoever holds it.
@@ -17,7 +17,9 @@ _SIOCSIFFLAGS, _SIOCSIFADDR = 0x8914, 0x8916
 _IFF_UP = 1
 
 
-def _take_address(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> socket.AddressFamily:
+def _add_to_loopback(
+    address: ipaddress.IPv4Address | ipaddress.IPv6Address,
+) -> socket.AddressFamily:
     family = socket.AF_INET if address.version == 4 else socket.AF_INET6
     if address.version == 4:
         request = struct.pack("16sH2x4s16x", b"lo:1", family, address.packed)
@@ -31,11 +33,11 @@ def _take_address(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> soc
 
 
 def main(channel: str, address: str, ports: str, *program: str) -> None:
-    family = _take_address(ipaddress.ip_address(address))
-    doors = [socket.create_server(("", int(port)), family=family) for port in ports.split(",")]
+    family = _add_to_loopback(ipaddress.ip_address(address))
+    listeners = [socket.create_server(("", int(port)), family=family) for port in ports.split(",")]
     spare = socket.socket()
     with socket.socket(fileno=int(channel)) as outside:
-        socket.send_fds(outside, [b"."], [each.fileno() for each in (spare, *doors)])
+        socket.send_fds(outside, [b"."], [each.fileno() for each in (spare, *listeners)])
     # Python ignores it, and a shell cannot take back a signal that it inherits as ignored.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(program[0], program)

@@ -4,7 +4,7 @@ import ssl
 from contextlib import suppress
 
 from smmlab.provision.deploy import routes
-from smmlab.security.scan.hello import ALERT, HANDSHAKE, SSL2, SilenceError, send_hello
+from smmlab.security.scan.client_hello import ALERT, HANDSHAKE, SSL2, SilenceError, send_hello
 from smmlab.security.scan.target import ScanError, Target
 
 _LEGACY_SERVER_CONNECT = 0x4  # ssl names it from Python 3.12
@@ -21,7 +21,7 @@ def lenient_context() -> ssl.SSLContext:
     return context
 
 
-def probe(target: Target) -> Target:
+def check_reachable(target: Target) -> Target:
     """Returns it with the address that answered, so that no name is looked up twice."""
     seconds = routes.PATIENCE_SECONDS
     try:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from smmlab.provision.deploy.routes import PATIENCE_SECONDS
-from smmlab.security.scan.hello import (
+from smmlab.security.scan.client_hello import (
     HANDSHAKE,
     SSL2,
     SilenceError,
@@ -25,11 +25,11 @@ _ANSWER_SECONDS = 2 * PATIENCE_SECONDS
 
 
 @contextmanager
-def relaying(doors: Mapping[socket.socket, Target]) -> Iterator[list[OSError]]:
+def relaying(listeners: Mapping[socket.socket, Target]) -> Iterator[list[OSError]]:
     """Yields a list that gathers the failures that a client would take for a refusal."""
     failures: list[OSError] = []
     stop, stopped = socket.socketpair()
-    porter = threading.Thread(target=_admit, args=(doors, stopped, failures), daemon=True)
+    porter = threading.Thread(target=_admit, args=(listeners, stopped, failures), daemon=True)
     with stopped, stop:
         porter.start()
         try:
@@ -60,17 +60,17 @@ def relayed(target: Target) -> Iterator[socket.socket]:
 
 
 def _admit(
-    doors: Mapping[socket.socket, Target], stopped: socket.socket, failures: list[OSError]
+    listeners: Mapping[socket.socket, Target], stopped: socket.socket, failures: list[OSError]
 ) -> None:
     carriers = []
     with selectors.PollSelector() as selector:
-        for each in (stopped, *doors):
+        for each in (stopped, *listeners):
             selector.register(each, selectors.EVENT_READ, each)
         while stopped not in (ready := [key.data for key, _ in selector.select()]):
-            for door in ready:
-                client = door.accept()[0]
+            for listener in ready:
+                client = listener.accept()[0]
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                arguments = (client, doors[door], stopped, failures)
+                arguments = (client, listeners[listener], stopped, failures)
                 carriers.append(threading.Thread(target=_carry, args=arguments, daemon=True))
                 carriers[-1].start()
     for carrier in carriers:

@@ -29,7 +29,7 @@ _ENVIRONMENT = {"PATH": f"{WORK}/bin:/usr/bin:/bin", "HOME": "/tmp/home", "LC_AL
 
 
 @dataclass(frozen=True)
-class Confined:
+class SandboxedProcess:
     process: subprocess.Popen[bytes]
     inward: socket.socket  # not yet connected, and inside the sandbox's network
     failures: list[OSError]
@@ -38,7 +38,7 @@ class Confined:
     def output(self) -> str:
         return self.log.read_text(errors="replace")
 
-    def last_words(self) -> str:
+    def last_lines(self) -> str:
         lines = [line.strip() for line in self.output().splitlines() if line.strip()]
         return " ".join(lines[-2:]) or "it said nothing"
 
@@ -57,7 +57,7 @@ def work_folder(authorities: Sequence[x509.Certificate]) -> Iterator[Path]:
 
 
 @contextmanager
-def confined(
+def sandboxed(
     argv: Sequence[str],
     targets: Sequence[Target],
     work: Path,
@@ -65,21 +65,23 @@ def confined(
     environment: Mapping[str, str] | None = None,
     files: Mapping[str, Path] | None = None,
     channel: socket.socket | None = None,
-) -> Iterator[Confined]:
+) -> Iterator[SandboxedProcess]:
     """The targets share a name. `channel` becomes the program's input and output."""
     (name,) = {target.name for target in targets}
     address = name if as_ip(name) else LOOPBACK
     with ExitStack() as undo:
         private = Path(undo.enter_context(tempfile.TemporaryDirectory(prefix="smmlab-scan-")))
         (private / "hosts").write_text(f"{LOOPBACK} localhost {'' if as_ip(name) else name}\n")
-        walls = _walls(work, environment or {}, {"/etc/hosts": private / "hosts", **(files or {})})
+        bwrap = _bwrap_command(
+            work, environment or {}, {"/etc/hosts": private / "hosts", **(files or {})}
+        )
         ours, theirs = map(undo.enter_context, socket.socketpair())
-        doorman = [sys.executable, "-I", "-S", str(Path(__file__).with_name("netns_listener.py"))]
-        doorman += [str(theirs.fileno()), address, ",".join(str(each.port) for each in targets)]
+        helper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("netns_listener.py"))]
+        helper += [str(theirs.fileno()), address, ",".join(str(each.port) for each in targets)]
         log = private / "log"
         with log.open("wb") as sink, theirs:
             process = subprocess.Popen(
-                [find_program("unshare"), "--map-root-user", "--net", *doorman, *walls, *argv],
+                [find_program("unshare"), "--map-root-user", "--net", *helper, *bwrap, *argv],
                 stdin=channel.fileno() if channel else subprocess.DEVNULL,
                 stdout=(channel or sink).fileno(),
                 stderr=sink,
@@ -95,12 +97,16 @@ def confined(
                 "a scan needs user and network namespaces, and could not make them: "
                 + log.read_text(errors="replace").strip().rpartition("\n")[2]
             )
-        inward, *doors = (undo.enter_context(socket.socket(fileno=each)) for each in descriptors)
-        failures = undo.enter_context(relaying(dict(zip(doors, targets, strict=True))))
-        yield Confined(process, inward, failures, log)
+        inward, *listeners = (
+            undo.enter_context(socket.socket(fileno=each)) for each in descriptors
+        )
+        failures = undo.enter_context(relaying(dict(zip(listeners, targets, strict=True))))
+        yield SandboxedProcess(process, inward, failures, log)
 
 
-def _walls(work: Path, environment: Mapping[str, str], files: Mapping[str, Path]) -> list[str]:
+def _bwrap_command(
+    work: Path, environment: Mapping[str, str], files: Mapping[str, Path]
+) -> list[str]:
     argv = [find_program("bwrap"), "--unshare-all", "--share-net", "--unshare-user"]
     argv += ["--uid", "65534", "--gid", "65534", "--cap-drop", "ALL"]
     argv += ["--die-with-parent", "--new-session", "--clearenv", "--hostname", "localhost"]

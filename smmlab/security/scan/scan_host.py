@@ -70,10 +70,10 @@ def _scan_modes(host: Host, deployment: Deployment, scanner: Scanner) -> list[Sc
             for mode in deployment.modes
         ]
         scanned = scanner.scan(servers)
-    return [_explained(host, *pair) for pair in zip(deployment.modes, scanned, strict=True)]
+    return [_with_unit_state(host, *pair) for pair in zip(deployment.modes, scanned, strict=True)]
 
 
-def _explained(host: Host, mode: Mode, scanned: Scanned) -> Scanned:
+def _with_unit_state(host: Host, mode: Mode, scanned: Scanned) -> Scanned:
     """Behind a forwarded port, a server that is stopped looks like one that hangs up."""
     try:
         state = unit_states(host, [mode.unit])[mode.unit] if scanned.scan.error else "active"

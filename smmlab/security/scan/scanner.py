@@ -15,14 +15,14 @@ from smmlab.results.scans import ClientResult, Depth, Scan, ServerFacts
 from smmlab.security.scan.clients import all_clients, not_run, try_client
 from smmlab.security.scan.depths import CHECKS
 from smmlab.security.scan.facts import read_facts
-from smmlab.security.scan.findings import Findings
 from smmlab.security.scan.forward_secrecy import without_forward_secrecy
+from smmlab.security.scan.front_page import Page, front_page
 from smmlab.security.scan.hsts import fetch_hsts
-from smmlab.security.scan.page import Page, front_page
-from smmlab.security.scan.probe import probe
 from smmlab.security.scan.rating import rate
+from smmlab.security.scan.reachability import check_reachable
 from smmlab.security.scan.target import ScanError, Target
 from smmlab.security.scan.testssl import Testssl
+from smmlab.security.scan.testssl_findings import Findings
 
 Item = TypeVar("Item")
 Product = TypeVar("Product")
@@ -47,7 +47,7 @@ class Scanner:
     authorities: Sequence[x509.Certificate]
 
     def scan(self, servers: Sequence[Server]) -> list[Scanned]:
-        graded = _side_by_side(self.grade, servers)
+        graded = _in_parallel(self.grade, servers)
         pairs = list(zip(servers, graded, strict=True))
         tried = iter(self.try_clients([server for server, done in pairs if done.scan.rating]))
         return [
@@ -62,7 +62,7 @@ class Scanner:
         checks, raw = CHECKS[self.depth], ""
         names = {"target": server.target.label, "name": server.target.name, **server.labels}
         try:
-            target = probe(server.target)
+            target = check_reachable(server.target)
             testssl = Testssl(fetch_testssl().path)
             # Before testssl.sh, whose watch then tells if the server was lost meanwhile.
             hsts = fetch_hsts(target)
@@ -104,7 +104,7 @@ class Scanner:
                 why = f"there is no page to fetch: {error}"
                 results[server.target] = [not_run(client, why) for client in clients]
         if pages:
-            by_client = _side_by_side(lambda c: try_client(c, pages, self.authorities), clients)
+            by_client = _in_parallel(lambda c: try_client(c, pages, self.authorities), clients)
             for page, *tried in zip(pages, *by_client, strict=True):
                 results[page.target] = tried
         return [results[server.target] for server in servers]
@@ -137,7 +137,7 @@ def _inconclusive(facts: ServerFacts) -> Iterator[str]:
             yield f"{name}: the test was inconclusive"
 
 
-def _side_by_side(job: Callable[[Item], Product], items: Sequence[Item]) -> list[Product]:
+def _in_parallel(job: Callable[[Item], Product], items: Sequence[Item]) -> list[Product]:
     """testssl.sh mostly sleeps, so a job that is left for a second round would run nearly idle."""
     if len(items) == 1:
         return [job(items[0])]  # in this thread, where an interrupt stops it at once

@@ -33,10 +33,10 @@ class SimulatedClient:
             detail = "{} {}, {}".format(*agreed.groups())
             return ClientResult(name=self.name, kind="simulated", result="passed", detail=detail)
         return ClientResult(
-            name=self.name, kind="simulated", result="failed", detail=self._obstacle(facts)
+            name=self.name, kind="simulated", result="failed", detail=self._cause_of_failure(facts)
         )
 
-    def _obstacle(self, facts: ServerFacts) -> str:
+    def _cause_of_failure(self, facts: ServerFacts) -> str:
         usable = [suite for suite in facts.suites if suite.protocol in self.protocols]
         if not usable:
             return f"{NO_COMMON_PROTOCOL}: its newest is {self.protocols[-1]}"

@@ -14,9 +14,9 @@ from cryptography import x509
 from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.provision.deploy.routes import PATIENCE_SECONDS, join_address
 from smmlab.security.scan.depths import Checks
-from smmlab.security.scan.probe import probe
-from smmlab.security.scan.sandbox import AUTHORITIES, WORK, Confined, confined, work_folder
-from smmlab.security.scan.simulation import SimulatedClient, read_clients
+from smmlab.security.scan.reachability import check_reachable
+from smmlab.security.scan.sandbox import AUTHORITIES, WORK, SandboxedProcess, sandboxed, work_folder
+from smmlab.security.scan.simulated_clients import SimulatedClient, read_clients
 from smmlab.security.scan.target import ScanError, Target, as_ip, read_authorities
 
 _WATCH_SECONDS = 10
@@ -61,12 +61,15 @@ class Testssl:
             (work / "bin").mkdir()
             (work / "bin" / "host").symlink_to("/bin/false")
             (work / "clients").write_text("".join(each.source for each in self.clients(checks)))
-            files = {_ROOT: self.root, f"{_ROOT}/etc/client-simulation.txt": work / "clients"}
+            files = {
+                _ROOT: self.root,
+                f"{_ROOT}/etc/client-simulation.txt": work / "clients",
+            }
             argv = _command(target, checks)
-            with confined(argv, [target], work, environment=_ENVIRONMENT, files=files) as running:
+            with sandboxed(argv, [target], work, environment=_ENVIRONMENT, files=files) as running:
                 _watch(running, target, checks.deadline_seconds)
                 if not (work / "findings").is_file():
-                    raise ScanError(f"testssl.sh did not start: {running.last_words()}")
+                    raise ScanError(f"testssl.sh did not start: {running.last_lines()}")
             return (work / "findings").read_text(errors="replace")
 
 
@@ -80,7 +83,7 @@ def _command(target: Target, checks: Checks) -> list[str]:
     return [*argv, f"https://{join_address(target.name, target.port)}"]
 
 
-def _watch(running: Confined, target: Target, seconds: float) -> None:
+def _watch(running: SandboxedProcess, target: Target, seconds: float) -> None:
     """To testssl.sh, a server that has died is one that offers nothing weak."""
     deadline = time.monotonic() + seconds
     while running.process.returncode is None:
@@ -90,7 +93,7 @@ def _watch(running: Confined, target: Target, seconds: float) -> None:
             if time.monotonic() > deadline:
                 raise ScanError(f"testssl.sh did not finish within {seconds:.0f} s") from None
         try:
-            probe(target)
+            check_reachable(target)
         except ScanError as error:
             raise ScanError(f"the server was lost during the scan: {error}") from None
         if running.failures:

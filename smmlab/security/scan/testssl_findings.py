@@ -24,7 +24,7 @@ class Finding:
         return self.severity in ("WARN", "DEBUG")
 
 
-def broken(cause: str) -> ScanError:
+def broken_scan(cause: str) -> ScanError:
     return ScanError(f"the scan is broken: {cause}")
 
 
@@ -34,16 +34,16 @@ class Findings:
         for finding in self._all:
             gave_up = finding.id == "optimal_proto" and finding.is_inconclusive
             if gave_up or finding.id == "scanProblem":
-                raise broken(f"testssl.sh says: {finding.text}")
+                raise broken_scan(f"testssl.sh says: {finding.text}")
         ending = self.get("scanTime")
         if ending is None or not ending.text.isdecimal():
-            raise broken("testssl.sh stopped before its end")
+            raise broken_scan("testssl.sh stopped before its end")
 
     def get(self, name: str) -> Finding | None:
         """A server can write findings of its own into the file, but not remove the true ones."""
         found = {finding for finding in self._all if finding.id == name}
         if len(found) > 1:
-            raise broken(f"it has findings on {name} that disagree")
+            raise broken_scan(f"it has findings on {name} that disagree")
         return next(iter(found), None)
 
     def text(self, name: str) -> str | None:
@@ -53,7 +53,9 @@ class Findings:
     def require(self, name: str) -> Finding:
         finding = self.get(name)
         if finding is None or finding.is_inconclusive:
-            raise broken(f"it has no result for {name}" + (f": {finding.text}" if finding else ""))
+            raise broken_scan(
+                f"it has no result for {name}" + (f": {finding.text}" if finding else "")
+            )
         return finding
 
     def matching(self, pattern: str) -> Iterator[tuple[re.Match[str], Finding]]:

@@ -9,7 +9,7 @@ from smmlab.core.places import Lab
 from smmlab.hosts.facts import parse_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Completed
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.probe import PROGRAM, Probe
 
 LAB_FIRMWARE = "CBET4000 smmlab-0123456789abcdef"
@@ -46,9 +46,11 @@ class Laptop:
     lab: Lab = field(default_factory=lambda: Lab(Path("/nonexistent")))
     asked: list = field(default_factory=list)
 
-    def scene(self):
+    def audited(self):
         facts = parse_facts(f"/sys/class/dmi/id/bios_version:{self.firmware}", "x86_64")
-        return Scene(Host(self.lab, "laptop", False, "", self, print, None), facts, Probe(self), [])
+        return AuditedHost(
+            Host(self.lab, "laptop", False, "", self, print, None), facts, Probe(self), []
+        )
 
     def run(self, argv, **_):
         self.asked.append(argv)

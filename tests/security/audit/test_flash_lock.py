@@ -15,7 +15,7 @@ from smmlab.results.inspections import store_inspection
 from smmlab.results.store import new_run_folder
 from smmlab.security.audit import flash_lock
 from smmlab.security.audit.hypervisor import Hypervisor
-from smmlab.security.audit.locks import read_locks
+from smmlab.security.audit.platform_locks import read_locks
 from tests.security.audit.laptop import FLASH_LOCK, T60, X200, Laptop
 from tests.security.audit.test_report_section import words
 
@@ -23,7 +23,7 @@ NAME = "Flash is write-protected"
 
 
 def reading(laptop, **changes):
-    locks, problems = read_locks(replace(laptop.scene(), **changes))
+    locks, problems = read_locks(replace(laptop.audited(), **changes))
     (lock,) = [each for each in locks if each.name == NAME]
     return lock, [problem for problem in problems if problem.startswith(NAME)]
 

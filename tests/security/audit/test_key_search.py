@@ -13,9 +13,9 @@ from smmlab.core.modes import all_modes
 from smmlab.hosts.shell import Completed
 from smmlab.security.audit.hypervisor import bus_spans
 from smmlab.security.audit.key_search import Piece, Search, is_distinctive, recover_scalar
-from smmlab.security.audit.keys import Key
-from smmlab.security.audit.memory_view import look
+from smmlab.security.audit.memory_view import search_view
 from smmlab.security.audit.probe import PAGE, parse_dump, secret_output
+from smmlab.security.audit.served_keys import Key
 from smmlab.security.audit.vantages import all_vantages
 
 FORMS = {
@@ -56,14 +56,14 @@ def test_a_key_is_found_wherever_a_page_border_cuts_it(form):
     for cut in range(len(stored) + 1):
         pages = [stored[cut:].ljust(PAGE, b"x"), stored[:cut].rjust(PAGE, b"x")]
         pieces = [Piece("RAM", 0, page) for page in pages]
-        (result,) = look("root", pieces, {"process": known(KEY)})
+        (result,) = search_view("root", pieces, {"process": known(KEY)})
         assert result.found, cut
 
 
 def test_a_key_whose_first_bytes_lie_in_a_skipped_zero_page_is_found():
     key = bytes(3) + KEY[3:]
     pieces = [Piece("RAM", 0, zero_bytes=PAGE), Piece("RAM", PAGE, key[3:].ljust(PAGE, b"\0"))]
-    (result,) = look("root", pieces, {"process": known(key)})
+    (result,) = search_view("root", pieces, {"process": known(key)})
     assert (result.found, result.searched_bytes) == (True, 2 * PAGE)
 
 
@@ -106,17 +106,19 @@ def test_nothing_else_is_taken_for_the_unknown_key(smram):
 def test_a_key_seen_in_smram_is_sought_in_later_views():
     keys = {"smm": Key(private(KEY).public_key())}
     leak = [Piece("mailslot", 0x1000, bytes(8) + KEY[::-1])]
-    assert look("root", leak, keys)[0].found is None
-    assert look("dram", [Piece("TSEG", 0, OTHER, is_smram=True)], keys)[0].verdict == "MISSED"
-    assert look("dram", [Piece("TSEG", 0, KEY, is_smram=True)], keys)[0].verdict == "found"
-    (result,) = look("root", leak, keys)
+    assert search_view("root", leak, keys)[0].found is None
+    assert (
+        search_view("dram", [Piece("TSEG", 0, OTHER, is_smram=True)], keys)[0].verdict == "MISSED"
+    )
+    assert search_view("dram", [Piece("TSEG", 0, KEY, is_smram=True)], keys)[0].verdict == "found"
+    (result,) = search_view("root", leak, keys)
     assert (result.verdict, result.places) == ("LEAKED", ("mailslot at 0x1008, little-endian",))
 
 
 @pytest.mark.parametrize("pieces", [[], [Piece("p", 0, OTHER, unreadable_bytes=PAGE)]])
 def test_a_view_that_is_mostly_unreadable_is_no_evidence(pieces):
     with pytest.raises(LabError, match="too little could be read"):
-        look("server-memory", pieces, {"process": known(KEY)})
+        search_view("server-memory", pieces, {"process": known(KEY)})
 
 
 def test_a_dump_that_is_cut_short_is_refused():

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.network import ssh_config
-from smmlab.security.audit.auditor import audit_host
+from smmlab.security.audit.audit_host import audit_host
 from smmlab.security.audit.digests import ram_by_digests
 from smmlab.security.audit.hypervisor import open_hypervisor
 from smmlab.security.audit.key_search import Search

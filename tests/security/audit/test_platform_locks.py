@@ -2,12 +2,12 @@
 
 import pytest
 
-from smmlab.security.audit.locks import read_locks
+from smmlab.security.audit.platform_locks import read_locks
 from tests.security.audit.laptop import T60, X200, Laptop
 
 
 def lock(laptop, word):
-    (found,) = [each for each in read_locks(laptop.scene())[0] if word in each.name]
+    (found,) = [each for each in read_locks(laptop.audited())[0] if word in each.name]
     return found.holds, found.detail
 
 
@@ -23,7 +23,7 @@ def lock(laptop, word):
 def test_tseg_lies_below_the_graphics_memory(bridge, start):
     said = f"2 MiB at {start:#x}, where every byte reads as 0xff"
     assert lock(Laptop(bridge), "hidden") == (True, said)
-    assert read_locks(Laptop(bridge).scene())[1] == []
+    assert read_locks(Laptop(bridge).audited())[1] == []
 
 
 @pytest.mark.parametrize(
@@ -37,14 +37,14 @@ def test_tseg_lies_below_the_graphics_memory(bridge, start):
     ],
 )
 def test_a_lock_that_the_labs_firmware_lacks_is_a_problem(laptop, said):
-    (problem,) = read_locks(laptop.scene())[1]
+    (problem,) = read_locks(laptop.audited())[1]
     assert said in problem
 
 
 @pytest.mark.parametrize("bridge", [X200, T60 | {0x9D: 0x0A}, {0: 0x12341022}])
 def test_stock_firmware_is_only_read_and_never_blamed(bridge):
     laptop = Laptop(bridge, firmware="79ETE7WW (2.27 )")
-    locks, problems = read_locks(laptop.scene())
+    locks, problems = read_locks(laptop.audited())
     assert (len(locks), problems) == (7, [])
     ours = {argv[1] for argv in laptop.asked if "smmlab" in argv[0]}
     assert ours <= {"physical", "word", "msr"}

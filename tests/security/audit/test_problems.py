@@ -5,10 +5,15 @@ from types import SimpleNamespace
 import pytest
 
 from smmlab.hosts.shell import Completed
-from smmlab.security.audit.auditor import _look_from, _Notes, problems_of, without_unproven
+from smmlab.security.audit.audit_host import (
+    _AuditRecord,
+    _search_from,
+    problems_of,
+    without_unproven,
+)
 from smmlab.security.audit.hypervisor import Hypervisor
-from smmlab.security.audit.keys import Key
 from smmlab.security.audit.memory_view import finding
+from smmlab.security.audit.served_keys import Key
 from tests.security.audit.audits import SOUND, VANTAGES
 
 
@@ -68,7 +73,7 @@ def test_a_user_who_may_not_read_qemus_memory_fails_only_audit_itself(in_up, mon
     refusal = Completed(("dd",), 0, b"", "dd: failed to open '/proc/1/mem': Permission denied")
     site = SimpleNamespace(is_remote=False, run=lambda argv, timeout: refusal)
     dram = SimpleNamespace(NAME="dram", pieces=lambda *_: Hypervisor(site, 1, 1).dram(range(1)))
-    notes = _Notes("emulated", lenient=in_up)
-    _look_from(dram, None, {"smm": Key(None)}, notes)
-    assert "ptrace_scope" in notes.cells["smm", "dram"].reason
-    assert bool(notes.problems) != in_up
+    record = _AuditRecord("emulated", lenient=in_up)
+    _search_from(dram, None, {"smm": Key(None)}, record)
+    assert "ptrace_scope" in record.cells["smm", "dram"].reason
+    assert bool(record.problems) != in_up

@@ -2,7 +2,7 @@
 
 import pytest
 
-from smmlab.security.audit.locks import read_locks
+from smmlab.security.audit.platform_locks import read_locks
 from tests.security.audit.laptop import X200, Laptop
 
 HAS_SMRR = {0xFE: 0xD08}
@@ -11,7 +11,7 @@ UNSET = GOOD | {"base": 0, "mask": 0}
 
 
 def smrr(laptop):
-    locks, problems = read_locks(laptop.scene())
+    locks, problems = read_locks(laptop.audited())
     (lock,) = [each for each in locks if "SMRR" in each.name]
     return lock.holds, lock.detail, any("SMRR" in problem for problem in problems)
 

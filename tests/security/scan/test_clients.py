@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from smmlab.security.scan.clients import all_clients, curl, firefox, try_client, wget
-from smmlab.security.scan.page import Page, front_page
+from smmlab.security.scan.front_page import Page, front_page
 from smmlab.security.scan.scanner import Scanner, Server
 from smmlab.security.scan.target import ScanError
 from tests.security.scan.servers import NAME, PAGE, identity, nginx
@@ -99,7 +99,7 @@ def test_a_wrong_body_is_told_from_a_page_that_has_changed_since(tmp_path, site,
 
 
 def test_a_page_that_trickles_is_given_up(tmp_path, site, monkeypatch):
-    monkeypatch.setattr("smmlab.security.scan.page.FETCH_SECONDS", 0.5)
+    monkeypatch.setattr("smmlab.security.scan.front_page.FETCH_SECONDS", 0.5)
     with (
         nginx(tmp_path, site, limit_rate="1000") as (target, _),
         pytest.raises(ScanError, match="did not end within"),

@@ -4,7 +4,7 @@ import pytest
 
 from smmlab.security.scan.certificates import read_certificates
 from smmlab.security.scan.facts import _groups
-from smmlab.security.scan.findings import Findings
+from smmlab.security.scan.testssl_findings import Findings
 from tests.security.scan.made_up import written
 from tests.security.scan.servers import identity
 

@@ -11,9 +11,9 @@ from smmlab.core.errors import UsageError
 from smmlab.provision.deploy import routes
 from smmlab.security.scan import testssl
 from smmlab.security.scan.depths import CHECKS, Checks
-from smmlab.security.scan.findings import Findings
 from smmlab.security.scan.scanner import Scanner, Server
 from smmlab.security.scan.target import ScanError, parse_target
+from smmlab.security.scan.testssl_findings import Findings
 from tests.labs import DrivenLab
 from tests.security.scan.made_up import written
 from tests.security.scan.servers import answering, free_port, nginx

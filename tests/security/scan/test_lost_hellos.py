@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from smmlab.security.scan import hello, relay
+from smmlab.security.scan import client_hello, relay
 from smmlab.security.scan.hsts import fetch_hsts
-from smmlab.security.scan.probe import probe
+from smmlab.security.scan.reachability import check_reachable
 from smmlab.security.scan.target import Target
 from tests.security.scan.servers import answering, nginx, unreliable
 
@@ -21,15 +21,15 @@ FATES = ["reset", "close", "cut", "silence"]
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(hello, "PAUSES_SECONDS", (0.001,) * 4)
+    monkeypatch.setattr(client_hello, "PAUSES_SECONDS", (0.001,) * 4)
 
 
 @contextmanager
 def client_of(target):
     with (
-        socket.create_server(("127.0.0.1", 0)) as door,
-        relay.relaying({door: target}) as failures,
-        socket.create_connection(door.getsockname(), 30) as client,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        relay.relaying({listener: target}) as failures,
+        socket.create_connection(listener.getsockname(), 30) as client,
     ):
         yield client, failures
 
@@ -59,14 +59,14 @@ def exchange(fates, sent=HELLO, reply=ANSWER):
 @pytest.mark.parametrize("fate", FATES)
 def test_the_client_gets_the_answer_to_a_later_try(monkeypatch, fate, sent):
     if fate == "silence":
-        monkeypatch.setattr(hello, "SILENCE_SECONDS", 0.05)
+        monkeypatch.setattr(client_hello, "SILENCE_SECONDS", 0.05)
     assert exchange([fate] * 4, sent) == (ANSWER, [sent] * 5)
 
 
 @pytest.mark.parametrize("fate", FATES)
 def test_a_hello_that_is_always_lost_is_given_up(monkeypatch, fate):
     if fate == "silence":
-        monkeypatch.setattr(hello, "SILENCE_SECONDS", 0.01)
+        monkeypatch.setattr(client_hello, "SILENCE_SECONDS", 0.01)
         monkeypatch.setattr(relay, "_ANSWER_SECONDS", 1.5)
     assert exchange([fate] * 99) == (b"", [HELLO] * 5)
 
@@ -79,7 +79,7 @@ def test_a_hello_that_is_answered_is_sent_once(reply):
 def test_our_own_hellos_are_sent_again(tmp_path, site):
     fates = iter(["reset", None, "reset", "close", "reset", None])
     with nginx(tmp_path, site) as (server, _), unreliable(server, lambda _: next(fates)) as target:
-        assert probe(target) == target
+        assert check_reachable(target) == target
         assert fetch_hsts(target).status == "present"
 
 

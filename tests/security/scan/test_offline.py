@@ -12,7 +12,7 @@ from smmlab.core.places import ASSETS
 from smmlab.core.process import search_path
 from smmlab.firmware import testssl
 from smmlab.security.scan.client_fetch import run_briefly
-from smmlab.security.scan.page import Page
+from smmlab.security.scan.front_page import Page
 from smmlab.security.scan.sandbox import work_folder
 from tests.security.scan.servers import answering
 
@@ -21,7 +21,7 @@ from tests.security.scan.servers import answering
 def test_a_whole_scan_outside_a_lab_reaches_only_its_target(tmp_path, site, authority):
     testssl.fetch_testssl()
     argv = ["env", f"PATH={search_path()}", "unshare", "--map-root-user", "--net", sys.executable]
-    argv += ["-m", "tests.scan.watched_network", tmp_path, site.certificate, site.key]
+    argv += ["-m", "tests.security.scan.watched_network", tmp_path, site.certificate, site.key]
     answer = json.loads(subprocess.check_output([*argv, authority.certificate], cwd=ASSETS))
     (scan,) = answer["scans"]
     assert answer["seen"] == [scan["target"]]

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from smmlab.security.scan.certificates import read_certificates
-from smmlab.security.scan.findings import Findings
 from smmlab.security.scan.rating import rate
+from smmlab.security.scan.testssl_findings import Findings
 from tests.security.scan.made_up import facts, written
 from tests.security.scan.servers import NAME, Identity, identity
 

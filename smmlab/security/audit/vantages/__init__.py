@@ -8,7 +8,7 @@ from typing import Protocol, cast
 
 from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.key_search import Piece
 
 
@@ -26,7 +26,7 @@ class Vantage(Protocol):
     STRENGTH: int
     PER_MODE: bool  # whether each mode has a view of its own
 
-    def pieces(self, scene: Scene, modes: Sequence[Mode]) -> Iterator[Piece]:
+    def pieces(self, audited: AuditedHost, modes: Sequence[Mode]) -> Iterator[Piece]:
         """Any piece of SMRAM comes first, so that the rest is searched for a key in it."""
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from smmlab.core.modes import Mode
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.hypervisor import open_hypervisor
 from smmlab.security.audit.key_search import Piece
 
@@ -11,6 +11,6 @@ STRENGTH = 30
 PER_MODE = False
 
 
-def pieces(scene: Scene, modes: Sequence[Mode]) -> Iterator[Piece]:
-    with open_hypervisor(scene.host) as hypervisor:
+def pieces(audited: AuditedHost, modes: Sequence[Mode]) -> Iterator[Piece]:
+    with open_hypervisor(audited.host) as hypervisor:
         yield from hypervisor.bus()

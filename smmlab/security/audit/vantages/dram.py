@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from smmlab.core.modes import Mode
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.hypervisor import open_hypervisor
 from smmlab.security.audit.key_search import Piece
 
@@ -11,9 +11,9 @@ STRENGTH = 40
 PER_MODE = False
 
 
-def pieces(scene: Scene, modes: Sequence[Mode]) -> Iterator[Piece]:
-    with open_hypervisor(scene.host) as hypervisor:
-        tseg = scene.tseg
+def pieces(audited: AuditedHost, modes: Sequence[Mode]) -> Iterator[Piece]:
+    with open_hypervisor(audited.host) as hypervisor:
+        tseg = audited.tseg
         if tseg:
             data = b"".join(piece.data for piece in hypervisor.dram(tseg))
             yield Piece("TSEG", tseg.start, data, is_smram=True)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
-from smmlab.security.audit.audited_host import Scene
+from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.digests import ram_by_digests
 from smmlab.security.audit.hypervisor import open_hypervisor
 from smmlab.security.audit.key_search import Piece
@@ -19,24 +19,26 @@ _VGA_WINDOW = range(0xA0000, 0xC0000)
 _KERNEL_BANNER = b"Linux version "
 
 
-def pieces(scene: Scene, modes: Sequence[Mode]) -> Iterator[Piece]:
-    ram = [_pages(span) for span, name in scene.probe.memory_map() if name == "System RAM"]
+def pieces(audited: AuditedHost, modes: Sequence[Mode]) -> Iterator[Piece]:
+    ram = [_pages(span) for span, name in audited.probe.memory_map() if name == "System RAM"]
     # Other firmware holds none of the lab's keys, and may keep devices among its ranges.
-    if scene.has_lab_firmware and scene.tseg:
-        yield scene.probe.tseg(scene.tseg, reopen=True)
-        for span in _gaps([*ram, _VGA_WINDOW], below=scene.tseg.start):
-            yield from scene.probe.physical(span)
+    if audited.has_lab_firmware and audited.tseg:
+        yield audited.probe.tseg(audited.tseg, reopen=True)
+        for span in _gaps([*ram, _VGA_WINDOW], below=audited.tseg.start):
+            yield from audited.probe.physical(span)
     for mode in (mode for mode in modes if mode.key_holder == "tpm"):
-        yield Piece("what the TPM unseals for root", 0, unsealed_by_root(scene.host, mode))
-    listing = scene.host.shell.run(["ps", "-eo", "pid=,vsz=,comm="]).check().stdout
+        yield Piece("what the TPM unseals for root", 0, unsealed_by_root(audited.host, mode))
+    listing = audited.host.shell.run(["ps", "-eo", "pid=,vsz=,comm="]).check().stdout
     for pid, size, *name in map(str.split, listing.splitlines()):
         if size != "0":  # not a thread of the kernel
-            yield from scene.probe.process(int(pid), " ".join(name))
-    if scene.host.is_vm:
-        with open_hypervisor(scene.host) as hypervisor:
-            yield from kernels_view(partial(ram_by_digests, scene.probe, hypervisor.physical), ram)
+            yield from audited.probe.process(int(pid), " ".join(name))
+    if audited.host.is_vm:
+        with open_hypervisor(audited.host) as hypervisor:
+            yield from kernels_view(
+                partial(ram_by_digests, audited.probe, hypervisor.physical), ram
+            )
     else:
-        yield from kernels_view(scene.probe.ram, ram)
+        yield from kernels_view(audited.probe.ram, ram)
 
 
 def kernels_view(dump: Callable[[range], Iterator[Piece]], ram: Sequence[range]) -> Iterator[Piece]:

@@ -12,7 +12,7 @@ from cryptography import x509
 
 from smmlab.results.scans import ClientResult
 from smmlab.security.scan.client_fetch import CannotRunError, Fetched, run_briefly
-from smmlab.security.scan.page import Page
+from smmlab.security.scan.front_page import Page
 from smmlab.security.scan.sandbox import work_folder
 
 

@@ -15,8 +15,8 @@ from smmlab.security.scan.client_fetch import (
     read_until,
     with_nss_database,
 )
-from smmlab.security.scan.page import LARGEST_BYTES, Page
-from smmlab.security.scan.sandbox import confined
+from smmlab.security.scan.front_page import LARGEST_BYTES, Page
+from smmlab.security.scan.sandbox import sandboxed
 
 NAME = "Chromium"
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
@@ -63,13 +63,13 @@ class _DevTools:
 def fetch(program: str, pages: Sequence[Page], work: Path) -> list[Fetched]:
     argv = with_nss_database("/tmp/home/.pki/nssdb", [*_ON_PIPES, program, *_OPTIONS], work)
     ours, theirs = socket.socketpair()
-    with ours, theirs, confined(argv, [p.target for p in pages], work, channel=theirs) as running:
+    with ours, theirs, sandboxed(argv, [p.target for p in pages], work, channel=theirs) as running:
         ours.settimeout(BROWSER_SECONDS)
         browser = _DevTools(ours)
         try:
             frame = browser.open_tab()
         except OSError as error:
-            raise CannotRunError(f"it did not start ({error}): {running.last_words()}") from None
+            raise CannotRunError(f"it did not start ({error}): {running.last_lines()}") from None
         return [_load(browser, frame, page) for page in pages]
 
 

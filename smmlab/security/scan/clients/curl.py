@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from smmlab.security.scan.client_fetch import BODY_FILE, Fetched, authorities_file, download
-from smmlab.security.scan.page import LARGEST_BYTES, Page
+from smmlab.security.scan.front_page import LARGEST_BYTES, Page
 
 NAME = "curl"
 PROGRAMS = ("curl",)

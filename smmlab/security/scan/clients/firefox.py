@@ -17,8 +17,8 @@ from smmlab.security.scan.client_fetch import (
     read_until,
     with_nss_database,
 )
-from smmlab.security.scan.page import FETCH_SECONDS, Page
-from smmlab.security.scan.sandbox import Confined, confined
+from smmlab.security.scan.front_page import FETCH_SECONDS, Page
+from smmlab.security.scan.sandbox import SandboxedProcess, sandboxed
 from smmlab.security.scan.target import as_ip
 
 NAME = "Firefox"
@@ -81,7 +81,7 @@ def fetch(program: str, pages: Sequence[Page], work: Path) -> list[Fetched]:
     lines = (f'user_pref("{name}", {json.dumps(value)});\n' for name, value in chosen.items())
     (work / "user.js").write_text("".join(lines))
     argv = [program, "--headless", "--marionette", "--no-remote", "--profile", _PROFILE]
-    with confined(
+    with sandboxed(
         with_nss_database(_PROFILE, argv, work),
         targets,
         work,
@@ -94,11 +94,11 @@ def fetch(program: str, pages: Sequence[Page], work: Path) -> list[Fetched]:
             browser.call("WebDriver:NewSession", acceptInsecureCerts=False, timeouts=timeouts)
             browser.call("Marionette:SetContext", value="chrome")
         except OSError as error:
-            raise CannotRunError(f"it did not start ({error}): {running.last_words()}") from None
+            raise CannotRunError(f"it did not start ({error}): {running.last_lines()}") from None
         return [_load(browser, page) for page in pages]
 
 
-def _connect(running: Confined, port: int) -> _Marionette:
+def _connect(running: SandboxedProcess, port: int) -> _Marionette:
     deadline = time.monotonic() + BROWSER_SECONDS
     while running.inward.connect_ex((LOOPBACK, port)) != 0:
         if running.process.poll() is not None or time.monotonic() > deadline:

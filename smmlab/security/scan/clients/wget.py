@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from smmlab.security.scan.client_fetch import BODY_FILE, Fetched, authorities_file, download
-from smmlab.security.scan.page import Page
+from smmlab.security.scan.front_page import Page
 
 NAME = "wget"
 PROGRAMS = ("wget",)
