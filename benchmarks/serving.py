@@ -31,7 +31,7 @@ from smmlab.measure.controls import Controls, Tuning
 from smmlab.measure.testbed import HostPaths, LoadHost, Testbed
 from smmlab.measure.tool import Instrument
 from smmlab.measure.tools.h2load import TOOL
-from smmlab.provision.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
+from smmlab.provision.deploy.tls_groups import NGINX_GROUPS_FILE, nginx_groups
 from smmlab.report.analysis.select_studies import studies_of
 from smmlab.report.analysis.statistics import Estimate, estimate
 from smmlab.results.labels import cell_label

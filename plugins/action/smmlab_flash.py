@@ -38,7 +38,7 @@ class ActionModule(FlashAction):
         libreboot = self.firmware.firmware_source == "libreboot"
         if self._task.check_mode:
             return flasher.preview(rom, own=own, libreboot=libreboot)
-        done = flasher.leave_alone(rom, own=own, may_boot=bring_up)
+        done = flasher.skip_if_current(rom, own=own, may_boot=bring_up)
         left_alone = done is not None
         if done is None:
             if self._first_failure.exists():

@@ -2,13 +2,13 @@
 
 from smmlab.ansible.action import Result
 from smmlab.ansible.unlisted_vm_action import UnlistedVmAction
-from smmlab.power.unlisted_vms import stop_strays
+from smmlab.power.unlisted_vms import stop_unlisted_vms
 
 
 class ActionModule(UnlistedVmAction):
     def step(self) -> Result:
         if self.on_controller:
-            stopped = stop_strays(self.strays())
+            stopped = stop_unlisted_vms(self.strays())
             return {"changed": bool(stopped), "msg": "\n".join(stopped)}
         was_on = self.switch.shut_down()
         return {"changed": was_on, "msg": "stopped" if was_on else "already off"}

@@ -6,7 +6,7 @@ from smmlab.core.errors import HostLostError
 from smmlab.core.inventory_faults import Names
 from smmlab.hosts.software import has_systemd, require_systemd
 from smmlab.provision.deploy.install import NO_SERVERS
-from smmlab.provision.laptop.prepare import prepare, why_pass_over
+from smmlab.provision.laptop.prepare import prepare, reason_to_skip
 
 
 class ActionModule(PowerAction):
@@ -14,7 +14,7 @@ class ActionModule(PowerAction):
 
     def step(self, only_if_ready: bool, server_modes: Names) -> Result:
         facts, dry_run = self.switch.look(), bool(self._task.check_mode)
-        if (only_if_ready or dry_run) and (reason := why_pass_over(self.switch, facts)):
+        if (only_if_ready or dry_run) and (reason := reason_to_skip(self.switch, facts)):
             return {"msg": f"passed over, as {reason}"}
         if facts is None:
             raise HostLostError(f"{self.host.name} does not answer. `smmlab up` starts it")

@@ -31,7 +31,7 @@ from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.provision.deploy.install import ServerSettings
-from smmlab.provision.flash.writing import is_writing
+from smmlab.provision.flash.chip_write import is_writing
 from smmlab.provision.outdated import Wanted
 
 Result = dict[str, object]
@@ -118,7 +118,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
             address=ssh_target(name, variables).address,
             shell=self.shell_on(name, root=True),
             say=lambda text: self.say(f"{name}: {text}"),
-            person=TerminalPrompt(),
+            prompt=TerminalPrompt(),
         )
 
     def settings(self, model: type[Settings]) -> Settings:

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from smmlab.ansible.lab_lock import TENURE_VARIABLE, LabLock, lock_lab
 from smmlab.core.errors import UsageError
 from smmlab.core.places import ASSETS, Lab
-from smmlab.provision.flash.writing import is_writing
+from smmlab.provision.flash.chip_write import is_writing
 
 LOG_VARIABLE = "SMMLAB_LOG"
 OUTCOME_VARIABLE = "SMMLAB_OUTCOME"

@@ -13,12 +13,12 @@ _ANSWER_SECONDS = 1800
 
 class TerminalPrompt:
     @property
-    def present(self) -> bool:
+    def is_interactive(self) -> bool:
         stdin = Path(f"/proc/{os.getppid()}/fd/0").readlink()
         return str(stdin).startswith(("/dev/pts/", "/dev/tty", "/dev/console"))
 
     def confirm(self, request: str) -> None:
-        if not self.present:
+        if not self.is_interactive:
             raise LabError(f"{request} Then run this again.")
         prompt = f"\n{request}\nType yes when that is done, or anything else to stop: "
         try:

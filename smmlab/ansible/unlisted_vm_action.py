@@ -8,7 +8,7 @@ from smmlab.core.inventory_faults import GROUPS
 from smmlab.core.places import CONTROLLER
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
-from smmlab.power.unlisted_vms import stray_names, stray_switch
+from smmlab.power.unlisted_vms import unlisted_vm_names, unlisted_vm_switch
 
 
 class UnlistedVmAction(PowerAction):
@@ -18,7 +18,7 @@ class UnlistedVmAction(PowerAction):
         return self.variables["inventory_hostname"] == CONTROLLER and not in_lab
 
     def strays(self) -> Iterator[Switch]:
-        for name in stray_names(self.lab, self.variables["groups"].get("vm", ())):
+        for name in unlisted_vm_names(self.lab, self.variables["groups"].get("vm", ())):
             follow_inventory(self.lab, name, self.variables)
-            with stray_switch(self.host, name, self.settings(PowerSettings)) as switch:
+            with unlisted_vm_switch(self.host, name, self.settings(PowerSettings)) as switch:
                 yield switch

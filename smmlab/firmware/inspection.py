@@ -8,7 +8,7 @@ from pathlib import Path
 
 from smmlab.core.boards import Board
 from smmlab.core.errors import LabError
-from smmlab.firmware.rom.fitness import MICROCODE_FILE, capacity, faults
+from smmlab.firmware.rom.board_checks import MICROCODE_FILE, capacity, faults
 from smmlab.firmware.rom.handler import Handler, find_handler
 from smmlab.firmware.rom.image import MIB, Image, parse_settings
 from smmlab.firmware.rom.microcode import Update, microcode_updates

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.hosts.prompt import Person
+from smmlab.hosts.prompt import Prompt
 from smmlab.hosts.shell import Session
 
 
@@ -28,7 +28,7 @@ class Host:
     address: str
     shell: Session
     say: Callable[[str], None]
-    person: Person
+    prompt: Prompt
 
     def __post_init__(self) -> None:
         check_host_name(self.name)

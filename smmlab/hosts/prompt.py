@@ -3,9 +3,9 @@
 from typing import Protocol
 
 
-class Person(Protocol):
+class Prompt(Protocol):
     @property
-    def present(self) -> bool: ...
+    def is_interactive(self) -> bool: ...
 
     def confirm(self, request: str) -> None:
         """Return once they say that it is done. Raises LabError if they do not, or are absent."""

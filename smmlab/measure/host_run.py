@@ -19,7 +19,7 @@ from smmlab.measure.quiet import quieted
 from smmlab.measure.resume import is_finished
 from smmlab.measure.runner import HostOutcome, measure_host
 from smmlab.measure.testbed import LoadHost, Testbed
-from smmlab.power.recover import Reviver
+from smmlab.power.recover import PowerRecovery
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.services import serve
 from smmlab.results.store import run_folder
@@ -43,13 +43,13 @@ class Bench:
     def __init__(self, switch: Switch, board: str, senders: Senders) -> None:
         self._switch, self._host = switch, switch.host
         self._board, self._senders = board, senders
-        self._reviver = Reviver(switch)
+        self._recovery = PowerRecovery(switch)
         self._outcomes: dict[str, HostOutcome] = {}
         self._losses_in_a_row = 0
 
     @property
     def power_cycled(self) -> bool:
-        return self._reviver.cycled
+        return self._recovery.cycled
 
     def measure(
         self, runs: Sequence[str], *, resuming: bool, check_sources: Callable[[], None] | None
@@ -65,7 +65,7 @@ class Bench:
             require_within_reach(host.lab, host.name, self._senders.usual.name)
         try:
             if resuming and not self._switch.look():
-                self._revive(self._reviver.wake)
+                self._revive(self._recovery.wake)
             if check_sources and not any(map(self._has_begun, runs)):
                 check_sources()
             self._persist(runs, cold=resuming)
@@ -94,7 +94,7 @@ class Bench:
                 self._host.say(str(error))
                 self._losses_in_a_row, cold = self._losses_in_a_row + 1, True
                 if not self._switch.answers_again():
-                    self._revive(partial(self._reviver.cycle, error))
+                    self._revive(partial(self._recovery.cycle, error))
                 elif self._losses_in_a_row > _RECONNECTIONS:
                     raise
                 self._host.say("carrying on")

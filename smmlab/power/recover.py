@@ -4,7 +4,7 @@ from smmlab.core.errors import BootError, HostLostError, LabError
 from smmlab.power.switch import Switch
 
 
-class Reviver:
+class PowerRecovery:
     """It cycles a host's power once at most: one that hangs again needs a person."""
 
     def __init__(self, switch: Switch) -> None:
@@ -16,7 +16,7 @@ class Reviver:
         if self._switch.look():
             return
         try:
-            self._require_a_hand()
+            self._require_power_control()
             self._switch.boot()
         except BootError as error:
             # A silent host shows no lease. It may be silent only to us, and being flashed.
@@ -35,12 +35,12 @@ class Reviver:
             )
         self.cycled = True
         try:
-            self._require_a_hand()
+            self._require_power_control()
             self._switch.power_cycle()
         except LabError as error:
             raise LabError(f"{cause}\n{host.name} is set aside: {error}") from None
 
-    def _require_a_hand(self) -> None:
-        if self._switch.driver.needs_person and not self._switch.host.person.present:
+    def _require_power_control(self) -> None:
+        if self._switch.driver.needs_person and not self._switch.host.prompt.is_interactive:
             name = self._switch.host.name
             raise LabError(f"{name} does not answer, and only a person can work its power")

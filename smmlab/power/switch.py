@@ -49,7 +49,7 @@ class Switch:
         self._stay_off_until = 0.0
 
     @property
-    def may_not_start(self) -> bool:
+    def may_stay_off(self) -> bool:
         """A laptop is free to ignore a wake-up packet, or power that returns to its socket."""
         return not (self.host.is_vm or self.driver.needs_person)
 
@@ -96,8 +96,8 @@ class Switch:
 
     def answers_again(self) -> bool:
         """Whether it comes back by itself after a lost connection."""
-        patience = min(_GLITCH_SECONDS, self.settings.power_boot_timeout)
-        settled = self._within(patience, lambda: bool(self.look()) or self.driver.is_on() is False)
+        timeout = min(_GLITCH_SECONDS, self.settings.power_boot_timeout)
+        settled = self._within(timeout, lambda: bool(self.look()) or self.driver.is_on() is False)
         return settled and bool(self.look())
 
     def power_cycle(self) -> Facts:
@@ -105,7 +105,7 @@ class Switch:
         self._refuse_if_held("power-cycled")
         self.host.say("it does not answer, so its power is cycled")
         if self.driver.needs_person:
-            self.host.person.confirm(f"{self.host.name} has hung. Hold its button until it is off.")
+            self.host.prompt.confirm(f"{self.host.name} has hung. Hold its button until it is off.")
         self._cut_power()
         return self._turn_on()
 
@@ -153,11 +153,11 @@ class Switch:
         try:
             return self._come_up(self.driver.turn_on)
         except BootError as error:
-            if self.may_not_start:
+            if self.may_stay_off:
                 raise BootError(f"{error}. {_MAY_BE_OFF}") from None
-            if not (excuse := self.driver.excuse_for_silence()):
+            if not (reason := self.driver.reason_to_boot_again()):
                 raise
-        self.host.say(f"{excuse}; booting it once more")
+        self.host.say(f"{reason}; booting it once more")
         self._cut_power()
         return self._come_up(self.driver.turn_on)
 
@@ -166,7 +166,7 @@ class Switch:
         self.host.shell.close()
         if not self._within(self.settings.power_shutdown_timeout, lambda: not self.driver.is_on()):
             raise LabError(f"{self.host.name} is still on after its power was cut")
-        if self.may_not_start:
+        if self.may_stay_off:
             pause = min(_OFF_SECONDS, self.settings.power_shutdown_timeout)
             self._stay_off_until = time.monotonic() + pause
 
@@ -185,11 +185,11 @@ class Switch:
         self.host.shell.close()
 
     def _wait_until_down(self) -> None:
-        patience = self.settings.power_shutdown_timeout
+        timeout = self.settings.power_shutdown_timeout
         if self.host.is_vm:
-            self._within(patience, lambda: not self.driver.is_on())
-        elif self._within(patience, lambda: not self.look()):
-            self._within(min(patience, _AFTER_SSH_SECONDS), lambda: self.driver.is_on() is False)
+            self._within(timeout, lambda: not self.driver.is_on())
+        elif self._within(timeout, lambda: not self.look()):
+            self._within(min(timeout, _AFTER_SSH_SECONDS), lambda: self.driver.is_on() is False)
 
     def _within(self, seconds: float, done: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + seconds
@@ -201,11 +201,11 @@ class Switch:
         return True
 
     def _come_up(self, start: Callable[[], None], old_boot: str | None = None) -> Facts:
-        patience = self.settings.power_boot_timeout
+        timeout = self.settings.power_boot_timeout
         reader = self.settings.power_console_command
-        with recording_console(self.host, reader, patience + _PERSON_SECONDS):
+        with recording_console(self.host, reader, timeout + _PERSON_SECONDS):
             start()
-            deadline = time.monotonic() + patience
+            deadline = time.monotonic() + timeout
             while True:
                 try:
                     facts = self._facts()
@@ -218,12 +218,12 @@ class Switch:
                 if self.host.is_vm and not self.driver.is_on():
                     raise self._not_booted("went off while it booted")
                 if time.monotonic() > deadline:
-                    raise self._not_booted(f"did not come up within {patience:.0f} s ({last})")
+                    raise self._not_booted(f"did not come up within {timeout:.0f} s ({last})")
                 time.sleep(0.25 if self.host.is_vm else 1)
 
     def _not_booted(self, how: str) -> BootError:
         self.driver.fetch_console()
-        self.driver.rule_out_own_fault()
+        self.driver.check_own_faults()
         log = console_log(self.host)
         hint = f". Its console log is {log}" if log.exists() else ""
         return BootError(f"{self.host.name} {how}{hint}")

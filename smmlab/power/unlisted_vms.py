@@ -15,20 +15,20 @@ from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 
 
-def stray_names(lab: Lab, listed: Collection[str]) -> list[str]:
+def unlisted_vm_names(lab: Lab, listed: Collection[str]) -> list[str]:
     names = sorted(folder.name for folder in (lab.state / "hosts").glob("*"))
     return [name for name in names if name not in listed and qemu.may_be_running(lab, name)]
 
 
 @contextmanager
-def stray_switch(controller: Host, name: str, settings: PowerSettings) -> Iterator[Switch]:
+def unlisted_vm_switch(controller: Host, name: str, settings: PowerSettings) -> Iterator[Switch]:
     login = shlex.join(["-F", str(ssh_config(controller.lab, name))])
     with SshTarget(name, name, arguments=login).session(root=True) as shell:
         host = replace(controller, name=name, is_vm=True, address=name, shell=shell)
         yield Switch(host, settings.model_copy(update={"power_driver": "qemu"}))
 
 
-def stop_strays(switches: Iterable[Switch]) -> list[str]:
+def stop_unlisted_vms(switches: Iterable[Switch]) -> list[str]:
     """Returns a line for each one that was on. One that fails keeps no other running."""
     stopped, problems = [], []
     for switch in switches:

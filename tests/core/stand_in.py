@@ -18,7 +18,7 @@ from smmlab.hosts.vm.site import Placement, write_placement
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.authority import Authority, stored_key
-from smmlab.provision.deploy.shown_keys import Showing, note_key
+from smmlab.provision.deploy.key_history import KeyOrigin, note_key
 from smmlab.provision.flash.record import Journal
 from smmlab.results.lab_id import own_id
 
@@ -36,7 +36,7 @@ def fill(lab, host="vm1"):
     login_key(lab)
     host_key(lab, host)
     Authority(lab)
-    note_key(lab, "0" * 64, Showing(host=host, boot_id=None))
+    note_key(lab, "0" * 64, KeyOrigin(host=host, boot_id=None))
     write_json(folder / "flashed-roms.json", [{"build_id": BUILD, "measurements": {}}])
     Journal(lab, host).update(booted_build=BUILD)
     write_placement(lab, host, Placement())

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smmlab.core.boards import all_boards
+from smmlab.firmware.rom.board_checks import MICROCODE_FILE, faults
 from smmlab.firmware.rom.cbfs import CbfsFile, cbfs_files
 from smmlab.firmware.rom.descriptor import parse_descriptor
-from smmlab.firmware.rom.fitness import MICROCODE_FILE, faults
 from smmlab.firmware.rom.gbe import mac_address
 from smmlab.firmware.rom.handler import BINDING_MARKER, find_handler
 from smmlab.firmware.rom.image import MIB, Image

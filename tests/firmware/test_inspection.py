@@ -6,7 +6,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
 from smmlab.firmware import build_rom
 from smmlab.firmware.cache import Entry
-from smmlab.firmware.rom.fitness import MICROCODE_FILE
+from smmlab.firmware.rom.board_checks import MICROCODE_FILE
 from smmlab.firmware.rom.handler import BINDING_MARKER, find_handler
 
 RAMSTAGE = "fallback/ramstage"

@@ -9,7 +9,7 @@ from smmlab.core.places import cache_dir
 from smmlab.core.process import run_program
 from smmlab.firmware.coreboot import build_coreboot
 from smmlab.firmware.microcode import fetch_microcode
-from smmlab.firmware.rom.fitness import MICROCODE_FILE, board_of
+from smmlab.firmware.rom.board_checks import MICROCODE_FILE, board_of
 from smmlab.firmware.rom.gbe import mac_address
 from smmlab.firmware.rom.image import MIB
 from smmlab.firmware.rom.microcode import microcode_updates

@@ -54,7 +54,7 @@ def laptop_rom(flavour="", bits=32, options="", build_id=None):
 
 def test_each_word_size_flavour_and_option_has_one_trial_of_its_own(host, tried):
     for choices in 2 * [{}, {"bits": 64}, {"flavour": "delay"}, {"options": "CONFIG_DEBUG_SMI=y"}]:
-        vm_self_test.require_trial(host, T60, laptop_rom(**choices))
+        vm_self_test.require_self_test(host, T60, laptop_rom(**choices))
     assert tried == [
         ("", 32, []),
         ("", 64, []),
@@ -65,17 +65,17 @@ def test_each_word_size_flavour_and_option_has_one_trial_of_its_own(host, tried)
 
 def test_a_pass_does_not_cover_other_glue(host, tried, tmp_path, monkeypatch):
     passed, untried = laptop_rom(), laptop_rom("delay")
-    vm_self_test.require_trial(host, T60, passed)
+    vm_self_test.require_self_test(host, T60, passed)
     recipes = tmp_path / "recipes"
     shutil.copytree(ASSETS / "firmware-builds", recipes, ignore=shutil.ignore_patterns("out"))
     (recipes / "glue/smm.c").write_text("edited")
     monkeypatch.setattr(coreboot, "_RECIPES", recipes)
 
-    vm_self_test.require_trial(host, T60, passed)
+    vm_self_test.require_self_test(host, T60, passed)
     with pytest.raises(LabError, match="not built from this smmlab's source"):
-        vm_self_test.require_trial(host, T60, untried)
+        vm_self_test.require_self_test(host, T60, untried)
     assert len(tried) == 1
-    vm_self_test.require_trial(host, T60, laptop_rom())
+    vm_self_test.require_self_test(host, T60, laptop_rom())
     assert len(tried) == 2
 
 
@@ -86,7 +86,7 @@ def test_a_failed_trial_leaves_no_pass(host, tried, monkeypatch):
     monkeypatch.setattr(vm_self_test, "boot_verdict", fail)
     for _ in range(2):
         with pytest.raises(LabError, match="failed its trial"):
-            vm_self_test.require_trial(host, T60, laptop_rom())
+            vm_self_test.require_self_test(host, T60, laptop_rom())
 
 
 def test_libreboot_from_git_or_from_an_archive_is_tried(host, tried):
@@ -96,7 +96,7 @@ def test_libreboot_from_git_or_from_an_archive_is_tried(host, tried):
     (folder / "manifest.json").write_text(json.dumps({"sources": {"lbmk": archive}}))
     for lbmk in ({"commit": release.commit}, archive):
         build_id = libreboot_build_id(release.target(T60, 2), lbmk, 32)
-        vm_self_test.require_trial(host, T60, laptop_rom(build_id=build_id))
+        vm_self_test.require_self_test(host, T60, laptop_rom(build_id=build_id))
     assert tried == 2 * [("", 32, [])]
 
 
@@ -109,7 +109,7 @@ def test_qemu_boots_the_laptops_32_bit_signer(host, monkeypatch, flavour, option
     monkeypatch.setattr(vm_self_test, "boot_verdict", lambda rom: booted.append(rom) or boot(rom))
     rom = laptop_rom(flavour, options=f"CONFIG_{option}=y" if option else "")
 
-    vm_self_test.require_trial(host, T60, rom)
+    vm_self_test.require_self_test(host, T60, rom)
 
     (in_vm,) = booted
     assert (in_vm.word_bits, in_vm.flavour) == (32, rom.flavour)

@@ -13,7 +13,7 @@ from smmlab.hosts.shell import Completed
 from smmlab.power.drivers import command, wol
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
-from smmlab.provision.flash.routes import Clip, Inside
+from smmlab.provision.flash.routes import ClipRoute, InternalRoute
 
 MAC = "00:1f:16:0a:0b:0c"
 DRIVERS = {
@@ -71,7 +71,7 @@ def switch(tmp_path, monkeypatch):
         settings = {**role_defaults(), **DRIVERS[driver], "power_driver": driver}
         settings |= {"power_boot_timeout": 1e-9, "power_shutdown_timeout": 1e-9}
         settings |= {"power_wol_address": "127.0.0.1", **more}
-        hands = SimpleNamespace(present=person, confirm=laptop.confirm)
+        hands = SimpleNamespace(is_interactive=person, confirm=laptop.confirm)
         host = Host(Lab(tmp_path), laptop.name, False, "127.0.0.1", laptop, print, hands)
         return Switch(host, PowerSettings(**settings))
 
@@ -84,18 +84,20 @@ def power_cycle(route, switch, wired=False):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_firmware_written_from_inside_starts_without_being_turned_on(switch, driver):
-    assert power_cycle(Inside, switch(Laptop(), driver)).boot_id == "1"
+    assert power_cycle(InternalRoute, switch(Laptop(), driver)).boot_id == "1"
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_person_is_asked_for_the_button_before_silence_counts(switch, driver):
     laptop = Laptop(up=False)
-    assert power_cycle(Clip, switch(laptop, driver, person=True)).boot_id == "1"
+    assert power_cycle(ClipRoute, switch(laptop, driver, person=True)).boot_id == "1"
 
 
-@pytest.mark.parametrize(("route", "person"), [(Inside, False), (Inside, True), (Clip, True)])
+@pytest.mark.parametrize(
+    ("route", "person"), [(InternalRoute, False), (InternalRoute, True), (ClipRoute, True)]
+)
 def test_firmware_that_was_started_and_stays_silent_is_at_fault(switch, route, person):
-    laptop = Laptop(up=route is Inside, boots=False)
+    laptop = Laptop(up=route is InternalRoute, boots=False)
     with pytest.raises(BootError):
         power_cycle(route, switch(laptop, "wol", person))
     assert laptop.starts
@@ -104,7 +106,7 @@ def test_firmware_that_was_started_and_stays_silent_is_at_fault(switch, route, p
 def test_a_laptop_that_is_seen_to_stay_off_is_no_failed_boot(switch):
     stays_off = switch(Laptop(up=False), "command", power_status_command="echo off")
     with pytest.raises(LabError, match="has not been tried") as raised:
-        power_cycle(Clip, stays_off, wired=True)
+        power_cycle(ClipRoute, stays_off, wired=True)
     assert not isinstance(raised.value, BootError)
 
 

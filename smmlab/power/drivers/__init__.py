@@ -33,10 +33,10 @@ class PowerDriver(ABC):
     def fetch_console(self) -> None:  # noqa: B027 (most have nothing to fetch)
         """Bring the console's log to the controller, if it is written elsewhere."""
 
-    def rule_out_own_fault(self) -> None:  # noqa: B027 (most cannot tell)
+    def check_own_faults(self) -> None:  # noqa: B027 (most cannot tell)
         """After a failed boot, raise if the cause lies here and not in the host's firmware."""
 
-    def excuse_for_silence(self) -> str | None:
+    def reason_to_boot_again(self) -> str | None:
         """Why a boot that has not come up deserves a second try, if it does."""
         return None
 

@@ -8,4 +8,4 @@ class Driver(PowerDriver):
 
     def turn_on(self) -> None:
         name = self.host.name
-        self.host.person.confirm(f"{name} does not answer. Turn it on, with no clip on its chip.")
+        self.host.prompt.confirm(f"{name} does not answer. Turn it on, with no clip on its chip.")

@@ -40,14 +40,14 @@ class Driver(PowerDriver):
     def is_on(self) -> bool:
         return qemu.running_pid(self.host.lab, self.host.name) is not None
 
-    def excuse_for_silence(self) -> str | None:
+    def reason_to_boot_again(self) -> str | None:
         machine, log = existing_machine(self.host.lab, self.host.name), console_log(self.host)
         handed_over = log.exists() and b"Booting from ROM" in log.read_bytes()
         if handed_over and machine.accelerator == "tcg" and machine.cpus > 1 and self.is_on():
             return "its kernel has stalled, as one with several emulated CPUs sometimes does"
         return None
 
-    def rule_out_own_fault(self) -> None:
+    def check_own_faults(self) -> None:
         lab, name = self.host.lab, self.host.name
         forwarded_ports(lab, name)  # raises if the way in is what is damaged
         machine, failure = existing_machine(lab, name), None

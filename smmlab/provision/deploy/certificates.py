@@ -16,7 +16,7 @@ from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.provision.deploy.authority import Authority, is_in_date, proven_key, stored_certificate
-from smmlab.provision.deploy.shown_keys import Showing, note_key
+from smmlab.provision.deploy.key_history import KeyOrigin, note_key
 from smmlab.provision.quotes.key_check import require_enclave_key
 from smmlab.provision.quotes.verify import point_of
 
@@ -63,8 +63,8 @@ def _check_key(host: Host, mode: Mode, request: bytes, boot_id: str, *, is_certi
         require_enclave_key(host, point_of(key))
     # Even if it is certified: a key that every boot makes would keep its first certificate.
     encoded = key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-    showing = Showing(host=host.name, boot_id=boot_id if mode.has_one_boot_key else None)
-    note_key(host.lab, hashlib.sha256(encoded).hexdigest(), showing)
+    origin = KeyOrigin(host=host.name, boot_id=boot_id if mode.has_one_boot_key else None)
+    note_key(host.lab, hashlib.sha256(encoded).hexdigest(), origin)
 
 
 def has_certificate_out_of_date(host: Host, modes: Sequence[Mode]) -> bool:

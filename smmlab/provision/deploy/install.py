@@ -18,7 +18,7 @@ from smmlab.hosts.deployed import units_of
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import ensure_packages, has_systemd
 from smmlab.hosts.sync import differing, sync_files, write_files
-from smmlab.provision.deploy.groups import NGINX_GROUPS_FILE, nginx_groups
+from smmlab.provision.deploy.tls_groups import NGINX_GROUPS_FILE, nginx_groups
 
 Workers = Annotated[int, Field(ge=1, le=64)]
 NO_SERVERS = ["none"]

@@ -10,27 +10,27 @@ from smmlab.core.places import Lab
 from smmlab.core.stored import read_json
 
 
-class Showing(BaseModel):
+class KeyOrigin(BaseModel):
     host: str
     boot_id: str | None  # None for a key that is meant to last
 
 
-def shown_keys(lab: Lab) -> dict[str, Showing] | None:
+def read_key_history(lab: Lab) -> dict[str, KeyOrigin] | None:
     advice = "Put it back, or delete it: the lab then forgets which keys it has been shown"
-    return read_json(_file(lab), dict[str, Showing], advice)
+    return read_json(_file(lab), dict[str, KeyOrigin], advice)
 
 
-def note_key(lab: Lab, fingerprint: str, showing: Showing) -> None:
+def note_key(lab: Lab, fingerprint: str, origin: KeyOrigin) -> None:
     """Raises if it is offered as the key of one boot, and was first shown elsewhere."""
     with locked(lab.state / ".shown-keys.lock"):
-        shown = shown_keys(lab) or {}
-        first = shown.setdefault(fingerprint, showing)
+        shown = read_key_history(lab) or {}
+        first = shown.setdefault(fingerprint, origin)
         write_json(_file(lab), {key: each.model_dump() for key, each in shown.items()})
-    if showing.boot_id is None or first == showing:
+    if origin.boot_id is None or first == origin:
         return
     if first.boot_id is None:
         raise LabError(f"it is a key that {first.host} has shown for a mode outside the enclave")
-    where = "in an earlier boot" if first.host == showing.host else f"as the key of {first.host}"
+    where = "in an earlier boot" if first.host == origin.host else f"as the key of {first.host}"
     raise LabError(
         f"the same key was shown {where}, so others may be able to make it too. If you have "
         "only renamed the host or used kexec, reboot it for a new key"

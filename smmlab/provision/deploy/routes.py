@@ -14,7 +14,7 @@ from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports
 from smmlab.hosts.vm.site import read_placement
 
-PATIENCE_SECONDS = 15
+TIMEOUT_SECONDS = 15
 Address = tuple[str, int]
 Route = Address | Path  # or the socket of an SSH forward
 
@@ -32,11 +32,11 @@ def endpoint(host: Host, mode: Mode) -> Address:
 
 def connect(route: Route) -> socket.socket:
     if isinstance(route, tuple):
-        connection = socket.create_connection(route, PATIENCE_SECONDS)
+        connection = socket.create_connection(route, TIMEOUT_SECONDS)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
     connection = socket.socket(socket.AF_UNIX)
-    connection.settimeout(PATIENCE_SECONDS)
+    connection.settimeout(TIMEOUT_SECONDS)
     try:
         connection.connect(str(route))
     except OSError:

@@ -12,7 +12,7 @@ from pathlib import Path
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.files import sync_folder
 from smmlab.core.places import Lab, data_dir
-from smmlab.firmware.rom.fitness import board_of, capacity
+from smmlab.firmware.rom.board_checks import board_of, capacity
 from smmlab.firmware.rom.gbe import mac_address
 from smmlab.firmware.rom.image import Image
 from smmlab.results.clock import is_future

@@ -12,53 +12,53 @@ from smmlab.hosts.vm.machine import CHIP
 from smmlab.hosts.vm.site import machine_of, read_placement
 
 
-def prepare_station(station: Session, host: Host, tool: str, programmer: str) -> str:
+def prepare_flash_host(flash_host: Session, host: Host, tool: str, programmer: str) -> str:
     """Returns the folder in which to work there."""
 
     def say(text: str) -> None:
-        host.say(f"on {station.name}, {text}")
+        host.say(f"on {flash_host.name}, {text}")
 
-    folder = _folder(station.name, host, programmer)
-    station.run(["mkdir", "-p", f"{folder}/flash"]).check()
-    if not _has_program(station, tool):
-        if tool != "flashrom" or station.name == CONTROLLER:
-            raise LabError(f"flash_tool is {tool}, which is not installed on {station.name}")
-        ensure_packages(station, [tool], say)
+    folder = _folder(flash_host.name, host, programmer)
+    flash_host.run(["mkdir", "-p", f"{folder}/flash"]).check()
+    if not _has_program(flash_host, tool):
+        if tool != "flashrom" or flash_host.name == CONTROLLER:
+            raise LabError(f"flash_tool is {tool}, which is not installed on {flash_host.name}")
+        ensure_packages(flash_host, [tool], say)
     if device := re.match(r"linux_spi:(?:.*,)?dev=([^,]+)", programmer):
-        _enable_spi(station, device[1], say)
+        _enable_spi(flash_host, device[1], say)
     if programmer.startswith("ch341a_spi"):
         host.say("many CH341A boards drive 5 V into the 3.3 V chip; use one that is mended")
     return folder
 
 
-def _folder(station: str, host: Host, programmer: str) -> str:
+def _folder(flash_host: str, host: Host, programmer: str) -> str:
     if host.is_vm:
         placed = read_placement(host.lab, host.name)
-        if station in (placed.machine, machine_of(host.lab, host.name)):
+        if flash_host in (placed.machine, machine_of(host.lab, host.name)):
             return placed.folder(host.lab, host.name)
         # Anywhere else, the dummy programmer would make a chip of its own and write that.
         if f"image={CHIP}" in re.split("[:,]", programmer):
             raise UsageError(
                 f"the chip of {host.name} is on {placed.machine}, so it cannot be flashed on "
-                f"{station}. Leave flash_host unset; if vm_host has changed, run `smmlab up`"
+                f"{flash_host}. Leave flash_host unset; if vm_host has changed, run `smmlab up`"
             )
-    return str(host.state) if station == CONTROLLER else f"/var/lib/smmlab/{host.name}"
+    return str(host.state) if flash_host == CONTROLLER else f"/var/lib/smmlab/{host.name}"
 
 
-def _has_program(station: Session, name: str) -> bool:
-    return station.run(["sh", "-c", 'command -v "$1"', "sh", name]).status == 0
+def _has_program(flash_host: Session, name: str) -> bool:
+    return flash_host.run(["sh", "-c", 'command -v "$1"', "sh", name]).status == 0
 
 
-def _enable_spi(station: Session, device: str, say: Callable[[str], None]) -> None:
+def _enable_spi(flash_host: Session, device: str, say: Callable[[str], None]) -> None:
     def exists() -> bool:
-        return station.run(["test", "-e", device]).status == 0
+        return flash_host.run(["test", "-e", device]).status == 0
 
-    if not exists() and station.name != CONTROLLER and _has_program(station, "raspi-config"):
+    if not exists() and flash_host.name != CONTROLLER and _has_program(flash_host, "raspi-config"):
         say("turning SPI on")
-        station.run(["raspi-config", "nonint", "do_spi", "0"]).check()
-        station.run(["udevadm", "settle"])
+        flash_host.run(["raspi-config", "nonint", "do_spi", "0"]).check()
+        flash_host.run(["udevadm", "settle"])
     if not exists():
         raise LabError(
-            f"{station.name} has no {device}. On a Raspberry Pi, put dtparam=spi=on in "
+            f"{flash_host.name} has no {device}. On a Raspberry Pi, put dtparam=spi=on in "
             "/boot/firmware/config.txt and reboot it"
         )

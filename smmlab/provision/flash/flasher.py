@@ -15,16 +15,16 @@ from smmlab.hosts.shell import Session
 from smmlab.hosts.software import require_supported
 from smmlab.power.switch import Switch
 from smmlab.provision.flash import backups, guards
+from smmlab.provision.flash.chip_write import read_twice
 from smmlab.provision.flash.confirm import confirm_firmware
 from smmlab.provision.flash.disk_boot import check_disk_boots
-from smmlab.provision.flash.lost_features import losses
+from smmlab.provision.flash.lost_features import lost_features
 from smmlab.provision.flash.ownership import check_not_another_hosts, identifiers
 from smmlab.provision.flash.record import Journal
 from smmlab.provision.flash.routes import Route, make_route
 from smmlab.provision.flash.settings import FlashSettings
 from smmlab.provision.flash.transaction import Transaction
-from smmlab.provision.flash.vm_self_test import require_trial
-from smmlab.provision.flash.writing import read_twice
+from smmlab.provision.flash.vm_self_test import require_self_test
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ class Flasher:
         self._settings, self._shell_on = settings, shell_on
         self._journal = Journal(self._host.lab, self._host.name, self._host.say)
 
-    def leave_alone(self, rom: Image, *, own: bool, may_boot: bool) -> Flashed | None:
+    def skip_if_current(self, rom: Image, *, own: bool, may_boot: bool) -> Flashed | None:
         """The outcome, if the host runs this build, or does once it is turned on.
 
         A user's `own` ROM may be an edited build that keeps its id, so only the chip can tell.
         """
         self._check_can_take(rom)
-        facts = self._catch_up()
+        facts = self._confirm_last_write()
         if own:
             return None
         expected = rom.build_id and self._journal.record.booted_build == rom.build_id
@@ -93,7 +93,7 @@ class Flasher:
         self._journal.update(graphics=self._check_host(route, facts, rom, libreboot=libreboot))
         self._require_consent(route, rom, as_it_is=False)
         if rom.enclave_hash and not self._host.is_vm:
-            require_trial(self._host, self._board, rom)
+            require_self_test(self._host, self._board, rom)
         route.claim(clips)
         return self._replace(route, rom, facts, as_it_is=False)
 
@@ -109,7 +109,7 @@ class Flasher:
                 "doubt. `restore --list` shows them all, and `restore BACKUP` takes one"
             )
         image = backups.load_backup(backups.find_backup(lab, host, first or name, self._host.say))
-        facts = self._switch.look() if preview else self._catch_up()
+        facts = self._switch.look() if preview else self._confirm_last_write()
         route = self._route(rescue=rescue)
         if route.internal and not facts:
             route = self._rescue_route() or route
@@ -130,16 +130,16 @@ class Flasher:
     ) -> Flashed:
         """`default` is the backup that a plain `restore` must take again, if none is on record."""
         with self._switch.despite_hold() if despite_hold else nullcontext():
-            programmer = route.reach(vouched=self._settings.flash_yes)
+            programmer = route.reach(confirmed=self._settings.flash_yes)
         try:
             chip = programmer.identify()
             guards.check_size(rom, chip)
             present = read_twice(programmer)
             earlier = self._fallback()
             self._check_whose_chip(route, present, facts, earlier, as_it_is=as_it_is)
-            way_back = self._back_up(route, present, earlier, as_it_is=as_it_is)
-            former = backups.load_backup(way_back)
-            image = rom if as_it_is else self._fitted(rom, former)
+            rollback_backup = self._back_up(route, present, earlier, as_it_is=as_it_is)
+            former = backups.load_backup(rollback_backup)
+            image = rom if as_it_is else self._with_own_mac(rom, former)
             if image != present:
                 if route.internal:
                     guards.check_chip_unlocked(self._host.name, chip, present)
@@ -150,11 +150,13 @@ class Flasher:
                 with suppress(LabError):
                     self._switch.boot()  # nothing was written, so leave it as it was found
             raise
-        transaction = Transaction(route, programmer, self._journal, way_back, self._rescue_route)
+        transaction = Transaction(
+            route, programmer, self._journal, rollback_backup, self._rescue_route
+        )
         if image != present:
             if not (as_it_is and self._journal.record.fallback):
-                self._journal.update(fallback=default or way_back.name)
-            for loss in losses(image, former, self._board):
+                self._journal.update(fallback=default or rollback_backup.name)
+            for loss in lost_features(image, former, self._board):
                 self._host.say(f"you lose {loss}")
             transaction.write(image)
         elif route.internal and facts and facts.build_id == image.build_id and self._settled:
@@ -162,7 +164,7 @@ class Flasher:
         else:
             self._host.say("the chip already holds this ROM")
             transaction.note_verified(image)
-        if route.needs_person and not self._host.person.present:
+        if route.needs_person and not self._host.prompt.is_interactive:
             how = "Shut it down" if route.internal else "Take the clip off, put its power back"
             due = f"a power cycle is due. {how}, turn it on, and run `smmlab up`"
             return Flashed(image != present, f"the chip is verified, and {due}", running=False)
@@ -177,18 +179,18 @@ class Flasher:
         *,
         as_it_is: bool,
     ) -> None:
-        vouched = self._settings.flash_clip_on == self._host.name
-        if as_it_is and (vouched or self._settings.flash_over_unknown):
+        confirmed = self._settings.flash_clip_on == self._host.name
+        if as_it_is and (confirmed or self._settings.flash_over_unknown):
             return
         # A chipset reaches no chip but its own, and a VM's is a file in its own folder.
-        if not (vouched or route.internal or self._host.is_vm):
+        if not (confirmed or route.internal or self._host.is_vm):
             running = facts.build_id if facts else None
             check_not_another_hosts(self._host, present, route.programmer_name, running)
         if as_it_is:
             guards.check_owns_backup(present, self._stored(), self._board)
         else:
             known = backups.load_backup(earlier) if earlier else next(self._stored(), None)
-            guards.check_same_machine(present, None if vouched else known, self._board)
+            guards.check_same_machine(present, None if confirmed else known, self._board)
 
     def _back_up(
         self, route: Route, present: Image, earlier: Path | None, *, as_it_is: bool
@@ -225,7 +227,7 @@ class Flasher:
         if not self._host.is_vm:
             backups.keep_second_copies(self._host.lab, paths, self._host.say)
 
-    def _fitted(self, rom: Image, former: Image) -> Image:
+    def _with_own_mac(self, rom: Image, former: Image) -> Image:
         if not self._board.has_descriptor:
             return rom
         for donor in chain([former], self._stored()):
@@ -238,7 +240,7 @@ class Flasher:
     def _stored(self) -> Iterator[Image]:
         return backups.whole_backups(self._host.lab, self._host.name)
 
-    def _catch_up(self) -> Facts | None:
+    def _confirm_last_write(self) -> Facts | None:
         """Look at the host, and note a power cycle that somebody has made since the last write."""
         facts, written = self._switch.look(), self._journal.record.unconfirmed
         if facts is None:
@@ -312,9 +314,9 @@ class Flasher:
             what += ", with the laptop's own MAC address"
         lines = [
             f"would back up the chip and write {what}, unless it holds that, "
-            f"through {route.spec} on {route.station.name}; and then power-cycle it"
+            f"through {route.spec} on {route.flash_host.name}; and then power-cycle it"
         ]
-        lines += [f"you would lose {loss}" for loss in losses(rom, None, self._board)]
+        lines += [f"you would lose {loss}" for loss in lost_features(rom, None, self._board)]
         return "\n".join(lines)
 
     def _route(self, *, rescue: bool) -> Route:

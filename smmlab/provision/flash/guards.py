@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from smmlab.core.boards import Board
 from smmlab.core.errors import LabError
 from smmlab.firmware.manifests import find_manifest
-from smmlab.firmware.rom.fitness import capacity, faults, other_board
+from smmlab.firmware.rom.board_checks import capacity, faults, other_board
 from smmlab.firmware.rom.gbe import PLACEHOLDER_MAC, gbe_region, mac_address
 from smmlab.firmware.rom.image import LOCK_OPTION, Image
 from smmlab.hosts.facts import Facts

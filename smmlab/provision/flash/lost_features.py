@@ -4,7 +4,7 @@ from smmlab.core.boards import Board
 from smmlab.firmware.rom.image import Image
 
 
-def losses(rom: Image, present: Image | None, board: Board) -> list[str]:
+def lost_features(rom: Image, present: Image | None, board: Board) -> list[str]:
     """`present` is what the chip holds, if that is known."""
     if board.emulated:
         return []

@@ -12,7 +12,7 @@ from smmlab.provision.flash import backups
 from smmlab.provision.flash.record import Journal, Record
 
 
-class _Sign(IntEnum):
+class _Evidence(IntEnum):
     """That a chip is a certain host's, from the weakest to the strongest."""
 
     NONE = 0
@@ -25,12 +25,12 @@ class _Sign(IntEnum):
 
 
 _REASONS = {
-    _Sign.RECORD_DAMAGED: "may be that of {host}, whose record {record} is damaged",
-    _Sign.HALF_WRITTEN: "may be that of {host}, which this programmer left half written",
-    _Sign.BACKUP: "holds what the lab backed up from {host}",
-    _Sign.BUILD: "holds the build that {host} runs",
-    _Sign.CONTENTS: "holds what the lab last saw on {host}",
-    _Sign.MAC: "has the MAC address of {host}",
+    _Evidence.RECORD_DAMAGED: "may be that of {host}, whose record {record} is damaged",
+    _Evidence.HALF_WRITTEN: "may be that of {host}, which this programmer left half written",
+    _Evidence.BACKUP: "holds what the lab backed up from {host}",
+    _Evidence.BUILD: "holds the build that {host} runs",
+    _Evidence.CONTENTS: "holds what the lab last saw on {host}",
+    _Evidence.MAC: "has the MAC address of {host}",
 }
 
 
@@ -59,12 +59,14 @@ def check_not_another_hosts(
     """
     own_record = Journal(host.lab, host.name).record
     own = _sign(host.lab, host.name, contents, programmer)
-    if own != _Sign.MAC and own_record.rejected == fingerprint(contents):
+    if own != _Evidence.MAC and own_record.rejected == fingerprint(contents):
         raise _refusal(host, "holds what a rollback found in place of the ROM just written")
     if running_build and running_build == contents.build_id:
-        own = max(own, _Sign.BUILD)
-    if own == _Sign.BUILD and not own_record.holds:  # its build is all that the lab can know of it
-        own = _Sign.CONTENTS
+        own = max(own, _Evidence.BUILD)
+    if (
+        own == _Evidence.BUILD and not own_record.holds
+    ):  # its build is all that the lab can know of it
+        own = _Evidence.CONTENTS
     recorded = {path.parent.name for path in host.lab.host_state("").glob("*/flash.json")}
     for other in sorted({*recorded, *backups.hosts_with_backups(host.lab)} - {host.name}):
         sign = _sign(host.lab, other, contents, programmer)
@@ -72,7 +74,7 @@ def check_not_another_hosts(
             record = Journal(host.lab, other).path
             raise _refusal(host, _REASONS[sign].format(host=other, record=record))
     is_vendors = contents.has_reset_vector and not contents.files
-    if own == _Sign.NONE and is_vendors and _holds_a_build(own_record):
+    if own == _Evidence.NONE and is_vendors and _holds_a_build(own_record):
         raise _refusal(host, f"holds a vendor BIOS, but {host.name} last held the lab's firmware")
 
 
@@ -89,24 +91,24 @@ def _refusal(host: Host, reason: str) -> LabError:
     )
 
 
-def _sign(lab: Lab, host: str, contents: Image, programmer: str) -> _Sign:
+def _sign(lab: Lab, host: str, contents: Image, programmer: str) -> _Evidence:
     record = Journal(lab, host).record
     written = record.unconfirmed
     mac = mac_address(contents.data)
     has_own_mac = mac not in (None, PLACEHOLDER_MAC)
     if has_own_mac and any(mac_address(b.data) == mac for b in backups.whole_backups(lab, host)):
-        return _Sign.MAC
+        return _Evidence.MAC
     if fingerprint(contents) in record.holds:
-        return _Sign.CONTENTS
+        return _Evidence.CONTENTS
     if has_own_mac:
-        return _Sign.NONE
+        return _Evidence.NONE
     builds = (record.booted_build, written and written.build_id, *record.holds)
     if contents.build_id and contents.build_id in builds:
-        return _Sign.BUILD
+        return _Evidence.BUILD
     if not contents.is_blank and backups.has_backup_of(lab, host, contents):
-        return _Sign.BACKUP
+        return _Evidence.BACKUP
     if written and not written.verified and written.programmer == programmer:
-        return _Sign.HALF_WRITTEN
+        return _Evidence.HALF_WRITTEN
     if record.damaged and contents.is_coreboot:
-        return _Sign.RECORD_DAMAGED
-    return _Sign.NONE
+        return _Evidence.RECORD_DAMAGED
+    return _Evidence.NONE

@@ -14,7 +14,7 @@ from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Session
 from smmlab.power.switch import Switch
 from smmlab.provision.flash import guards
-from smmlab.provision.flash.flash_host import prepare_station
+from smmlab.provision.flash.flash_host import prepare_flash_host
 from smmlab.provision.flash.programmer import Programmer
 from smmlab.provision.flash.settings import FlashSettings
 
@@ -26,15 +26,15 @@ class Route(ABC):
     boot_id: str | None = None  # of the system that does the writing, if that is the host's
 
     def __init__(
-        self, switch: Switch, board: Board, settings: FlashSettings, spec: str, station: Session
+        self, switch: Switch, board: Board, settings: FlashSettings, spec: str, flash_host: Session
     ) -> None:
         self.switch, self.host, self.board = switch, switch.host, board
-        self.settings, self.spec, self.station = settings, spec, station
+        self.settings, self.spec, self.flash_host = settings, spec, flash_host
 
     @property
     def programmer_name(self) -> str:
         """The same for all hosts that share a programmer."""
-        return f"{self.station.name} {self.spec}"
+        return f"{self.flash_host.name} {self.spec}"
 
     @property
     @abstractmethod
@@ -42,8 +42,8 @@ class Route(ABC):
         """Whether a power cycle around this route takes someone's hands."""
 
     @abstractmethod
-    def reach(self, *, vouched: bool) -> Programmer:
-        """Make it safe to touch the chip. `vouched`: the user has said that the host is off."""
+    def reach(self, *, confirmed: bool) -> Programmer:
+        """Make it safe to touch the chip. `confirmed`: the user has said that the host is off."""
 
     @abstractmethod
     def power_cycle(self) -> Facts: ...
@@ -51,34 +51,34 @@ class Route(ABC):
     def claim(self, clips: Path) -> None:  # noqa: B027 (a chipset is its host's alone)
         """Note in that folder which host has the programmer, as the next may name it too."""
 
-    def chip_is_whole(self) -> None:
+    def after_verified_write(self) -> None:
         self.switch.release()
 
     def _boot(self) -> Facts:
         """A laptop that was never turned on says nothing about its firmware."""
-        name, person = self.host.name, self.host.person
+        name, prompt = self.host.name, self.host.prompt
         try:
             return self.switch.boot()
         except BootError:
-            if not self.switch.may_not_start:
+            if not self.switch.may_stay_off:
                 raise
-            if not person.present:
+            if not prompt.is_interactive:
                 if self.switch.driver.is_on() is False:
                     raise LabError(
                         f"{name} is still off, so what is on its chip has not been tried. "
                         "Turn it on yourself, and run `smmlab up`"
                     ) from None
                 raise
-        person.confirm(f"{name} does not answer. If its power light is off, press its button.")
+        prompt.confirm(f"{name} does not answer. If its power light is off, press its button.")
         return self.switch.boot()
 
     def _programmer(self) -> Programmer:
         tool = self.settings.flash_tool
-        folder = prepare_station(self.station, self.host, tool, self.spec)
-        return Programmer(self.station, folder, tool, self.spec, self.settings.flash_chip)
+        folder = prepare_flash_host(self.flash_host, self.host, tool, self.spec)
+        return Programmer(self.flash_host, folder, tool, self.spec, self.settings.flash_chip)
 
 
-class Inside(Route):
+class InternalRoute(Route):
     """The host's own chipset, while the host runs."""
 
     internal = True
@@ -87,7 +87,7 @@ class Inside(Route):
     def needs_person(self) -> bool:
         return self.switch.driver.needs_person
 
-    def reach(self, *, vouched: bool) -> Programmer:
+    def reach(self, *, confirmed: bool) -> Programmer:
         facts = self.switch.boot()
         guards.check_running_host(self.host.name, facts, self.board)
         self.boot_id = facts.boot_id
@@ -95,14 +95,14 @@ class Inside(Route):
 
     def power_cycle(self) -> Facts:
         # A restart runs the new firmware too, and does not depend on being turned on again.
-        if self.switch.may_not_start:
+        if self.switch.may_stay_off:
             with suppress(BootError):
                 return self.switch.reboot()
         self.switch.shut_down()
         return self._boot()
 
 
-class Clip(Route):
+class ClipRoute(Route):
     """An external programmer, which would fight a powered chipset for the bus."""
 
     internal = False
@@ -117,47 +117,47 @@ class Clip(Route):
             return
         note = clips / hashlib.sha256(self.programmer_name.encode()).hexdigest()
         self._must_be_moved = note.exists()
-        if self._must_be_moved and not (self.needs_person and self.host.person.present):
+        if self._must_be_moved and not (self.needs_person and self.host.prompt.is_interactive):
             raise LabError(
                 f"its programmer was last on {note.read_text()}, and may still be. "
                 f"Move the clip, and run this again with --limit {self.host.name}"
             )
         write_atomically(note, self.host.name)
 
-    def reach(self, *, vouched: bool) -> Programmer:
+    def reach(self, *, confirmed: bool) -> Programmer:
         programmer = self._programmer()
         if self.needs_person:
-            self._have_it_unplugged(vouched=vouched and not self._must_be_moved)
+            self._have_it_unplugged(confirmed=confirmed and not self._must_be_moved)
         else:
             self.switch.shut_down()
         return programmer
 
     def power_cycle(self) -> Facts:
         if self.needs_person:
-            self.host.person.confirm(
+            self.host.prompt.confirm(
                 f"Unplug the programmer, unclip {self.host.name}, and put its power back."
             )
         self.switch.release()
         return self._boot()
 
-    def chip_is_whole(self) -> None:
+    def after_verified_write(self) -> None:
         if self.needs_person:
             self.switch.hold(_CLIPPED)
         else:
             self.switch.release()
 
-    def _have_it_unplugged(self, *, vouched: bool) -> None:
-        name, person = self.host.name, self.host.person
+    def _have_it_unplugged(self, *, confirmed: bool) -> None:
+        name, prompt = self.host.name, self.host.prompt
         running = bool(self.switch.look() or self.switch.driver.is_on())
         request = f"Turn {name} off, take out its battery and charger, and then attach the clip."
-        if running and not person.present:
+        if running and not prompt.is_interactive:
             raise LabError(f"{name} is on, so its chip must not be touched. {request}")
         if running:
             self.switch.shut_down()
-        if running or not vouched:
-            if not person.present:
+        if running or not confirmed:
+            if not prompt.is_interactive:
                 raise LabError(f"{request} Then say so with --yes.")
-            person.confirm(request)
+            prompt.confirm(request)
             if self.switch.look():
                 raise LabError(f"{name} still answers, so its chip must not be touched")
         self.switch.hold(_CLIPPED)
@@ -173,25 +173,32 @@ def make_route(
 ) -> Route:
     host = switch.host
     prefix = "flash_rescue" if rescue else "flash"
-    spec, station = getattr(settings, f"{prefix}_programmer"), getattr(settings, f"{prefix}_host")
+    spec, flash_host = (
+        getattr(settings, f"{prefix}_programmer"),
+        getattr(settings, f"{prefix}_host"),
+    )
     kind = spec.partition(":")[0]
     if not spec:
         raise UsageError(f"{host.name} has no {prefix}_programmer in the inventory")
     # A VM is written unasked, and a variable meant for the laptops must not lead it to one.
     if host.is_vm and kind != "dummy":
         raise UsageError(f"{host.name} is a VM, so its {prefix}_programmer must be dummy: {spec}")
-    if kind == "internal" and (rescue or station != host.name):
+    if kind == "internal" and (rescue or flash_host != host.name):
         raise UsageError(
-            f"{prefix}_programmer is internal, which would write the firmware of {station}. "
+            f"{prefix}_programmer is internal, which would write the firmware of {flash_host}. "
             + ("A rescue needs a clip" if rescue else f"Leave flash_host unset for {host.name}")
         )
-    if kind == "linux_mtd" and station == CONTROLLER:
+    if kind == "linux_mtd" and flash_host == CONTROLLER:
         raise UsageError(
             f"{prefix}_programmer is linux_mtd, which may be the controller's own chip"
         )
-    if kind != "internal" and station == host.name:
+    if kind != "internal" and flash_host == host.name:
         raise UsageError(f"{host.name} must be off under a clip, so it cannot be its {prefix}_host")
-    route = Inside if kind == "internal" else Clip
+    route = InternalRoute if kind == "internal" else ClipRoute
     return route(
-        switch, board, settings, spec, host.shell if route is Inside else shell_on(station)
+        switch,
+        board,
+        settings,
+        spec,
+        host.shell if route is InternalRoute else shell_on(flash_host),
     )

@@ -14,13 +14,18 @@ from smmlab.provision.flash.backups import (
     load_backup,
     store_backup,
 )
+from smmlab.provision.flash.chip_write import (
+    put_back,
+    read_twice,
+    uninterrupted,
+    write_and_read_back,
+)
 from smmlab.provision.flash.confirm import confirm_firmware
 from smmlab.provision.flash.ownership import fingerprint, identifiers
 from smmlab.provision.flash.programmer import Programmer
 from smmlab.provision.flash.record import Journal, Write
 from smmlab.provision.flash.recovery import recovery_steps
 from smmlab.provision.flash.routes import Route
-from smmlab.provision.flash.writing import put_back, read_twice, uninterrupted, write_and_read_back
 
 
 class FlashError(LabError):
@@ -32,7 +37,7 @@ class Transaction:
     route: Route
     programmer: Programmer
     journal: Journal
-    way_back: Path
+    rollback_backup: Path
     rescue: Callable[[], Route | None]
 
     def write(self, image: Image) -> None:
@@ -49,7 +54,7 @@ class Transaction:
                 # Nobody was asked to move the clip, and a half-written chip can hold anything.
                 self._put_back(cause)
                 raise FlashError(
-                    f"{cause}\nThe chip holds {self.way_back.name}, verified"
+                    f"{cause}\nThe chip holds {self.rollback_backup.name}, verified"
                 ) from None
             self.note_verified(image)
         host.say("written, and read back equal")
@@ -61,7 +66,7 @@ class Transaction:
         self.journal.update(
             unconfirmed=unconfirmed, holds=identifiers(image), broken=None, damaged=False
         )
-        self.route.chip_is_whole()
+        self.route.after_verified_write()
 
     def start(self, image: Image) -> Facts:
         """Power-cycle onto the image, or else return to the backup."""
@@ -70,7 +75,7 @@ class Transaction:
             facts = self.route.power_cycle()
             confirm_firmware(self.route.host, facts, written)
         except BootError as error:
-            former = load_backup(self.way_back)
+            former = load_backup(self.rollback_backup)
             if former == image:
                 self.journal.update(unconfirmed=None)
                 raise
@@ -106,7 +111,7 @@ class Transaction:
         try:
             if self.route.internal and not self.route.switch.look():
                 self.route = self._rescue_route()
-            self.programmer = self.route.reach(vouched=False)
+            self.programmer = self.route.reach(confirmed=False)
             self.programmer.identify()
             present = read_twice(self.programmer)
         except LabError as error:
@@ -119,7 +124,7 @@ class Transaction:
         try:
             facts = self.route.power_cycle()
         except LabError as error:
-            if isinstance(error, BootError) and self.route.switch.may_not_start:
+            if isinstance(error, BootError) and self.route.switch.may_stay_off:
                 raise FlashError(
                     f"{host.name} is silent on its backup too, so the new firmware may be good. "
                     f"The backup was put back and verified, and {error}"
@@ -155,7 +160,7 @@ class Transaction:
 
     def _put_back(self, cause: str) -> None:
         try:
-            former = load_backup(self.way_back)
+            former = load_backup(self.rollback_backup)
             self._begin(former)
             put_back(self.programmer, former, self.route.host.say)
         except LabError as error:
@@ -165,6 +170,6 @@ class Transaction:
 
     def _give_up(self, cause: str, *, still_running: bool) -> NoReturn:
         host = self.route.host
-        steps = recovery_steps(host, self.way_back, still_running=still_running)
+        steps = recovery_steps(host, self.rollback_backup, still_running=still_running)
         self.journal.update(broken=f"{cause}\n{steps}")
         raise FlashError(f"{host.name} is marked broken: {cause}\n{steps}")

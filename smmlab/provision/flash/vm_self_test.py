@@ -19,7 +19,7 @@ _DEADLINE_SECONDS = 120
 _HANDLER_OPTIONS = ("DEBUG_SMI", "FATAL_ASSERTS")
 
 
-def require_trial(host: Host, board: Board, rom: Image) -> None:
+def require_self_test(host: Host, board: Board, rom: Image) -> None:
     passed = pass_mark(host.lab, rom)
     if passed.exists():
         return

@@ -20,7 +20,7 @@ from smmlab.power.switch import Switch
 _BY_HAND = f"Add {KERNEL_ARGUMENT} to the kernel's arguments in the boot loader that it uses"
 
 
-def why_pass_over(switch: Switch, facts: Facts | None) -> str | None:
+def reason_to_skip(switch: Switch, facts: Facts | None) -> str | None:
     """Before flashing, a laptop may be off for its clip, or in a state that must be kept."""
     if facts is None:
         return "it does not answer"

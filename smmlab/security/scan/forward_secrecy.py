@@ -6,7 +6,7 @@ Their recorded hellos are sent from here, as testssl.sh takes about a second for
 import io
 from collections.abc import Iterable, Sequence
 
-from smmlab.provision.deploy.routes import PATIENCE_SECONDS
+from smmlab.provision.deploy.routes import TIMEOUT_SECONDS
 from smmlab.results.scans import EPHEMERAL_EXCHANGES, Suite
 from smmlab.security.scan.client_hello import HANDSHAKE, RECORD_HEADER_BYTES, send_hello
 from smmlab.security.scan.facts import suites_by_code
@@ -50,7 +50,7 @@ def negotiated_suite(target: Target, client: SimulatedClient) -> str:
     """Its code in hexadecimal, or nothing if the server refuses this client."""
     hello = _addressed_to(target.name, bytes.fromhex(client.hello))
     try:
-        answer = send_hello(target, hello, PATIENCE_SECONDS)
+        answer = send_hello(target, hello, TIMEOUT_SECONDS)
     except OSError as error:
         raise ScanError(f"the server was lost during the scan: {error}") from None
     if answer is None:

@@ -23,7 +23,7 @@ def lenient_context() -> ssl.SSLContext:
 
 def check_reachable(target: Target) -> Target:
     """Returns it with the address that answered, so that no name is looked up twice."""
-    seconds = routes.PATIENCE_SECONDS
+    seconds = routes.TIMEOUT_SECONDS
     try:
         answer = send_hello(target, _client_hello(target.name), seconds)
     except ConnectionRefusedError:

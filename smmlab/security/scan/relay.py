@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from smmlab.provision.deploy.routes import PATIENCE_SECONDS
+from smmlab.provision.deploy.routes import TIMEOUT_SECONDS
 from smmlab.security.scan.client_hello import (
     HANDSHAKE,
     SSL2,
@@ -21,7 +21,7 @@ from smmlab.security.scan.target import Target
 
 _LONG_WAIT_SECONDS = 4  # testssl.sh waits for at least 5
 # Longer than testssl.sh waits, so that an answer that came too late for it is seen.
-_ANSWER_SECONDS = 2 * PATIENCE_SECONDS
+_ANSWER_SECONDS = 2 * TIMEOUT_SECONDS
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def relayed(target: Target) -> Iterator[socket.socket]:
         carrier.start()
         try:
             with ours:
-                ours.settimeout(PATIENCE_SECONDS)
+                ours.settimeout(TIMEOUT_SECONDS)
                 yield ours
         finally:
             stop.shutdown(socket.SHUT_WR)
@@ -81,7 +81,7 @@ def _carry(
     client: socket.socket, target: Target, stopped: socket.socket, failures: list[OSError]
 ) -> None:
     with client, suppress(OSError):
-        client.settimeout(PATIENCE_SECONDS)
+        client.settimeout(TIMEOUT_SECONDS)
         opening = _first_record(client, stopped)
         if is_incomplete(opening):
             return

@@ -12,7 +12,7 @@ from pathlib import Path
 from cryptography import x509
 
 from smmlab.hosts.vm.network import LOOPBACK
-from smmlab.provision.deploy.routes import PATIENCE_SECONDS, join_address
+from smmlab.provision.deploy.routes import TIMEOUT_SECONDS, join_address
 from smmlab.security.scan.depths import Checks
 from smmlab.security.scan.reachability import check_reachable
 from smmlab.security.scan.sandbox import AUTHORITIES, WORK, SandboxedProcess, sandboxed, work_folder
@@ -29,7 +29,7 @@ _ENVIRONMENT = {
     "SSL_CERT_FILE": "/dev/null",
     "NO_ENGINE": "true",
     "HEADER_MAXSLEEP": "15",  # a busy emulated server must not be taken for one without HTTP
-    "MAX_WAITSOCK": str(PATIENCE_SECONDS),  # nor for one without the protocol that was asked for
+    "MAX_WAITSOCK": str(TIMEOUT_SECONDS),  # nor for one without the protocol that was asked for
 }
 
 

@@ -16,7 +16,7 @@ from smmlab.hosts.vm.network import forwarded_ports
 from smmlab.hosts.vm.site import open_site, placement_record, read_placement
 from smmlab.power.switch import read_hold
 from smmlab.provision.deploy.authority import stored_certificate, stored_key
-from smmlab.provision.deploy.shown_keys import shown_keys
+from smmlab.provision.deploy.key_history import read_key_history
 from smmlab.provision.flash.record import read_record
 from smmlab.provision.quotes.enrolment import stored_pin
 from smmlab.provision.quotes.flashed import flashed_roms
@@ -61,7 +61,7 @@ def _failures(readers: Iterator[Reader], state: Literal["fault", "note"]) -> Ite
 
 
 def _readers(lab: Lab) -> Iterator[Reader]:
-    for of_lab in (known_id, stored_login_key, stored_certificate, stored_key, shown_keys):
+    for of_lab in (known_id, stored_login_key, stored_certificate, stored_key, read_key_history):
         yield partial(of_lab, lab)
     of_host = (
         *(placement_record, read_machine, forwarded_ports),

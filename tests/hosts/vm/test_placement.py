@@ -18,7 +18,7 @@ from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.network import reserve_ports, ssh_config
 from smmlab.hosts.vm.site import Site, new_placement, read_placement, write_placement
 from smmlab.hosts.vm.transfer import PIECE_SIZE, hand_over
-from smmlab.provision.flash.flash_host import prepare_station
+from smmlab.provision.flash.flash_host import prepare_flash_host
 from tests.hosts.vm.other_machine import needs_root, other_machine
 
 DEAD = "[servers]\nbox ansible_host=127.0.0.1 ansible_ssh_executable=/bin/false\n"
@@ -108,7 +108,7 @@ def test_a_chip_is_flashed_only_where_it_is(tmp_path, shell):
     place_on_dead_box(Lab(tmp_path), "vm1")
     host = Host(Lab(tmp_path), "vm1", True, "vm1", shell, print, None)
     with pytest.raises(UsageError, match="the chip of vm1 is on box"):
-        prepare_station(shell, host, "flashrom", "dummy:emulate=MX25L6436,image=chip.bin")
+        prepare_flash_host(shell, host, "flashrom", "dummy:emulate=MX25L6436,image=chip.bin")
 
 
 def test_a_vm_on_a_dead_machine_is_never_taken_for_off(lab_with_lost_vm):

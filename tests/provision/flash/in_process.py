@@ -69,7 +69,7 @@ class Bench:
         patch.setattr(switch.Switch, "release", self._as_step("release", switch.Switch.release))
         patch.setattr(backups, "_write_new", self._as_step("back up", backups._write_new))
         patch.setattr(routes.Route, "_programmer", lambda route: Programmer(self, route))
-        patch.setattr(flasher, "require_trial", lambda *_, **__: None)
+        patch.setattr(flasher, "require_self_test", lambda *_, **__: None)
         patch.setattr(confirm, "ensure_packages", lambda *_: None)
         patch.setattr(confirm, "sync_files", lambda *_: None)
         program = lab.root.parent / "smmlab-ctl"
@@ -101,7 +101,7 @@ class Laptop:
         self.chip = self.original = contents
         self.half_written, self.writes, self.write_faults = False, 0, []
         self.on_power_on = lambda: None
-        self.person = SimpleNamespace(present=False)
+        self.prompt = SimpleNamespace(is_interactive=False)
         self.power = "off"
         if on:
             self.turn_on()
@@ -121,7 +121,7 @@ class Laptop:
         """As the action plugin does for `up`."""
         command, image = self._flasher(settings), Image(rom)
         with tempfile.TemporaryDirectory() as clips:
-            done = command.leave_alone(image, own=False, may_boot=True)
+            done = command.skip_if_current(image, own=False, may_boot=True)
             return done or command.flash(image, libreboot=False, clips=Path(clips))
 
     def restore(self, name="", *, rescue=False, **settings):
@@ -143,7 +143,7 @@ class Laptop:
 
     def _flasher(self, settings):
         bench = self.bench
-        host = Host(bench.lab, self.name, False, "", Shell(self), bench.said.append, self.person)
+        host = Host(bench.lab, self.name, False, "", Shell(self), bench.said.append, self.prompt)
         power = {"power_driver": "manual", "power_exclusive": False, "power_wol_mac": ""}
         power |= {"power_boot_timeout": 1e-9, "power_shutdown_timeout": 1e-9}
         power_switch = switch.Switch(host, PowerSettings(**POWER_DEFAULTS | power))

@@ -7,7 +7,7 @@ import pytest
 from smmlab.core.errors import LabError
 from smmlab.core.packages import LIST_INSTALLED
 from smmlab.hosts.shell import Completed
-from smmlab.provision.flash.flash_host import prepare_station
+from smmlab.provision.flash.flash_host import prepare_flash_host
 
 DEVICE = "/dev/spidev0.0"
 PROGRAMMER = f"linux_spi:dev={DEVICE},spispeed=2048"
@@ -37,9 +37,9 @@ class Pi:
         return True
 
 
-def prepare(station, tool="flashrom"):
+def prepare(flash_host, tool="flashrom"):
     host = SimpleNamespace(name="x200a", is_vm=False, state="state", say=print)
-    return prepare_station(station, host, tool, PROGRAMMER)
+    return prepare_flash_host(flash_host, host, tool, PROGRAMMER)
 
 
 def test_a_new_pi_gets_flashrom_and_spi_once():

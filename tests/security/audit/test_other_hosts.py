@@ -5,7 +5,7 @@ import json
 import pytest
 
 from smmlab.core.boards import all_boards
-from smmlab.firmware.rom.fitness import faults
+from smmlab.firmware.rom.board_checks import faults
 from smmlab.firmware.rom.image import Image
 from smmlab.security.audit.probe import PROGRAM
 from tests.hosts.vm.other_machine import needs_root, other_machine

@@ -49,7 +49,7 @@ def test_a_server_that_is_not_tls(reply, cause):
 
 
 def test_a_stalled_server(monkeypatch):
-    monkeypatch.setattr(routes, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(routes, "TIMEOUT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         assert "stalled" in error_of(parse_target(f"127.0.0.1:{deaf.getsockname()[1]}", None))
 
@@ -58,7 +58,7 @@ def test_a_stalled_server(monkeypatch):
     ("fate", "cause"), [(signal.SIGKILL, "refused"), (signal.SIGSTOP, "stall")]
 )
 def test_a_server_that_is_lost_during_the_scan(tmp_path, site, monkeypatch, fate, cause):
-    monkeypatch.setattr(routes, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(routes, "TIMEOUT_SECONDS", 2)
     monkeypatch.setattr(testssl, "_WATCH_SECONDS", 0.3)
     watch = testssl._watch
     with nginx(tmp_path, site) as (target, process):
