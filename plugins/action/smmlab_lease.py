@@ -8,7 +8,7 @@ from pydantic import Field
 
 from smmlab.ansible.action import LabAction, Result
 from smmlab.core.errors import LabError
-from smmlab.hosts.lease.acquire import spot_of, take_all
+from smmlab.hosts.lease.acquire import lease_location, take_all
 from smmlab.hosts.lease.lease import Lease, LeaseSeconds
 
 
@@ -18,13 +18,18 @@ class ActionModule(LabAction):
         lease_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)],
         lease_seconds: LeaseSeconds,
     ) -> Result:
-        tenure, names = self.tenure, [str(name) for name in self.variables["ansible_play_hosts"]]
-        if tenure.owner is None:
-            tenure.begin(self.playbook.pid, ["ansible-playbook", *sys.argv[1:]])
+        lease_set, names = (
+            self.lease_set,
+            [str(name) for name in self.variables["ansible_play_hosts"]],
+        )
+        if lease_set.owner is None:
+            lease_set.begin(self.playbook.pid, ["ansible-playbook", *sys.argv[1:]])
         leases = []
-        for name in [name for name in names if tenure.lease_seconds(name) is None]:
-            tenure.enlist(name, lease_seconds)
+        for name in [name for name in names if lease_set.lease_seconds(name) is None]:
+            lease_set.add_host(name, lease_seconds)
             with suppress(LabError):  # that host's own next step says what is wrong with it
-                leases.append(Lease(tenure, spot_of(self.host_named(name), lease_seconds)))
+                leases.append(
+                    Lease(lease_set, lease_location(self.host_named(name), lease_seconds))
+                )
         take_all(leases, lease_wait, self.say)
-        return {"busy": [name for name in names if tenure.refusal(name)]}
+        return {"busy": [name for name in names if lease_set.refusal(name)]}

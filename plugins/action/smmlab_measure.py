@@ -6,8 +6,8 @@ from smmlab.ansible.action import Result
 from smmlab.ansible.power_action import PowerAction
 from smmlab.core.inventory_faults import LAPTOP_GROUPS
 from smmlab.core.places import CONTROLLER
-from smmlab.hosts.vm.site import machine_of
-from smmlab.measure.host_run import Bench, Senders
+from smmlab.hosts.vm.placement import machine_of
+from smmlab.measure.host_run import HostMeasurement, LoadHosts
 from smmlab.provision.outdated import require_up_to_date
 
 
@@ -20,8 +20,10 @@ class ActionModule(PowerAction):
             outside = self.shell_on(nearest, root=False)
         laptops = {host for group in LAPTOP_GROUPS for host in groups.get(group, ())} - {name}
         laptop = self.shell_on(bench_load_host, root=True) if bench_load_host in laptops else None
-        bench = Bench(self.switch, self.firmware.firmware_board, Senders(usual, outside, laptop))
+        measurement = HostMeasurement(
+            self.switch, self.firmware.firmware_board, LoadHosts(usual, outside, laptop)
+        )
         check = partial(require_up_to_date, self.host, self.wanted) if resuming else None
-        summary = bench.measure(runs, resuming=resuming, check_sources=check)
-        answer = {"power_cycled": name} if bench.power_cycled else {}
+        summary = measurement.measure(runs, resuming=resuming, check_sources=check)
+        answer = {"power_cycled": name} if measurement.power_cycled else {}
         return {"changed": True, "msg": summary, "answer": answer}

@@ -6,6 +6,6 @@ from smmlab.core.errors import LabError, UsageError
 
 class ActionModule(LabAction):
     def step(self) -> Result:
-        everyone = all(map(self.tenure.refusal, self.variables["ansible_play_hosts_all"]))
-        reason = self.tenure.refusal(self.variables["inventory_hostname"])
+        everyone = all(map(self.lease_set.refusal, self.variables["ansible_play_hosts_all"]))
+        reason = self.lease_set.refusal(self.variables["inventory_hostname"])
         raise (UsageError if everyone else LabError)(reason)

@@ -32,7 +32,7 @@ class ActionModule(LabAction):
             night = str(self.variables.get("bench_night", "")) or None
             runs = [start_run(self.lab, plan, hosts, night=night) for plan in plans]
         for host in set(hosts) - set(self.variables["ansible_play_hosts"]):
-            busy = self.tenure.refusal(host)
+            busy = self.lease_set.refusal(host)
             reason = "another command had its lease" if busy else _NOT_READY
             for run in runs:
                 run_folder(self.lab, run).add_failure(host, reason)

@@ -5,8 +5,8 @@ from smmlab.ansible.power_action import PowerAction
 from smmlab.ansible.vm_hosts import route_to
 from smmlab.core.modes import PROXY_PORT, all_modes
 from smmlab.hosts.vm.create import make_vm
+from smmlab.hosts.vm.placement import new_placement
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.hosts.vm.site import new_placement
 
 
 class ActionModule(PowerAction):

@@ -15,7 +15,7 @@ from ansible.utils.display import Display
 from pydantic import BaseModel, ValidationError, validate_call
 
 from smmlab.ansible.connection import ssh_target
-from smmlab.ansible.lab_lock import TENURE_VARIABLE
+from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
 from smmlab.ansible.prompt import TerminalPrompt
 from smmlab.ansible.vm_hosts import follow_inventory
@@ -24,9 +24,9 @@ from smmlab.core.inventory_faults import misread_numbers, misspelled_variables, 
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import Host
-from smmlab.hosts.lease.acquire import spot_of
+from smmlab.hosts.lease.acquire import lease_location
 from smmlab.hosts.lease.lease import Lease
-from smmlab.hosts.lease.lease_set import Tenure
+from smmlab.hosts.lease.lease_set import LeaseSet
 from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.settings import VmSettings
@@ -52,8 +52,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         try:
-            with self.tenure.working(), ExitStack() as self._sessions:
-                exit_with_parent(self.playbook, self.tenure.owner, partial(is_writing, self.lab))
+            with self.lease_set.working(), ExitStack() as self._sessions:
+                exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
                 self._refuse_bad_variables()
                 arguments = json.loads(json.dumps(self._task.args))
                 return {"changed": False, **validate_call(self.step)(**arguments)}
@@ -72,10 +72,10 @@ class LabAction(ActionBase):  # type: ignore[misc]
         return Lab(Path(self.variables.get("inventory_dir") or folder))
 
     @cached_property
-    def tenure(self) -> Tenure:
+    def lease_set(self) -> LeaseSet:
         """The command line's, or else one that lasts as long as this playbook."""
-        own = Path(constants.DEFAULT_LOCAL_TMP, "smmlab-tenure")
-        return Tenure(Path(os.environ.get(TENURE_VARIABLE, own)))
+        own = Path(constants.DEFAULT_LOCAL_TMP, "smmlab-lease-set")
+        return LeaseSet(Path(os.environ.get(LEASE_SET_VARIABLE, own)))
 
     @cached_property
     def playbook(self) -> Process:
@@ -86,8 +86,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
     def host(self) -> Host:
         """Its shell runs commands only while the lease is ours, if this playbook takes leases."""
         host = self.host_named(str(self.variables["inventory_hostname"]))
-        if seconds := self.tenure.lease_seconds(host.name):
-            lease = Lease(self.tenure, spot_of(host, seconds))
+        if seconds := self.lease_set.lease_seconds(host.name):
+            lease = Lease(self.lease_set, lease_location(host, seconds))
             lease.check()
             host.shell.before_each = partial(
                 self._check_unless_flashing, partial(lease.confirm, self.say)
@@ -154,7 +154,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
             raise UsageError("\n".join(f"{name} {slip}" for slip in found))
 
     def _check_lease(self) -> None:
-        if reason := self.tenure.refusal(self.variables["inventory_hostname"]):
+        if reason := self.lease_set.refusal(self.variables["inventory_hostname"]):
             raise LeaseError(reason)
 
     def _check_unless_flashing(self, check: Callable[[], None]) -> None:

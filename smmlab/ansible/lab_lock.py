@@ -1,4 +1,4 @@
-"""What a command holds while its playbooks run: the lab's lock, and a tenure for its leases."""
+"""What a command holds while its playbooks run: the lab's lock, and its set of leases."""
 
 import fcntl
 import os
@@ -12,15 +12,15 @@ from pathlib import Path
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.hosts.lease.lease_set import Tenure
+from smmlab.hosts.lease.lease_set import LeaseSet
 
-TENURE_VARIABLE = "SMMLAB_TENURE"
+LEASE_SET_VARIABLE = "SMMLAB_LEASE_SET"
 _POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
 class LabLock:
-    tenure: Tenure
+    lease_set: LeaseSet
     lock: int | None
     wait_until: float
 
@@ -44,8 +44,8 @@ def lock_lab(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[LabLock]:
         _locked_file(lab, until) if exclusive else nullcontext() as lock,
         tempfile.TemporaryDirectory(prefix="smmlab-", ignore_cleanup_errors=True) as scratch,
     ):
-        lab_lock = LabLock(Tenure(Path(scratch)), lock, until)
-        lab_lock.tenure.begin(os.getpid(), ["smmlab", *sys.argv[1:]])
+        lab_lock = LabLock(LeaseSet(Path(scratch)), lock, until)
+        lab_lock.lease_set.begin(os.getpid(), ["smmlab", *sys.argv[1:]])
         if exclusive:
             _held[lab.root] = lab_lock
         try:
@@ -53,7 +53,7 @@ def lock_lab(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[LabLock]:
         finally:
             if exclusive:
                 del _held[lab.root]
-            lab_lock.tenure.end()
+            lab_lock.lease_set.end()
 
 
 @contextmanager

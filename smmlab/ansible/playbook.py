@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from smmlab.ansible.lab_lock import TENURE_VARIABLE, LabLock, lock_lab
+from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE, LabLock, lock_lab
 from smmlab.core.errors import UsageError
 from smmlab.core.places import ASSETS, Lab
 from smmlab.provision.flash.chip_write import is_writing
@@ -74,7 +74,7 @@ def run_playbook(
 ) -> Outcome:
     """At `deadline`, a time.monotonic(), it is stopped as by Ctrl-C, but with exit status 1."""
     with lock_lab(lab, wait=wait, exclusive=exclusive) as lab_lock:
-        log, record = new_log(lab, name), lab_lock.tenure.folder / "outcome.json"
+        log, record = new_log(lab, name), lab_lock.lease_set.folder / "outcome.json"
         waiting = {"lease_wait": lab_lock.seconds_left} if lab_lock.seconds_left else {}
         # Marked unsafe, so that a user's text is never read as a template.
         extra = {key: _unsafe(value) for key, value in {**variables, **waiting}.items()}
@@ -88,7 +88,7 @@ def run_playbook(
         # Those of a playbook that was killed end by themselves, once no chip is being written.
         if exclusive:
             _wait_for_the_chip(lab)
-        lab_lock.tenure.wait_for_workers(_ENDING_SECONDS)
+        lab_lock.lease_set.wait_for_workers(_ENDING_SECONDS)
         outcome = Outcome.model_validate_json(record.read_bytes()) if record.exists() else Outcome()
     outcome.log = log
     outcome.killed_by = max(0, -(status or 0))
@@ -145,7 +145,7 @@ def _environment(
         "ANSIBLE_CALLBACKS_ENABLED": "smmlab_outcome",
         LOG_VARIABLE: str(log),
         OUTCOME_VARIABLE: str(record),
-        TENURE_VARIABLE: str(lab_lock.tenure.folder),
+        LEASE_SET_VARIABLE: str(lab_lock.lease_set.folder),
     }
 
 

@@ -9,7 +9,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.core.stored import DamagedFileError
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm.site import read_placement, updating_route, write_placement
+from smmlab.hosts.vm.placement import read_placement, updating_route, write_placement
 
 
 def route_to(machine: str, variables: Mapping[str, Any]) -> SshTarget | None:

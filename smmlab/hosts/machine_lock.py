@@ -31,7 +31,7 @@ done
 """
 
 
-class _Steward:
+class _RemoteLock:
     """Our process on one machine."""
 
     def __init__(self, machine: Session) -> None:
@@ -74,12 +74,12 @@ class _Steward:
             self._process.kill()
 
 
-class Turn:
+class MachineLock:
     def __init__(self, machines: Sequence[Session], say: Callable[[str], None]) -> None:
         self._machines = {machine.launcher: machine for machine in machines}.values()
         self._say = say
-        self._stewards: list[_Steward] = []
-        self._kept: list[_Steward] = []
+        self._stewards: list[_RemoteLock] = []
+        self._kept: list[_RemoteLock] = []
 
     @property
     def is_held(self) -> bool:
@@ -102,13 +102,13 @@ class Turn:
         for steward in stewards:
             steward.close()
 
-    def reassure(self, done: threading.Event) -> None:
+    def send_heartbeats(self, done: threading.Event) -> None:
         while not done.wait(_SILENCE_SECONDS / 4):
             for steward in self._stewards:
                 steward.tell("")
 
-    def _reach(self, machine: Session, attempts: int = _ATTEMPTS) -> tuple[str, _Steward]:
-        steward = _Steward(machine)
+    def _reach(self, machine: Session, attempts: int = _ATTEMPTS) -> tuple[str, _RemoteLock]:
+        steward = _RemoteLock(machine)
         try:
             identity = steward.answer("machine")
         except HostLostError as error:
@@ -123,13 +123,13 @@ class Turn:
 
 
 @contextmanager
-def turn_on(machines: Sequence[Session], say: Callable[[str], None]) -> Iterator[Turn]:
+def lock_machines(machines: Sequence[Session], say: Callable[[str], None]) -> Iterator[MachineLock]:
     """The sessions only say how each machine is reached."""
-    turn, done = Turn(machines, say), threading.Event()
-    threading.Thread(target=turn.reassure, args=(done,), daemon=True).start()
+    lock, done = MachineLock(machines, say), threading.Event()
+    threading.Thread(target=lock.send_heartbeats, args=(done,), daemon=True).start()
     try:
-        turn.take()
-        yield turn
+        lock.take()
+        yield lock
     finally:
         done.set()
-        turn.give_up()
+        lock.give_up()

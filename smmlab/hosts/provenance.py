@@ -12,7 +12,7 @@ from smmlab.hosts.host import Host
 from smmlab.hosts.vm import qemu, tpm
 from smmlab.hosts.vm.backlog import read_backlog
 from smmlab.hosts.vm.machine import existing_machine, read_machine
-from smmlab.hosts.vm.site import machine_of, open_site
+from smmlab.hosts.vm.placement import machine_of, open_vm_folder
 from smmlab.results.machine_kind import MachineKind, kind_of_vm
 
 _PACKAGES = ("openssl", "nginx")
@@ -93,9 +93,9 @@ def kernel_provenance(facts: Facts) -> dict[str, object]:
 
 def _emulator(host: Host) -> dict[str, object]:
     machine = existing_machine(host.lab, host.name)
-    with open_site(host.lab, host.name) as site:
-        under = read_facts(site.shell)
-        swtpm = {"swtpm": tpm.version(site)} if machine.tpm else {}
+    with open_vm_folder(host.lab, host.name) as vm_folder:
+        under = read_facts(vm_folder.shell)
+        swtpm = {"swtpm": tpm.version(vm_folder)} if machine.tpm else {}
     return {
         "accelerator": machine.accelerator,
         "memory_mib": machine.memory_mib,

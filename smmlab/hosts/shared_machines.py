@@ -3,12 +3,12 @@
 from contextlib import AbstractContextManager
 
 from smmlab.hosts.host import Host
-from smmlab.hosts.machine_lock import Turn, turn_on
+from smmlab.hosts.machine_lock import MachineLock, lock_machines
 from smmlab.hosts.shell import Session
-from smmlab.hosts.vm.site import read_placement
+from smmlab.hosts.vm.placement import read_placement
 
 
-def machines_to_itself(host: Host, *others: Session) -> AbstractContextManager[Turn]:
+def lock_host_machines(host: Host, *others: Session) -> AbstractContextManager[MachineLock]:
     """Hosts that share a machine or a load generator take turns, across controllers too."""
     under = read_placement(host.lab, host.name).session(host.name) if host.is_vm else host.shell
-    return turn_on([under, *(each for each in others if each.name != host.name)], host.say)
+    return lock_machines([under, *(each for each in others if each.name != host.name)], host.say)

@@ -15,7 +15,7 @@ _COOL_ENOUGH_CELSIUS = 60
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryLimits:
     attempts: int = 3
     poll_seconds: float = 10
     wait_seconds: float = 300
@@ -30,16 +30,16 @@ class Observation:
     cool_to: dict[str, float] = field(default_factory=dict)
 
 
-class Watch:
-    def __init__(self, testbed: Testbed, patience: Patience, say: Callable[[str], None]) -> None:
+class ConditionMonitor:
+    def __init__(self, testbed: Testbed, limits: RetryLimits, say: Callable[[str], None]) -> None:
         self._testbed = testbed
-        self._patience = patience
+        self._retry_limits = limits
         self._say = say
         shells = {testbed.host: testbed.shell}
         if testbed.load_is_another_laptop:
             shells[testbed.load.name] = testbed.load.shell
         self._sensors = {name: Sensors(sh, testbed.paths.sysfs) for name, sh in shells.items()}
-        self._seconds_left = patience.total_seconds
+        self._seconds_left = limits.total_seconds
         self._waited_in_vain = False
 
     @contextmanager
@@ -67,14 +67,14 @@ class Watch:
 
     def recover(self, spoiled: Observation, attempt: int) -> bool:
         """Wait for the machines, and return whether another attempt is worth making."""
-        seconds = min(self._patience.wait_seconds, self._seconds_left)
-        if attempt >= self._patience.attempts or seconds <= 0 or self._waited_in_vain:
+        seconds = min(self._retry_limits.wait_seconds, self._seconds_left)
+        if attempt >= self._retry_limits.attempts or seconds <= 0 or self._waited_in_vain:
             return False
         self._say(f"{'; '.join(spoiled.faults)}. Waiting up to {duration_label(seconds)}")
         started = time.monotonic()
         while True:
             with self.observing() as idle:
-                time.sleep(self._patience.poll_seconds)
+                time.sleep(self._retry_limits.poll_seconds)
             waited = time.monotonic() - started
             if waited >= seconds or not (idle.faults or self._still_hot(spoiled)):
                 break

@@ -20,7 +20,7 @@ class Tuning:
 
 
 @dataclass(frozen=True)
-class Hop:
+class ProxyTls:
     """The TLS that a proxy speaks, to its clients and to the servers."""
 
     tls: str
@@ -30,7 +30,7 @@ class Hop:
 
 
 @dataclass(frozen=True)
-class Inquest:
+class CrashReport:
     crashed: Sequence[str] = ()  # units
     journal: str = ""
 
@@ -44,10 +44,10 @@ class Controls(Protocol):
     def tune(self, mode: Mode, wanted: Tuning) -> bool:
         """Returns whether the server was restarted."""
 
-    def run_proxy(self, hop: Hop) -> bool:
+    def run_proxy(self, proxy_tls: ProxyTls) -> bool:
         """Serves each mode's pages under /MODE. Returns whether the proxy was restarted."""
 
-    def examine(self, mode: Mode) -> Inquest:
+    def check_for_crash(self, mode: Mode) -> CrashReport:
         """After a failed sample. A server that has crashed is started again, a few times."""
 
     def set_mtu(self, wanted: int, load_host: str) -> None: ...

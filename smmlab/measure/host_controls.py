@@ -15,10 +15,10 @@ from smmlab.hosts.shell import Shell
 from smmlab.hosts.software import ensure_packages
 from smmlab.hosts.vm.packages import install_in_vm
 from smmlab.measure import mtu, proxy, tuning
-from smmlab.measure.controls import Hop, Inquest, Tuning
+from smmlab.measure.controls import CrashReport, ProxyTls, Tuning
 from smmlab.measure.counting.host_counter import Counter as InstructionCounter
 from smmlab.measure.counting.host_counter import can_count_without_restart, stop_counting
-from smmlab.measure.crashes import hold_inquest
+from smmlab.measure.crashes import read_crash_report
 from smmlab.measure.quiet import quiet
 from smmlab.measure.testbed import HostPaths
 from smmlab.power.kernel_arguments import is_booted_with, reboot_with
@@ -71,28 +71,28 @@ class HostControls:
                 tuning.restart_tuned(self._host, mode, wanted)
         return needed
 
-    def run_proxy(self, hop: Hop) -> bool:
-        with self._setting("proxy", hop) as needed:
+    def run_proxy(self, proxy_tls: ProxyTls) -> bool:
+        with self._setting("proxy", proxy_tls) as needed:
             if needed:
-                proxy.start_proxy(self._host, hop)
+                proxy.start_proxy(self._host, proxy_tls)
         return needed
 
-    def examine(self, mode: Mode) -> Inquest:
+    def check_for_crash(self, mode: Mode) -> CrashReport:
         if self._crashes[mode.name] > _RESTARTS:
-            return Inquest()
-        inquest = hold_inquest(self._host, mode)
-        if inquest.crashed:
+            return CrashReport()
+        report = read_crash_report(self._host, mode)
+        if report.crashed:
             self._crashes[mode.name] += 1
             self._set[mode.unit] = None  # its cores are set anew, and `restore` serves it
-        if inquest.crashed and self._crashes[mode.name] <= _RESTARTS:
-            self._host.say(f"{' and '.join(inquest.crashed)} crashed; starting it again")
+        if report.crashed and self._crashes[mode.name] <= _RESTARTS:
+            self._host.say(f"{' and '.join(report.crashed)} crashed; starting it again")
             try:
                 restart(self._host, deployed.units_of(mode))
             except HostLostError:
                 raise
             except LabError as error:
                 self._host.say(str(error))
-        return inquest
+        return report
 
     def set_mtu(self, wanted: int, load_host: str) -> None:
         """Loopback's too, which a proxy uses, so that no cell inherits another's."""

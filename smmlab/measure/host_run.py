@@ -9,9 +9,9 @@ from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
 from smmlab.core.modes import PROXY_PORT
 from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.hosts.machine_lock import Turn
+from smmlab.hosts.machine_lock import MachineLock
 from smmlab.hosts.provenance import is_emulated, platform_name, provenance
-from smmlab.hosts.shared_machines import machines_to_itself
+from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports, require_within_reach
 from smmlab.measure.host_controls import HostControls
@@ -28,7 +28,7 @@ _RECONNECTIONS = 2  # in a row, with no sample between them
 
 
 @dataclass(frozen=True)
-class Senders:
+class LoadHosts:
     """`usual` is the inventory's load host; `outside` is that too, unless it is the host itself.
 
     `laptop` is root on the usual one, if that is another of the lab's laptops.
@@ -39,10 +39,10 @@ class Senders:
     laptop: Session | None
 
 
-class Bench:
-    def __init__(self, switch: Switch, board: str, senders: Senders) -> None:
+class HostMeasurement:
+    def __init__(self, switch: Switch, board: str, load_hosts: LoadHosts) -> None:
         self._switch, self._host = switch, switch.host
-        self._board, self._senders = board, senders
+        self._board, self._load_hosts = board, load_hosts
         self._recovery = PowerRecovery(switch)
         self._outcomes: dict[str, HostOutcome] = {}
         self._losses_in_a_row = 0
@@ -62,13 +62,13 @@ class Bench:
         if not (runs := self._unfinished(runs)):
             return "nothing is left to measure"
         if host.is_vm:
-            require_within_reach(host.lab, host.name, self._senders.usual.name)
+            require_within_reach(host.lab, host.name, self._load_hosts.usual.name)
         try:
             if resuming and not self._switch.look():
                 self._revive(self._recovery.wake)
             if check_sources and not any(map(self._has_begun, runs)):
                 check_sources()
-            self._persist(runs, cold=resuming)
+            self._run_with_retries(runs, cold=resuming)
         except UsageError:
             raise
         except (LabError, LeaseError) as error:
@@ -86,10 +86,10 @@ class Bench:
         lab, name = self._host.lab, self._host.name
         return [run for run in runs if not is_finished(run_folder(lab, run), name)]
 
-    def _persist(self, runs: Sequence[str], *, cold: bool) -> None:
+    def _run_with_retries(self, runs: Sequence[str], *, cold: bool) -> None:
         while True:
             try:
-                return self._sitting([run for run in runs if run not in self._outcomes], cold=cold)
+                return self._run_once([run for run in runs if run not in self._outcomes], cold=cold)
             except HostLostError as error:
                 self._host.say(str(error))
                 self._losses_in_a_row, cold = self._losses_in_a_row + 1, True
@@ -101,35 +101,37 @@ class Bench:
 
     def _revive(self, how: Callable[[], None]) -> None:
         """A VM's boot would disturb what its machine is measuring."""
-        with machines_to_itself(self._host) if self._host.is_vm else nullcontext():
+        with lock_host_machines(self._host) if self._host.is_vm else nullcontext():
             how()
 
-    def _sitting(self, runs: Sequence[str], *, cold: bool) -> None:
+    def _run_once(self, runs: Sequence[str], *, cold: bool) -> None:
         """`cold`: nothing has yet checked the servers, and the host may have rebooted."""
-        host, senders = self._host, self._senders
+        host, load_hosts = self._host, self._load_hosts
         plans = [run_folder(host.lab, run).read_run().plan for run in runs]
         outside = any(p.whole(cell).get("load") == "outside" for p in plans for cell in p.cells)
         counted = any(plan.counted for plan in plans)
         outside |= counted and host.is_vm
-        with machines_to_itself(host, senders.outside if outside else senders.usual) as turn:
+        with lock_host_machines(host, load_hosts.outside if outside else load_hosts.usual) as lock:
             deployment = deployed.read_deployment(host)
             # A laptop's reboot ends our turn on it.
-            after_reboot = None if host.is_vm else turn.take
+            after_reboot = None if host.is_vm else lock.take
             controls = HostControls(
-                self._switch, {senders.outside.name: senders.outside}, after_reboot
+                self._switch, {load_hosts.outside.name: load_hosts.outside}, after_reboot
             )
             controls.restore()
             if cold:
                 serve(host)
             obstacle = controls.load_counter() if counted else None
-            testbed = _testbed(host, self._board, deployment, controls, senders)
-            testbed = replace(testbed, vouch=partial(self._vouch, turn), why_not_counted=obstacle)
+            testbed = _testbed(host, self._board, deployment, controls, load_hosts)
+            testbed = replace(
+                testbed, check_locks=partial(self._check_locks, lock), why_not_counted=obstacle
+            )
             for run in runs:
-                self._outcomes[run] = _measure(host, run, testbed, controls, senders)
+                self._outcomes[run] = _measure(host, run, testbed, controls, load_hosts)
 
-    def _vouch(self, turn: Turn) -> None:
+    def _check_locks(self, lock: MachineLock) -> None:
         self._host.shell.before_each()  # confirms the lease
-        if not turn.is_held:
+        if not lock.is_held:
             raise HostLostError("the connection that kept other measurements away was lost")
         self._losses_in_a_row = 0
 
@@ -146,10 +148,10 @@ def _summary(outcomes: Collection[HostOutcome], *, power_cycled: bool) -> str:
 
 
 def _measure(
-    host: Host, run: str, testbed: Testbed, controls: HostControls, senders: Senders
+    host: Host, run: str, testbed: Testbed, controls: HostControls, load_hosts: LoadHosts
 ) -> HostOutcome:
     with controls.restoring(), ExitStack() as undo:
-        shells = {"quieting": host.shell, "load_quieting": senders.laptop}
+        shells = {"quieting": host.shell, "load_quieting": load_hosts.laptop}
         quieting = {
             name: undo.enter_context(quieted(shell, testbed.paths))
             for name, shell in shells.items()
@@ -164,13 +166,13 @@ def _testbed(
     board: str,
     deployment: deployed.Deployment,
     controls: HostControls,
-    senders: Senders,
+    load_hosts: LoadHosts,
 ) -> Testbed:
     facts = controls.facts
     emulated = is_emulated(host, facts)
     ports = {"proxy": PROXY_PORT} | {mode.name: mode.port for mode in deployment.modes}
     inside = LoadHost(host.name, host.shell, LOOPBACK, ports)
-    outside = LoadHost(senders.outside.name, senders.outside, host.address, ports)
+    outside = LoadHost(load_hosts.outside.name, load_hosts.outside, host.address, ports)
     if host.is_vm:
         forwarded = forwarded_ports(host.lab, host.name)
         reachable = {name: forwarded[port] for name, port in ports.items()}
@@ -179,7 +181,7 @@ def _testbed(
         host=host.name,
         shell=host.shell,
         controls=controls,
-        load=inside if senders.usual.name == host.name else outside,
+        load=inside if load_hosts.usual.name == host.name else outside,
         inside=inside,
         outside=outside,
         unavailable=deployment.unavailable,
@@ -187,5 +189,5 @@ def _testbed(
         emulated=emulated,
         provenance=provenance(host, facts, deployment),
         keys={mode.name: deployed.key_argument(mode) for mode in deployment.modes},
-        load_is_another_laptop=senders.laptop is not None,
+        load_is_another_laptop=load_hosts.laptop is not None,
     )

@@ -2,7 +2,7 @@
 
 from smmlab.core.errors import HostLostError
 from smmlab.hosts import deployed
-from smmlab.hosts.shared_machines import machines_to_itself
+from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.measure.counting.host_counter import stop_counting
 from smmlab.measure.host_controls import HostControls
 from smmlab.measure.quiet import UNDO_FILES, unquiet
@@ -29,7 +29,7 @@ def undo_leftovers(switch: Switch) -> bool:
     except HostLostError:
         return False
     # A laptop that sends another host's load is quiet for a reason.
-    with machines_to_itself(host):
+    with lock_host_machines(host):
         unquiet(host.shell, HostPaths())
         HostControls(switch, {}).restore()
         if host.shell.run(["test", "-d", deployed.TUNING_DIR]).status == 0:

@@ -105,7 +105,9 @@ def own_tool(definition: OwnTool, factors: Collection[str]) -> Tool:
         own_factors={name: _SIZE if name == "size" else TEXT for name in factors},
         metrics=metrics | {name: cpu for name, cpu in CPU_METRICS.items() if name not in metrics},
         settings=OwnSettings,
-        attach=lambda bed, given: _Command(definition, bed, OwnSettings.model_validate(given)),
+        attach=lambda testbed, given: _Command(
+            definition, testbed, OwnSettings.model_validate(given)
+        ),
         sample_seconds=lambda given: OwnSettings.model_validate(given).sample_seconds,
         mode_of=_lab_mode,
     )

@@ -10,7 +10,7 @@ from smmlab.results.records import Status
 _QUIET_SECONDS = 10
 
 
-class Meter:
+class ProgressMeter:
     """Its clock starts with the first sample, so that the first warm-up is not taken for pace."""
 
     def __init__(

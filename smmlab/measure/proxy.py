@@ -5,7 +5,7 @@ from smmlab.core.modes import PROXY_PORT, all_modes
 from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
 from smmlab.hosts.sync import sync_files
-from smmlab.measure.controls import Hop, Tuning
+from smmlab.measure.controls import ProxyTls, Tuning
 from smmlab.measure.server_counters import NGINX_LOG_FORMAT
 from smmlab.measure.tuning import nginx_directives
 
@@ -42,7 +42,7 @@ proxy_ssl_session_reuse {reuse};
 """
 
 
-def start_proxy(host: Host, hop: Hop) -> None:
+def start_proxy(host: Host, hop: ProxyTls) -> None:
     """It has a throwaway key of its own: what is measured is the key behind it."""
     sync_files(host.shell, [HostFile(f"{_FILES}.conf", _configuration(hop).encode())])
     certify = ["openssl", "req", "-x509", "-subj", "/CN=proxy", "-key", f"{_FILES}.key"]
@@ -58,7 +58,7 @@ def start_proxy(host: Host, hop: Hop) -> None:
     host.shell.run([*unit, "/usr/sbin/nginx", "-e", "stderr", "-c", f"{_FILES}.conf"]).check()
 
 
-def _configuration(hop: Hop) -> str:
+def _configuration(hop: ProxyTls) -> str:
     old = hop.tls == "1.2"
     front = Tuning(
         hop.cipher if old else None, None if old else hop.cipher, hop.groups, hop.resumption

@@ -14,11 +14,11 @@ from smmlab.core.errors import HostLostError, LabError, NotAvailableError, Usage
 from smmlab.core.modes import Mode, all_modes
 from smmlab.core.places import Lab
 from smmlab.measure import pilot
-from smmlab.measure.conditions import Observation, Patience, Watch
-from smmlab.measure.controls import Inquest
+from smmlab.measure.conditions import ConditionMonitor, Observation, RetryLimits
+from smmlab.measure.controls import CrashReport
 from smmlab.measure.order import block_of, repetitions_of
 from smmlab.measure.own_tool import tool_of
-from smmlab.measure.progress import Meter
+from smmlab.measure.progress import ProgressMeter
 from smmlab.measure.resume import require_unchanged, seconds_spent, taken_by
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement
@@ -26,9 +26,9 @@ from smmlab.results.labels import cell_label, counted, level_label, pilot_label
 from smmlab.results.records import Cell, Run, Sample, Setup, Status, cell_key
 from smmlab.results.store import RunFolder, run_folder
 
-CUT = "an interruption came between it and what it is compared with"
+INTERRUPTED = "an interruption came between it and what it is compared with"
 EMULATED_TPM = "the TPM was emulated"
-_USUAL_PATIENCE = Patience()
+_DEFAULT_LIMITS = RetryLimits()
 Result = TypeVar("Result")
 
 
@@ -47,7 +47,7 @@ def measure_host(
     run_id: str,
     testbed: Testbed,
     say: Callable[[str], None],
-    patience: Patience = _USUAL_PATIENCE,
+    limits: RetryLimits = _DEFAULT_LIMITS,
 ) -> HostOutcome:
     """Takes the samples that it lacks. What stops the host is recorded before it is raised."""
     folder = run_folder(lab, run_id)
@@ -55,7 +55,9 @@ def measure_host(
     if testbed.host not in run.hosts:
         raise UsageError(f"{testbed.host} is not a host of run {run_id}")
     try:
-        samples = _HostRun(folder, run, testbed, Watch(testbed, patience, say), say).measure()
+        samples = _HostRun(
+            folder, run, testbed, ConditionMonitor(testbed, limits, say), say
+        ).measure()
     except UsageError:
         raise
     except LabError as error:
@@ -68,11 +70,16 @@ def measure_host(
 
 class _HostRun:
     def __init__(
-        self, folder: RunFolder, run: Run, bed: Testbed, watch: Watch, say: Callable[[str], None]
+        self,
+        folder: RunFolder,
+        run: Run,
+        testbed: Testbed,
+        monitor: ConditionMonitor,
+        say: Callable[[str], None],
     ) -> None:
         self._folder, self._seed, self._plan = folder, run.seed, run.plan
-        self._bed, self._watch, self._say = bed, watch, say
-        self._taken = taken_by(folder, run, bed.host)
+        self._testbed, self._monitor, self._say = testbed, monitor, say
+        self._taken = taken_by(folder, run, testbed.host)
         earlier = list(self._taken.values())
         self._begun_blocks = {
             (each.repetition, block_of(run.plan, each.factors))
@@ -81,23 +88,23 @@ class _HostRun:
         }
         self._earlier_seconds = seconds_spent(earlier)
         self._began = time.monotonic() - self._earlier_seconds
-        self._piloting = bed.host not in run.pilots
+        self._piloting = testbed.host not in run.pilots
         self._tool = tool_of(run.plan)
-        self._instrument = self._tool.attach(bed, run.plan.settings)
+        self._instrument = self._tool.attach(testbed, run.plan.settings)
         possible = [run.plan.whole(cell) for cell in run.plan.cells if not self._obstacle(cell)]
-        self._provenance = {**bed.provenance, **self._instrument.prepare(possible)}
+        self._provenance = {**testbed.provenance, **self._instrument.prepare(possible)}
         if earlier:
             require_unchanged(run, run.setups[earlier[0].setup], self._setup_with({}))
             say(f"{run.id} has {counted(len(earlier), 'sample')} already")
         for each in earlier:
             if each.status == "valid":
                 self._instrument.recall(run.plan.whole(each.factors), each.evidence)
-        if any(failure.host == bed.host for failure in run.failures):
-            folder.replace_failures(bed.host, None)
+        if any(failure.host == testbed.host for failure in run.failures):
+            folder.replace_failures(testbed.host, None)
         self._setup = folder.add_setup(self._setup_with({}))
         self._setups = {"": self._setup}  # by kernel arguments
         done = [each.status for each in earlier if not self._obstacle(each.factors)]
-        self._meter = Meter(len(possible), run.repetitions_on(bed.host), say, done)
+        self._meter = ProgressMeter(len(possible), run.repetitions_on(testbed.host), say, done)
         self._warm = False
         self._failed_boots: dict[str, LabError] = {}
 
@@ -121,13 +128,13 @@ class _HostRun:
 
     def _obstacle(self, cell: Cell) -> LabError | None:
         """What is known to be in a cell's way, without trying it."""
-        if self._plan.counted and self._bed.why_not_counted:
-            return NotAvailableError(self._bed.why_not_counted)
+        if self._plan.counted and self._testbed.why_not_counted:
+            return NotAvailableError(self._testbed.why_not_counted)
         whole = self._plan.whole(cell)
         mode = self._tool.mode_of(whole)
-        if reason := self._tool.contradiction(whole) or self._bed.unavailable.get(str(mode)):
+        if reason := self._tool.contradiction(whole) or self._testbed.unavailable.get(str(mode)):
             return NotAvailableError(reason)
-        if mode is not None and mode not in self._bed.load.ports:
+        if mode is not None and mode not in self._testbed.load.ports:
             return LabError(f"{mode} is not deployed on this host. Run `smmlab up`")
         return None
 
@@ -137,7 +144,7 @@ class _HostRun:
         if not possible or arguments in self._failed_boots:
             return self._failed_boots.get(arguments)
         try:
-            changed = self._bed.controls.boot_with(arguments)
+            changed = self._testbed.controls.boot_with(arguments)
         except HostLostError:
             raise
         except LabError as error:
@@ -158,16 +165,16 @@ class _HostRun:
         barred = obstacle or trouble
         for attempt in itertools.count(1):
             began = datetime.now(UTC)
-            with nullcontext(Observation()) if barred else self._watch.observing() as seen:
+            with nullcontext(Observation()) if barred else self._monitor.observing() as seen:
                 status, measurement = _judged(barred or self._try(self._instrument.measure, cell))
             if status == "invalid" and not barred:
-                measurement = self._with_inquest(cell, measurement)
+                measurement = self._with_crash_report(cell, measurement)
             cut = (repetition, block_of(self._plan, cell)) in self._begun_blocks
-            cautions = [CUT] * cut + [EMULATED_TPM] * self._uses_emulated_tpm(cell)
+            cautions = [INTERRUPTED] * cut + [EMULATED_TPM] * self._uses_emulated_tpm(cell)
             spoiled = seen.faults if status != "unavailable" else []
             sample = Sample(
                 time=began,
-                host=self._bed.host,
+                host=self._testbed.host,
                 setup=self._setup,
                 repetition=repetition,
                 attempt=attempt,
@@ -180,10 +187,10 @@ class _HostRun:
                 conditions=seen.host,
                 load_conditions=seen.load_host,
             )
-            self._bed.vouch()
+            self._testbed.check_locks()
             self._folder.add_sample(sample, measurement.raw_output)
             # A retry must not hide a fault of the server's own.
-            if measurement.faults or not spoiled or not self._watch.recover(seen, attempt):
+            if measurement.faults or not spoiled or not self._monitor.recover(seen, attempt):
                 break
         if not obstacle:
             self._meter.advance(sample.status)
@@ -194,20 +201,20 @@ class _HostRun:
 
     def _uses_emulated_tpm(self, cell: Cell) -> bool:
         mode = self._mode_of(cell)
-        return self._bed.emulated and mode is not None and mode.key_holder == "tpm"
+        return self._testbed.emulated and mode is not None and mode.key_holder == "tpm"
 
-    def _with_inquest(self, cell: Cell, failed: Measurement) -> Measurement:
+    def _with_crash_report(self, cell: Cell, failed: Measurement) -> Measurement:
         """Its server's journal joins the raw output, and a crash comes first among its faults."""
         mode = self._mode_of(cell)
         if mode is None:
             return failed
-        inquest = self._try(lambda _: self._bed.controls.examine(mode), cell)
-        if not isinstance(inquest, Inquest):
+        report = self._try(lambda _: self._testbed.controls.check_for_crash(mode), cell)
+        if not isinstance(report, CrashReport):
             return failed
         return replace(
             failed,
-            faults=[*(f"{unit} crashed" for unit in inquest.crashed), *failed.faults],
-            raw_output="\n".join(filter(None, [failed.raw_output, inquest.journal])),
+            faults=[*(f"{unit} crashed" for unit in report.crashed), *failed.faults],
+            raw_output="\n".join(filter(None, [failed.raw_output, report.journal])),
         )
 
     def _try(self, action: Callable[[Cell], Result], cell: Cell) -> Result | LabError:
@@ -227,17 +234,17 @@ class _HostRun:
         if repetition < self._plan.repetitions and pace <= left:
             return False
         decision = pilot.decide(self._plan, wanted, samples, left, pace)
-        self._folder.add_pilot(self._bed.host, decision)
+        self._folder.add_pilot(self._testbed.host, decision)
         self._meter.repetitions = decision.repetitions
         self._say(pilot_label(decision, wanted))
         return True
 
     def _setup_with(self, changed: Mapping[str, object]) -> Setup:
         return Setup(
-            host=self._bed.host,
-            load_host=self._bed.load.name,
-            platform=self._bed.platform,
-            emulated=self._bed.emulated,
+            host=self._testbed.host,
+            load_host=self._testbed.load.name,
+            platform=self._testbed.platform,
+            emulated=self._testbed.emulated,
             provenance=json.loads(json.dumps({**self._provenance, **changed}, default=str)),
         )
 

@@ -74,18 +74,18 @@ class Identity(BaseModel):
     batch_limit: int | None = None
 
 
-class Witness(Protocol):
+class CounterReader(Protocol):
     def read(self) -> tuple[Identity, Counts]: ...
 
 
-def witness_for(testbed: Testbed, mode: Mode) -> Witness:
+def counter_reader(testbed: Testbed, mode: Mode) -> CounterReader:
     folder = testbed.paths.runtime_dir(mode.name)
     if mode.program == "nginx":
         return _NginxLog(testbed.shell, mode.name, folder)
     return _StatusSocket(testbed.shell, f"{testbed.paths.bin_dir}/smmlab-peek", folder)
 
 
-def proxy_witness(testbed: Testbed) -> Witness:
+def proxy_counter_reader(testbed: Testbed) -> CounterReader:
     return _NginxLog(testbed.shell, "proxy", testbed.paths.runtime_dir("proxy"))
 
 

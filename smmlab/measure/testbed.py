@@ -52,4 +52,4 @@ class Testbed:
     load_is_another_laptop: bool = False
     why_not_counted: str | None = "this host has no instruction counter"
     # Called before each sample is stored. It raises unless the machines were ours throughout.
-    vouch: Callable[[], None] = lambda: None
+    check_locks: Callable[[], None] = lambda: None

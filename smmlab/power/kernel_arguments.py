@@ -7,7 +7,7 @@ from smmlab.core.files import HostFile
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.sync import sync_files
 from smmlab.hosts.vm import qemu
-from smmlab.hosts.vm.site import read_placement
+from smmlab.hosts.vm.placement import read_placement
 from smmlab.power.switch import Switch
 
 # With its dot, the kernel takes it for an absent module's and passes over it.

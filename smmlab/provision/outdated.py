@@ -12,8 +12,8 @@ from smmlab.hosts.deployed import Deployment, read_deployment, units_of
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm.machine import existing_machine
+from smmlab.hosts.vm.placement import read_placement
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.hosts.vm.site import read_placement
 from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, select_modes
 from smmlab.provision.deploy.services import stamp_file
 from smmlab.provision.flash.record import Journal

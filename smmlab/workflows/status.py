@@ -10,7 +10,7 @@ from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields
 from smmlab.hosts.vm.network import ssh_config
-from smmlab.hosts.vm.site import read_placement
+from smmlab.hosts.vm.placement import read_placement
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.routes import endpoint, join_address
 from smmlab.provision.deploy.services import unit_states

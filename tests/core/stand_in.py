@@ -14,7 +14,7 @@ from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.machine import CHIP_SIZE, Machine
 from smmlab.hosts.vm.network import reserve_ports
-from smmlab.hosts.vm.site import Placement, write_placement
+from smmlab.hosts.vm.placement import Placement, write_placement
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.authority import Authority, stored_key

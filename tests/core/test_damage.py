@@ -21,7 +21,7 @@ from smmlab.hosts.shell import Session
 from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.machine import existing_machine
 from smmlab.hosts.vm.network import forwarded_ports, reserve_ports, ssh_config
-from smmlab.hosts.vm.site import read_placement
+from smmlab.hosts.vm.placement import read_placement
 from smmlab.provision.deploy.authority import Authority, authority_certificate, stored_certificate
 from smmlab.results.lab_id import own_id
 from smmlab.workflows.doctor import state

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from smmlab.hosts.vm import counter_plugin, qemu
-from smmlab.hosts.vm.site import open_site
+from smmlab.hosts.vm.placement import open_vm_folder
 from smmlab.results.instruction_counts import COUNT_METRICS
 from smmlab.results.store import read_runs
 
@@ -49,8 +49,8 @@ def run(lab, content):
 
 
 def is_counting(lab):
-    with open_site(lab, "vm1") as site:
-        return counter_plugin.read_modes(site)[1] != counter_plugin.OFF
+    with open_vm_folder(lab, "vm1") as vm_folder:
+        return counter_plugin.read_modes(vm_folder)[1] != counter_plugin.OFF
 
 
 def test_handshakes_and_calls_are_counted_and_profiled_in_the_running_vm(vm_lab):
@@ -99,8 +99,8 @@ def test_a_timed_run_switches_off_the_counter_of_a_run_that_was_killed(vm_lab):
 @pytest.mark.slow
 def test_a_vm_that_was_started_without_the_counter_is_restarted(vm_lab):
     process = qemu.running_pid(vm_lab, "vm1")
-    with open_site(vm_lab, "vm1") as site:
-        counter_plugin.forget_counts(site)
+    with open_vm_folder(vm_lab, "vm1") as vm_folder:
+        counter_plugin.forget_counts(vm_folder)
     said, _ = run(vm_lab, CALLS)
     assert "started without this instruction counter" in said
     assert qemu.running_pid(vm_lab, "vm1") != process

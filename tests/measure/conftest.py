@@ -13,8 +13,8 @@ import yaml
 from smmlab.core.places import Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.hosts.shell import Session
-from smmlab.measure.conditions import Patience
-from smmlab.measure.controls import Inquest
+from smmlab.measure.conditions import RetryLimits
+from smmlab.measure.controls import CrashReport
 from smmlab.measure.new_run import start_run
 from smmlab.measure.runner import measure_host
 from smmlab.measure.testbed import HostPaths, LoadHost, Testbed
@@ -64,8 +64,8 @@ class NotedControls:
         self.tunings.append(wanted)
         return False
 
-    def examine(self, mode):
-        return Inquest()
+    def check_for_crash(self, mode):
+        return CrashReport()
 
 
 class Rig:
@@ -166,9 +166,9 @@ class Rig:
         self.run_id = start_run(self.lab, plan, hosts, seed=1)
         self.stored = run_folder(self.lab, self.run_id)
 
-    def measure(self, patience=None, **changes):
+    def measure(self, limits=None, **changes):
         testbed, say = self.testbed(**changes), self.progress.append
-        return measure_host(self.lab, self.run_id, testbed, say, patience or Patience())
+        return measure_host(self.lab, self.run_id, testbed, say, limits or RetryLimits())
 
     def samples(self):
         return list(self.stored.read_samples())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from smmlab.measure.conditions import Patience
+from smmlab.measure.conditions import RetryLimits
 from smmlab.measure.sensors import Sensors
 from smmlab.report.analysis.gaps import gaps
 from smmlab.report.analysis.select_studies import studies_of
@@ -10,8 +10,8 @@ from smmlab.report.write_report import build_report
 from smmlab.results.records import Conditions
 from tests.measure.sysfs import BIOS_LIMIT, COOLER, CORE, COUNTER, MAINS, THINKPAD, write_tree
 
-BRIEF = Patience(poll_seconds=0.01, wait_seconds=0.05)
-AMPLE = Patience(poll_seconds=0.01, wait_seconds=60)
+BRIEF = RetryLimits(poll_seconds=0.01, wait_seconds=0.05)
+AMPLE = RetryLimits(poll_seconds=0.01, wait_seconds=60)
 
 
 class Laptop:
@@ -30,10 +30,10 @@ class Laptop:
         return self.rig.shell.run(argv, **options)
 
 
-def measure(rig, laptop, patience=BRIEF, repetitions=1, extra="", **changes):
+def measure(rig, laptop, limits=BRIEF, repetitions=1, extra="", **changes):
     rig.start_nginx(extra=extra)
     rig.start_run(repetitions=repetitions)
-    return rig.measure(patience, shell=laptop, **changes)
+    return rig.measure(limits, shell=laptop, **changes)
 
 
 def attempts(rig):
@@ -106,9 +106,9 @@ def test_a_charger_that_is_plugged_in_again_saves_the_sample(rig):
 
 
 @pytest.mark.parametrize(
-    ("patience", "made"), [(AMPLE, 3), (Patience(poll_seconds=0.01, total_seconds=0.01), 2)]
+    ("limits", "made"), [(AMPLE, 3), (RetryLimits(poll_seconds=0.01, total_seconds=0.01), 2)]
 )
-def test_retries_are_bounded(rig, patience, made):
+def test_retries_are_bounded(rig, limits, made):
     class HeatsUnderLoad:
         events = 7
 
@@ -117,7 +117,7 @@ def test_retries_are_bounded(rig, patience, made):
             write_tree(rig.sysfs, {COUNTER: self.events})
             return rig.shell.run(argv, **options)
 
-    assert measure(rig, Laptop(rig), patience, load_shell=HeatsUnderLoad()).invalid == 1
+    assert measure(rig, Laptop(rig), limits, load_shell=HeatsUnderLoad()).invalid == 1
     assert attempts(rig) == [(1, number, "invalid") for number in range(1, made + 1)]
     assert [gap.samples for gap in gaps(studies_of(rig.lab, [])[0])] == [1]
 

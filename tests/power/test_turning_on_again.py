@@ -67,11 +67,11 @@ class Laptop:
 def switch(tmp_path, monkeypatch):
     monkeypatch.setattr(wol, "ensure_packages", lambda *_: None)
 
-    def make(laptop, driver, person=False, **more):
+    def make(laptop, driver, attended=False, **more):
         settings = {**role_defaults(), **DRIVERS[driver], "power_driver": driver}
         settings |= {"power_boot_timeout": 1e-9, "power_shutdown_timeout": 1e-9}
         settings |= {"power_wol_address": "127.0.0.1", **more}
-        hands = SimpleNamespace(is_interactive=person, confirm=laptop.confirm)
+        hands = SimpleNamespace(is_interactive=attended, confirm=laptop.confirm)
         host = Host(Lab(tmp_path), laptop.name, False, "127.0.0.1", laptop, print, hands)
         return Switch(host, PowerSettings(**settings))
 
@@ -90,16 +90,16 @@ def test_firmware_written_from_inside_starts_without_being_turned_on(switch, dri
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_person_is_asked_for_the_button_before_silence_counts(switch, driver):
     laptop = Laptop(up=False)
-    assert power_cycle(ClipRoute, switch(laptop, driver, person=True)).boot_id == "1"
+    assert power_cycle(ClipRoute, switch(laptop, driver, attended=True)).boot_id == "1"
 
 
 @pytest.mark.parametrize(
-    ("route", "person"), [(InternalRoute, False), (InternalRoute, True), (ClipRoute, True)]
+    ("route", "attended"), [(InternalRoute, False), (InternalRoute, True), (ClipRoute, True)]
 )
-def test_firmware_that_was_started_and_stays_silent_is_at_fault(switch, route, person):
+def test_firmware_that_was_started_and_stays_silent_is_at_fault(switch, route, attended):
     laptop = Laptop(up=route is InternalRoute, boots=False)
     with pytest.raises(BootError):
-        power_cycle(route, switch(laptop, "wol", person))
+        power_cycle(route, switch(laptop, "wol", attended))
     assert laptop.starts
 
 

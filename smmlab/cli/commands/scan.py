@@ -15,7 +15,7 @@ from smmlab.cli.summary import scans_of
 from smmlab.core.errors import LabError
 from smmlab.core.packages import install_missing
 from smmlab.core.places import CONTROLLER, Lab, cache_dir
-from smmlab.hosts.machine_lock import turn_on
+from smmlab.hosts.machine_lock import lock_machines
 from smmlab.hosts.shell import Session
 from smmlab.report.terminal.scans import scan_details, scan_summary
 from smmlab.results.inspections import store_inspection
@@ -100,7 +100,7 @@ def _scan_target(
     scanner = Scanner(lab.name, depth, read_authorities(ca) if ca else [])
     install_missing(["scan"], cache_dir() / "packages.log", _say)
     try:
-        with turn_on([Session(CONTROLLER)], _say):
+        with lock_machines([Session(CONTROLLER)], _say):
             _say(f"Scanning {address}")
             ((scan, raw),) = scanner.scan([server])
     except KeyboardInterrupt:

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from smmlab.core.errors import HostLostError, LabError, LeaseError
 from smmlab.core.files import write_atomically
-from smmlab.hosts.lease.lease_set import Tenure
+from smmlab.hosts.lease.lease_set import LeaseSet
 from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session, Shell
 
@@ -24,7 +24,7 @@ _POLL_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Spot:
+class LeaseLocation:
     """Where a host's lease is kept. `launcher` starts a shell on that machine."""
 
     host: str
@@ -35,7 +35,7 @@ class Spot:
 
 
 @dataclass(frozen=True)
-class Rival:
+class LeaseHolder:
     token: str
     seconds_left: int
     overdue: bool  # it has missed a renewal, and so may be gone
@@ -44,15 +44,17 @@ class Rival:
 
 
 class Lease:
-    def __init__(self, tenure: Tenure, spot: Spot) -> None:
-        self.spot, self._tenure = spot, tenure
-        key = hashlib.sha256(f"{spot.host} {spot.machine} {spot.file}".encode()).hexdigest()[:16]
-        self._entry = tenure.leases / f"{key}.json"
-        self._heard = tenure.leases / f"{key}.heard"
+    def __init__(self, lease_set: LeaseSet, location: LeaseLocation) -> None:
+        self.location, self._lease_set = location, lease_set
+        key = hashlib.sha256(
+            f"{location.host} {location.machine} {location.file}".encode()
+        ).hexdigest()[:16]
+        self._entry = lease_set.leases / f"{key}.json"
+        self._heard = lease_set.leases / f"{key}.heard"
         self._credentials: tuple[str, str] | None = None
 
     def session(self) -> Session:
-        return Session(self.spot.machine, self.spot.launcher)
+        return Session(self.location.machine, self.location.launcher)
 
     def rank(self, shell: Shell) -> str:
         """The same for every controller, whatever each calls the host."""
@@ -60,46 +62,46 @@ class Lease:
 
     def take(self, shell: Shell, until: float, say: Callable[[str], None]) -> None:
         """Raises HostLostError if the machine is silent, and LeaseError if the host stays busy."""
-        self._tenure.start_keeper()
-        rival, announced = self._claim(shell, "take"), False
-        while rival:
-            busy = f"{self.spot.host} is leased by {rival.name}"
-            if time.monotonic() >= until and not rival.overdue:
+        self._lease_set.start_renewer()
+        other, announced = self._claim(shell, "take"), False
+        while other:
+            busy = f"{self.location.host} is leased by {other.name}"
+            if time.monotonic() >= until and not other.overdue:
                 self._give_up(
                     f"{busy}. --wait DURATION waits {'longer' if announced else 'for it'}. "
-                    f"If its holder is gone, the lease ends within {rival.seconds_left} s"
+                    f"If its holder is gone, the lease ends within {other.seconds_left} s"
                 )
             if not announced:
-                say(f"waiting, as {busy}{', who may be gone' * rival.overdue}")
+                say(f"waiting, as {busy}{', who may be gone' * other.overdue}")
                 announced = True
             time.sleep(_POLL_SECONDS)
             try:
-                rival = self._claim(shell, "take")
+                other = self._claim(shell, "take")
             except HostLostError:  # its holder may be rebooting it
                 if time.monotonic() >= until:
                     self._give_up(f"{busy}, and has stopped answering")
 
     def renew(self, shell: Shell) -> None:
-        if rival := self._claim(shell, "renew"):
-            self._give_up(f"the lease on {self.spot.host} ran out, and went to {rival.name}")
+        if other := self._claim(shell, "renew"):
+            self._give_up(f"the lease on {self.location.host} ran out, and went to {other.name}")
 
     def release(self, shell: Shell) -> None:
         self._ask(shell, "release")
 
     def check(self) -> None:
         """Raise if it is known to be another's. Asks no machine."""
-        if reason := self._tenure.refusal(self.spot.host):
+        if reason := self._lease_set.refusal(self.location.host):
             raise LeaseError(reason)
 
     def confirm(self, say: Callable[[str], None]) -> None:
         """On return, the host is ours. Asks its machine only if the keeper has not lately."""
         self.check()
         with suppress(FileNotFoundError):
-            if _now() - float(self._heard.read_text()) < self.spot.seconds * 0.75:
+            if _now() - float(self._heard.read_text()) < self.location.seconds * 0.75:
                 return
         with self.session() as shell, self.tolerating_damage(say):
             if self._entry.exists():
-                self._tenure.start_keeper()
+                self._lease_set.start_renewer()
                 self.renew(shell)
             else:
                 self.take(shell, 0, say)
@@ -112,36 +114,43 @@ class Lease:
         except HostLostError:
             raise
         except LabError as error:
-            say(f"going on with no lease on {self.spot.host}, which cannot keep one: {error}")
+            say(f"going on with no lease on {self.location.host}, which cannot keep one: {error}")
             write_atomically(self._heard, "inf", durably=False)
 
     def credentials(self) -> tuple[str, str]:
-        self._credentials = self._credentials or self._tenure.credentials()
+        self._credentials = self._credentials or self._lease_set.credentials()
         return self._credentials
 
-    def _claim(self, shell: Shell, action: str) -> Rival | None:
+    def _claim(self, shell: Shell, action: str) -> LeaseHolder | None:
         asked = _now()
-        rival = _rival(self._ask(shell, action))
-        if rival and rival.is_dead and action == "take":
-            rival = _rival(self._ask(shell, action, dead=rival.token))
-        if rival is None:
-            write_atomically(self._entry, json.dumps(asdict(self.spot)), durably=False)
+        other = _parse_holder(self._ask(shell, action))
+        if other and other.is_dead and action == "take":
+            other = _parse_holder(self._ask(shell, action, dead=other.token))
+        if other is None:
+            write_atomically(self._entry, json.dumps(asdict(self.location)), durably=False)
             write_atomically(self._heard, str(asked), durably=False)
-        return rival
+        return other
 
     def _ask(self, shell: Shell, action: str, dead: str = "") -> str:
-        token, holder = self._tenure.credentials() if action == "take" else self.credentials()
-        arguments = [action, self.spot.file, token, f"{self.spot.seconds:.0f}", holder, dead]
-        patience = max(5, self.spot.seconds / RENEWALS_A_TERM) if action == "renew" else 60
-        ran = shell.run(["sh", "-c", _script(), "lease.sh", *arguments], timeout=patience)
+        token, holder = self._lease_set.credentials() if action == "take" else self.credentials()
+        arguments = [
+            action,
+            self.location.file,
+            token,
+            f"{self.location.seconds:.0f}",
+            holder,
+            dead,
+        ]
+        timeout = max(5, self.location.seconds / RENEWALS_A_TERM) if action == "renew" else 60
+        ran = shell.run(["sh", "-c", _script(), "lease.sh", *arguments], timeout=timeout)
         if ran.timed_out:
-            raise HostLostError(f"{self.spot.machine} did not answer about its lease")
+            raise HostLostError(f"{self.location.machine} did not answer about its lease")
         if ran.status != 0:
             raise LabError(ran.stderr.strip()[-300:] or f"status {ran.status}")
         return ran.stdout
 
     def _give_up(self, reason: str) -> NoReturn:
-        self._tenure.refuse(self.spot.host, reason)
+        self._lease_set.refuse(self.location.host, reason)
         raise LeaseError(reason)
 
 
@@ -155,7 +164,7 @@ def _now() -> float:
     return time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
-def _rival(answer: str) -> Rival | None:
+def _parse_holder(answer: str) -> LeaseHolder | None:
     verdict, _, record = answer.partition("\n")
     if verdict == "ours":
         return None
@@ -168,4 +177,6 @@ def _rival(answer: str) -> Rival | None:
         is_dead = Process(**holder["keeper"]).has_ended
     except (ValueError, KeyError, TypeError):
         name, is_dead = "a holder whose record cannot be read", False
-    return Rival(token, int(left), overdue == "1", "".join(filter(str.isprintable, name)), is_dead)
+    return LeaseHolder(
+        token, int(left), overdue == "1", "".join(filter(str.isprintable, name)), is_dead
+    )

@@ -23,7 +23,7 @@ _RELEASE_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Tenure:
+class LeaseSet:
     folder: Path
 
     def begin(self, owner: int, command: Sequence[str]) -> None:
@@ -41,8 +41,8 @@ class Tenure:
     def end(self) -> None:
         """Returns once the leases have been given back."""
         self._over.touch()
-        if keeper := self.keeper:
-            keeper.wait(_RELEASE_SECONDS)
+        if renewer := self.renewer:
+            renewer.wait(_RELEASE_SECONDS)
 
     @property
     def is_over(self) -> bool:
@@ -57,19 +57,19 @@ class Tenure:
         return self._process("owner")
 
     @property
-    def keeper(self) -> Process | None:
+    def renewer(self) -> Process | None:
         return self._process("keeper")
 
     def credentials(self) -> tuple[str, str]:
         """The token that proves a lease to be ours, and the line that names us to others."""
         holder = json.loads((self.folder / "holder").read_text())
         holder["since"] = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-        holder["keeper"] = (keeper := self.keeper) and asdict(keeper)
+        holder["keeper"] = (renewer := self.renewer) and asdict(renewer)
         return holder.pop("token"), json.dumps(holder)
 
-    def start_keeper(self) -> None:
+    def start_renewer(self) -> None:
         with locked(self.folder / "keeper.lock"):
-            if (keeper := self.keeper) and not keeper.has_ended:
+            if (renewer := self.renewer) and not renewer.has_ended:
                 return
             # In a session of its own: it must outlast whatever ends the command, to tidy up.
             started = subprocess.Popen(
@@ -82,14 +82,14 @@ class Tenure:
             self._write("keeper", asdict(Process.of(started.pid)))
 
     def refuse(self, host: str, reason: str) -> None:
-        """For the rest of the tenure: what it did before may no longer hold."""
+        """For the rest of the lease set: what it did before may no longer hold."""
         write_atomically(self.folder / "refused" / host, reason, durably=False)
 
     def refusal(self, host: str) -> str | None:
         path = self.folder / "refused" / host
         return path.read_text() if path.exists() else None
 
-    def enlist(self, host: str, seconds: float) -> None:
+    def add_host(self, host: str, seconds: float) -> None:
         write_atomically(self.folder / "hosts" / host, str(seconds), durably=False)
 
     def lease_seconds(self, host: str) -> float | None:

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from smmlab.core.errors import LabError, LeaseError
-from smmlab.hosts.lease.lease import RENEWALS_A_TERM, Lease, Spot
-from smmlab.hosts.lease.lease_set import Tenure
+from smmlab.hosts.lease.lease import RENEWALS_A_TERM, Lease, LeaseLocation
+from smmlab.hosts.lease.lease_set import LeaseSet
 from smmlab.hosts.shell import Session
 
 _POLL_SECONDS = 0.1
@@ -20,36 +20,36 @@ _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 3
 
 
-def keep_all(tenure: Tenure) -> None:
+def renew_all(lease_set: LeaseSet) -> None:
     signals: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
-    owner, done = tenure.owner, threading.Event()
+    owner, done = lease_set.owner, threading.Event()
     threads: dict[Path, threading.Thread] = {}
 
     def adopt() -> None:
-        for entry in {*tenure.leases.glob("*.json")} - threads.keys():
+        for entry in {*lease_set.leases.glob("*.json")} - threads.keys():
             with suppress(FileNotFoundError):
-                lease = Lease(tenure, Spot(**json.loads(entry.read_text())))
+                lease = Lease(lease_set, LeaseLocation(**json.loads(entry.read_text())))
                 lease.credentials()  # while the folder is sure to be there
                 threads[entry] = threading.Thread(target=_keep, args=(lease, done))
                 threads[entry].start()
 
-    while owner and not (signals or tenure.is_over or owner.wait(_POLL_SECONDS)):
+    while owner and not (signals or lease_set.is_over or owner.wait(_POLL_SECONDS)):
         adopt()
     adopt()
-    tenure.wait_for_workers(math.inf)  # one may be writing a chip
+    lease_set.wait_for_workers(math.inf)  # one may be writing a chip
     adopt()
     done.set()
     for thread in threads.values():
         thread.join()
     if owner and owner.has_ended:
-        shutil.rmtree(tenure.folder, ignore_errors=True)
+        shutil.rmtree(lease_set.folder, ignore_errors=True)
 
 
 def _keep(lease: Lease, done: threading.Event) -> None:
     with lease.session() as shell, suppress(LeaseError):
         shell.grace_seconds = _GRACE_SECONDS
-        while not done.wait(lease.spot.seconds / RENEWALS_A_TERM):
+        while not done.wait(lease.location.seconds / RENEWALS_A_TERM):
             _attempt(lease.renew, shell)
         _attempt(lease.release, shell)
 
@@ -63,4 +63,4 @@ def _attempt(action: Callable[[Session], None], shell: Session) -> None:
 
 
 if __name__ == "__main__":
-    keep_all(Tenure(Path(sys.argv[1])))
+    renew_all(LeaseSet(Path(sys.argv[1])))

@@ -6,7 +6,7 @@ from typing import Literal
 from smmlab.core.errors import LabError, UsageError
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.vm.machine import Accelerator, Machine
-from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.placement import VmFolder
 from smmlab.hosts.vm.trial_boot import trial_failure
 
 # KVM_CHECK_EXTENSION for KVM_CAP_X86_SMM. Every Debian has Perl, and not every one has Python.
@@ -27,7 +27,7 @@ def why_not_kvm(shell: Shell, device: str = "/dev/kvm") -> str | None:
 def choose_accelerator(
     wanted: Literal["auto", "kvm", "tcg"],
     kept: Accelerator | None,
-    site: Site,
+    folder: VmFolder,
     machine: Machine,
     say: Callable[[str], None],
     *,
@@ -37,35 +37,36 @@ def choose_accelerator(
     choice = kept if wanted == "auto" else wanted
     if choice == "tcg":
         return "tcg"
-    obstacle = why_not_kvm(site.shell)
+    obstacle = why_not_kvm(folder.shell)
     if not obstacle and not proven:
         say("trying KVM with a short boot")
-        obstacle = kvm_failure(site, machine)
+        obstacle = kvm_failure(folder, machine)
         if obstacle and choice is None:
             say(f"it will be emulated, as {obstacle}")
     if not obstacle:
         return "kvm"
     if choice is None:
         return "tcg"
-    raise kvm_refusal(site, obstacle)
+    raise kvm_refusal(folder, obstacle)
 
 
-def kvm_failure(site: Site, machine: Machine) -> str | None:
+def kvm_failure(folder: VmFolder, machine: Machine) -> str | None:
     """Why a trial boot fails under KVM, if KVM is the cause."""
-    failure = trial_failure(site, machine.model_copy(update={"accelerator": "kvm"}))
+    failure = trial_failure(folder, machine.model_copy(update={"accelerator": "kvm"}))
     if failure is None:
         return None
     # The CPU model `host` exists only under KVM, and several emulated CPUs sometimes stall.
     emulated = {"accelerator": "tcg", "cpu": machine.cpu.replace("host", "max"), "cpus": 1}
-    if trial_failure(site, machine.model_copy(update=emulated)):
+    if trial_failure(folder, machine.model_copy(update=emulated)):
         raise LabError(
-            f"a trial boot on {site.machine} failed under KVM and under emulation alike: {failure}"
+            f"a trial boot on {folder.machine} failed under KVM and under emulation alike: "
+            f"{failure}"
         )
     return f"a trial boot passes under emulation and fails under KVM: {failure}"
 
 
-def kvm_refusal(site: Site, obstacle: str) -> UsageError:
+def kvm_refusal(folder: VmFolder, obstacle: str) -> UsageError:
     return UsageError(
-        f"this VM runs under KVM, but on {site.machine} {obstacle}. Mend that, or set "
+        f"this VM runs under KVM, but on {folder.machine} {obstacle}. Mend that, or set "
         "vm_accel=tcg and run `smmlab up`. Emulated, it is another platform, with other figures"
     )

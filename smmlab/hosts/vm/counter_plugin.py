@@ -9,7 +9,7 @@ from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, root_name, run_in_root
 from smmlab.firmware.cache import cached, content_key
 from smmlab.hosts.vm.monitor import ram_start, tseg
-from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.placement import VmFolder
 
 OFF, EVERYTHING, BETWEEN_MARKS = range(3)
 _SOURCE = ASSETS / "instruments" / "counter"
@@ -28,14 +28,14 @@ def build_plugin() -> Path:
     return cached("counter", content_key(_SOURCE, root_name()), build).path / _PLUGIN
 
 
-def install_plugin(site: Site) -> list[str]:
+def install_plugin(folder: VmFolder) -> list[str]:
     """Returns QEMU's options for it, or raises why this machine's QEMU cannot count."""
-    site.run(["install", "/dev/stdin", _PLUGIN], stdin=build_plugin().read_bytes()).check()
+    folder.run(["install", "/dev/stdin", _PLUGIN], stdin=build_plugin().read_bytes()).check()
     trial = ["qemu-system-x86_64", "-machine", "none", "-display", "none", "-monitor", "stdio"]
-    tried = site.run([*trial, *_options("counts.trial")], stdin=b"quit\n")
-    site.run(["rm", "-f", "counts.trial"])
+    tried = folder.run([*trial, *_options("counts.trial")], stdin=b"quit\n")
+    folder.run(["rm", "-f", "counts.trial"])
     if tried.status != 0:
-        raise LabError(f"the QEMU on {site.machine} refuses the counter: {tried.stderr.strip()}")
+        raise LabError(f"the QEMU on {folder.machine} refuses the counter: {tried.stderr.strip()}")
     return _options(_COUNTS)
 
 
@@ -43,32 +43,32 @@ def _options(counts: str) -> list[str]:
     return ["-plugin", f"./{_PLUGIN},counts={counts}"]
 
 
-def forget_counts(site: Site) -> None:
+def forget_counts(folder: VmFolder) -> None:
     """Before QEMU starts, as the file shows that it has the plugin."""
-    site.run(["rm", "-f", _COUNTS]).check()
+    folder.run(["rm", "-f", _COUNTS]).check()
 
 
-def is_loaded(site: Site) -> bool:
+def is_loaded(folder: VmFolder) -> bool:
     """Whether the running QEMU has the plugin, built from these sources."""
-    same = site.run(["cmp", "--silent", "-", _PLUGIN], stdin=build_plugin().read_bytes())
-    return same.status == 0 and site.has(_COUNTS)
+    same = folder.run(["cmp", "--silent", "-", _PLUGIN], stdin=build_plugin().read_bytes())
+    return same.status == 0 and folder.has(_COUNTS)
 
 
-def read_counts(site: Site) -> bytes:
-    return site.run(["cat", _COUNTS], brief=True).check().output
+def read_counts(folder: VmFolder) -> bytes:
+    return folder.run(["cat", _COUNTS], brief=True).check().output
 
 
-def switch_counter(site: Site, mode: int) -> None:
+def switch_counter(folder: VmFolder, mode: int) -> None:
     """Returns once QEMU has confirmed it, which it does when a CPU of the guest next wakes."""
-    if (mode == OFF and not site.has(_COUNTS)) or read_modes(site) == (mode, mode):
+    if (mode == OFF and not folder.has(_COUNTS)) or read_modes(folder) == (mode, mode):
         return
     request = _REQUEST.pack(0, 0, OFF)
     if mode != OFF:
-        start, smram = ram_start(site), tseg(site)
+        start, smram = ram_start(folder), tseg(folder)
         request = _REQUEST.pack(start + smram.start, start + smram.stop, mode)
-    site.run(["dd", f"of={_COUNTS}", "conv=notrunc"], stdin=request).check()
+    folder.run(["dd", f"of={_COUNTS}", "conv=notrunc"], stdin=request).check()
     deadline = time.monotonic() + _SWITCH_SECONDS
-    while read_modes(site) != (mode, mode):
+    while read_modes(folder) != (mode, mode):
         if time.monotonic() > deadline:
             raise LabError(
                 f"QEMU did not switch its instruction counter in {_SWITCH_SECONDS} s. "
@@ -77,9 +77,9 @@ def switch_counter(site: Site, mode: int) -> None:
         time.sleep(0.02)
 
 
-def read_modes(site: Site) -> tuple[int, ...]:
+def read_modes(folder: VmFolder) -> tuple[int, ...]:
     """The one that is wanted, and the one in force."""
-    header = site.run(["head", f"--bytes={_MODES.size}", _COUNTS], brief=True).check().output
+    header = folder.run(["head", f"--bytes={_MODES.size}", _COUNTS], brief=True).check().output
     if len(header) != _MODES.size:
-        raise LabError(f"{site.folder}/{_COUNTS} is damaged. Run `smmlab down`, then `smmlab up`")
+        raise LabError(f"{folder.path}/{_COUNTS} is damaged. Run `smmlab down`, then `smmlab up`")
     return _MODES.unpack(header)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm import machine
 from smmlab.hosts.vm.accelerator import choose_accelerator
-from smmlab.hosts.vm.hosting import prepare_machine, settle
 from smmlab.hosts.vm.integrity import require_whole
+from smmlab.hosts.vm.placement import Placement, VmFolder, open_vm_folder, read_placement
 from smmlab.hosts.vm.qemu import board_command
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.hosts.vm.site import Placement, Site, open_site, read_placement
+from smmlab.hosts.vm.vm_host import move_vm, prepare_machine
 
 
 def make_vm(
@@ -38,13 +38,13 @@ def make_vm(
     # A VM leaves its old machine only once the new one is known to be fit.
     with place.session(host.name) as shell:
         installed = bool(place.ssh and prepare_machine(place.ssh, shell, host.say))
-        site = Site(place.machine, shell, place.folder(host.lab, host.name), bool(place.ssh))
+        folder = VmFolder(place.machine, shell, place.folder(host.lab, host.name), bool(place.ssh))
         wanted.accelerator = choose_accelerator(
-            vm.vm_accel, kept, site, wanted, host.say, proven=proven
+            vm.vm_accel, kept, folder, wanted, host.say, proven=proven
         )
-    settle(host, place, shut_down)
-    with open_site(host.lab, host.name) as site:
-        require_whole(site, has_tpm=wanted.tpm)
+    move_vm(host, place, shut_down)
+    with open_vm_folder(host.lab, host.name) as folder:
+        require_whole(folder, has_tpm=wanted.tpm)
     changed = not machine.is_current(host.lab, host.name, wanted)
     if changed:
         shut_down()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from smmlab.core.stored import DamagedFileError
 from smmlab.hosts.vm.machine import CHIP, CHIP_SIZE, KERNEL_DIGESTS, KERNEL_FILES, NEW_DISK_ADVICE
-from smmlab.hosts.vm.site import DISK, Site
+from smmlab.hosts.vm.placement import DISK, VmFolder
 from smmlab.hosts.vm.tpm import TPM_STATE
 
 _ADVICE = {
@@ -21,22 +21,22 @@ _SUPERBLOCK = 1024
 _EXT4_MAGIC = b"\x53\xef"
 
 
-def damaged_files(site: Site, *, has_tpm: bool) -> Iterator[DamagedFileError]:
+def damaged_files(folder: VmFolder, *, has_tpm: bool) -> Iterator[DamagedFileError]:
     """An absent file is no damage: `up` makes it."""
     for name in (CHIP, DISK, *KERNEL_FILES, *[TPM_STATE] * has_tpm):
-        if cause := _cause(site, name):
+        if cause := _cause(folder, name):
             advice = _ADVICE.get(name, NEW_DISK_ADVICE)
-            where = f"It is on {site.machine}. " if site.is_remote else ""
-            yield DamagedFileError(Path(site.folder, name), cause, where + advice)
+            where = f"It is on {folder.machine}. " if folder.is_remote else ""
+            yield DamagedFileError(Path(folder.path, name), cause, where + advice)
 
 
-def require_whole(site: Site, *, has_tpm: bool) -> None:
-    for error in damaged_files(site, has_tpm=has_tpm):
+def require_whole(folder: VmFolder, *, has_tpm: bool) -> None:
+    for error in damaged_files(folder, has_tpm=has_tpm):
         raise error
 
 
-def _cause(site: Site, name: str) -> str | None:
-    found = site.shell.run(["sh", "-c", _SIZE_AND_HEAD, "sh", f"{site.folder}/{name}"]).check()
+def _cause(folder: VmFolder, name: str) -> str | None:
+    found = folder.shell.run(["sh", "-c", _SIZE_AND_HEAD, "sh", f"{folder.path}/{name}"]).check()
     if not found.output:
         return None
     stated, _, head = found.output.partition(b"\n")
@@ -44,7 +44,7 @@ def _cause(site: Site, name: str) -> str | None:
     if size == 0:
         return "it is empty"
     if name in KERNEL_FILES:
-        return None if _is_as_made(site, name, head) else "it has changed since the lab made it"
+        return None if _is_as_made(folder, name, head) else "it has changed since the lab made it"
     whole = _whole_size(name, head)
     if whole is None:
         return "its header is gone"
@@ -65,9 +65,9 @@ def _whole_size(name: str, head: bytes) -> int | None:
     return blocks * (1024 << superblock[24])
 
 
-def _is_as_made(site: Site, name: str, head: bytes) -> bool:
+def _is_as_made(folder: VmFolder, name: str, head: bytes) -> bool:
     """A VM that an older smmlab made has no digests."""
-    listed = site.run(["grep", "-asxE", f"[0-9a-f]{{64}}  {name}", KERNEL_DIGESTS]).output
+    listed = folder.run(["grep", "-asxE", f"[0-9a-f]{{64}}  {name}", KERNEL_DIGESTS]).output
     if not listed:
         return any(head)
-    return site.run(["sha256sum", "--check", "--status"], stdin=listed).status == 0
+    return folder.run(["sha256sum", "--check", "--status"], stdin=listed).status == 0

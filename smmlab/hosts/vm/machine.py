@@ -14,9 +14,9 @@ from smmlab.core.stored import read_json
 from smmlab.firmware.guest_image import build_image, image_name
 from smmlab.hosts.disk import personalised_copy
 from smmlab.hosts.keys import host_key, login_key
-from smmlab.hosts.vm.site import DISK, Site, open_site
+from smmlab.hosts.vm.placement import DISK, VmFolder, open_vm_folder
 from smmlab.hosts.vm.tpm import TPM_STATE
-from smmlab.hosts.vm.transfer import hand_over
+from smmlab.hosts.vm.transfer import move_into
 
 CHIP = "chip.bin"
 KERNEL_FILES = ("vmlinuz", "initrd.img")
@@ -67,46 +67,46 @@ def disk_contents(lab: Lab, host: str) -> tuple[str, list[str]]:
 
 
 def is_current(lab: Lab, host: str, wanted: Machine) -> bool:
-    with open_site(lab, host) as site:
-        return read_machine(lab, host) == wanted and site.has(CHIP, *DISK_FILES)
+    with open_vm_folder(lab, host) as folder:
+        return read_machine(lab, host) == wanted and folder.has(CHIP, *DISK_FILES)
 
 
 def assemble(lab: Lab, host: str, wanted: Machine, say: Callable[[str], None]) -> None:
     """The VM must be off. A chip is never replaced, and a disk only when its contents are stale."""
     state, before = lab.host_state(host), read_machine(lab, host)
-    with open_site(lab, host) as site:
+    with open_vm_folder(lab, host) as folder:
         # The disk holds the guest's private keys.
-        site.shell.run(["mkdir", "-p", "-m", "0700", site.folder]).check()
-        if not site.has(CHIP):
+        folder.shell.run(["mkdir", "-p", "-m", "0700", folder.path]).check()
+        if not folder.has(CHIP):
             # One that is here is on its way from another machine.
             if not (state / CHIP).exists():
                 if before:
                     say("its chip is gone, so it gets a new one, with stock firmware")
                 stock = _STOCK_FIRMWARE.read_bytes().rjust(CHIP_SIZE, b"\xff")
                 write_atomically(state / CHIP, stock)
-            hand_over(state / CHIP, site, CHIP)
-        if (state / TPM_STATE).exists() and not site.has(TPM_STATE):
-            hand_over(state / TPM_STATE, site, TPM_STATE)
+            move_into(state / CHIP, folder, CHIP)
+        if (state / TPM_STATE).exists() and not folder.has(TPM_STATE):
+            move_into(state / TPM_STATE, folder, TPM_STATE)
         same = before and (before.image, before.keys) == (wanted.image, wanted.keys)
-        if not (same and site.has(*DISK_FILES)):
+        if not (same and folder.has(*DISK_FILES)):
             # Not deleted, as the choice of accelerator must outlast an interruption.
             unmade = wanted.model_copy(update={"image": ""})
             write_atomically(state / _DEFINITION, unmade.model_dump_json(indent=2))
-            if site.is_remote:
-                say(f"sending its disk to {site.machine}")
-            _new_disk(lab, host, site)
+            if folder.is_remote:
+                say(f"sending its disk to {folder.machine}")
+            _new_disk(lab, host, folder)
     write_atomically(state / _DEFINITION, wanted.model_dump_json(indent=2))
 
 
-def _new_disk(lab: Lab, host: str, site: Site) -> None:
+def _new_disk(lab: Lab, host: str, folder: VmFolder) -> None:
     image, outgoing = build_image("vm").path, lab.host_state(host) / "outgoing"
     try:
         personalised_copy(image / "root.ext4", outgoing, lab, host)
-        hand_over(outgoing, site, DISK)
+        move_into(outgoing, folder, DISK)
         for name in KERNEL_FILES:
             shutil.copyfile(image / name, outgoing)
-            hand_over(outgoing, site, name)
+            move_into(outgoing, folder, name)
         record = f'sha256sum "$@" >{KERNEL_DIGESTS} && sync {KERNEL_DIGESTS} {DISK} "$@"'
-        site.run(["sh", "-c", record, "sh", *KERNEL_FILES], timeout=_SYNC_SECONDS).check()
+        folder.run(["sh", "-c", record, "sh", *KERNEL_FILES], timeout=_SYNC_SECONDS).check()
     finally:
         outgoing.unlink(missing_ok=True)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from smmlab.core.errors import LabError
-from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.placement import VmFolder
 
 QMP_SOCKET = "qmp.sock"
 _ID = "smmlab"
@@ -32,21 +32,21 @@ def read_reply(said: str) -> Any:
     return reply["return"]
 
 
-def ram_start(site: Site) -> int:
+def ram_start(folder: VmFolder) -> int:
     """Where the guest's RAM is in QEMU's own memory."""
-    answer = _ask(site, "gpa2hva 0")
+    answer = _ask(folder, "gpa2hva 0")
     found = re.search(r"\(pc\.ram\) is (0x[0-9a-f]+)", answer)
     if not found:
         raise LabError(f"QEMU did not say where the guest's RAM is: {answer.strip()}")
     return int(found[1], 16)
 
 
-def tseg(site: Site) -> range:
+def tseg(folder: VmFolder) -> range:
     """The RAM that the chipset shows only to a CPU in SMM. Stock firmware sets none aside."""
-    found = re.search(r"alias tseg-window @pc\.ram (\w+)-(\w+)", _ask(site, "info mtree"))
+    found = re.search(r"alias tseg-window @pc\.ram (\w+)-(\w+)", _ask(folder, "info mtree"))
     return range(int(found[1], 16), int(found[2], 16) + 1) if found else range(0)
 
 
-def _ask(site: Site, line: str) -> str:
+def _ask(folder: VmFolder, line: str) -> str:
     command = monitor_command("human-monitor-command", **{"command-line": line})
-    return str(read_reply(site.run(command).stderr))
+    return str(read_reply(folder.run(command).stderr))

@@ -13,7 +13,7 @@ from smmlab.core.stored import DamagedFileError, read_json
 from smmlab.hosts.keys import known_hosts, login_key_file
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm.site import machine_of, read_placement, updating_route
+from smmlab.hosts.vm.placement import machine_of, read_placement, updating_route
 
 LOOPBACK = "127.0.0.1"
 SSH_PORT = 22

@@ -7,7 +7,7 @@ reset, and a shell on its machine then starts the VM as usual.
 import shlex
 from collections.abc import Sequence
 
-from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.placement import VmFolder
 
 _PIPES = ("events.in", "events.out")
 QEMU_OPTIONS = [
@@ -28,15 +28,17 @@ done
 _DETACH = 'setsid --fork sh -c "$1" sh "$2" "$(cat $3)" </dev/null >reboot.log 2>&1'
 
 
-def prepare(site: Site) -> None:
-    site.run(["mkfifo", "-m", "0600", *_PIPES]).check()
+def prepare(folder: VmFolder) -> None:
+    folder.run(["mkfifo", "-m", "0600", *_PIPES]).check()
 
 
-def run_on_reboot(site: Site, commands: Sequence[Sequence[str]], pid_files: Sequence[str]) -> None:
+def run_on_reboot(
+    folder: VmFolder, commands: Sequence[Sequence[str]], pid_files: Sequence[str]
+) -> None:
     """The commands run once the guest has asked for a reset, and those processes have ended."""
     script = " && ".join(map(shlex.join, commands))
-    site.run(["sh", "-c", _DETACH, "sh", _WATCH, script, " ".join(pid_files)]).check()
+    folder.run(["sh", "-c", _DETACH, "sh", _WATCH, script, " ".join(pid_files)]).check()
 
 
-def cancel(site: Site) -> None:
-    site.shell.run(["rm", "-f", "--", *(f"{site.folder}/{pipe}" for pipe in _PIPES)])
+def cancel(folder: VmFolder) -> None:
+    folder.shell.run(["rm", "-f", "--", *(f"{folder.path}/{pipe}" for pipe in _PIPES)])

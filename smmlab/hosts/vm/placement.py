@@ -39,30 +39,30 @@ class Placement(BaseModel):
 
 
 @dataclass(frozen=True)
-class Site:
+class VmFolder:
     machine: str
     shell: Shell
-    folder: str
+    path: str
     is_remote: bool
 
     def run(
         self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60, brief: bool = False
     ) -> Completed:
-        inside = ["env", f"--chdir={self.folder}", *argv]
+        inside = ["env", f"--chdir={self.path}", *argv]
         return self.shell.run(inside, stdin=stdin, timeout=timeout, brief=brief)
 
     def has(self, *names: str) -> bool:
         """A command that fails must not read as "absent", or a chip would be given up."""
         absent = 'for path; do [ -e "$path" ] || echo "$path"; done'
-        paths = (f"{self.folder}/{name}" for name in names)
+        paths = (f"{self.path}/{name}" for name in names)
         return not self.shell.run(["sh", "-c", absent, "sh", *paths]).check().output
 
 
 @contextmanager
-def open_site(lab: Lab, host: str) -> Iterator[Site]:
+def open_vm_folder(lab: Lab, host: str) -> Iterator[VmFolder]:
     placed = read_placement(lab, host)
     with placed.session(host) as shell:
-        yield Site(placed.machine, shell, placed.folder(lab, host), placed.ssh is not None)
+        yield VmFolder(placed.machine, shell, placed.folder(lab, host), placed.ssh is not None)
 
 
 def new_placement(host: str, machine: str, ssh: SshTarget | None) -> Placement:

@@ -14,7 +14,7 @@ from smmlab.hosts.vm.integrity import require_whole
 from smmlab.hosts.vm.machine import CHIP, Machine, existing_machine
 from smmlab.hosts.vm.monitor import QMP_SOCKET
 from smmlab.hosts.vm.network import LOOPBACK, SSH_PORT, reserve_ports
-from smmlab.hosts.vm.site import DISK, Site, open_site
+from smmlab.hosts.vm.placement import DISK, VmFolder, open_vm_folder
 
 CONSOLE_LOG = "console.log"
 _PID_FILE = "qemu.pid"
@@ -80,8 +80,8 @@ def qemu_command(machine: Machine, ports: dict[int, int], arguments: str = "") -
 
 def running_pid(lab: Lab, host: str) -> int | None:
     """Raises HostLostError if the VM's machine does not answer: that is not the same as off."""
-    with open_site(lab, host) as site:
-        return _signal(site, "0")
+    with open_vm_folder(lab, host) as folder:
+        return _signal(folder, "0")
 
 
 def may_be_running(lab: Lab, host: str) -> bool:
@@ -99,85 +99,85 @@ def start(lab: Lab, host: str) -> None:
     with suppress(DamagedFileError):  # whoever asked for them checks what has booted
         arguments = read_stored(once, parse_text, "") or ""
     once.unlink(missing_ok=True)
-    with open_site(lab, host) as site:
-        require_whole(site, has_tpm=machine.tpm)
-        launcher, plugin = backlog_launcher(site), _counter_options(site, machine)
-        one_boot.cancel(site)
+    with open_vm_folder(lab, host) as folder:
+        require_whole(folder, has_tpm=machine.tpm)
+        launcher, plugin = backlog_launcher(folder), _counter_options(folder, machine)
+        one_boot.cancel(folder)
         if arguments:
-            one_boot.prepare(site)
-        site.run(_KEEP_LOG)
+            one_boot.prepare(folder)
+        folder.run(_KEEP_LOG)
         write_atomically(lab.host_state(host) / _STARTED, "")
         for _ in range(_PORT_ATTEMPTS):
-            ports = reserve_ports(lab, host, [SSH_PORT, *machine.guest_ports], site.shell)
+            ports = reserve_ports(lab, host, [SSH_PORT, *machine.guest_ports], folder.shell)
             if machine.tpm:
-                _end(site, tpm.PID_FILE)
-                tpm.start(site)
-            started = site.run([*launcher, *qemu_command(machine, ports, arguments), *plugin])
+                _end(folder, tpm.PID_FILE)
+                tpm.start(folder)
+            started = folder.run([*launcher, *qemu_command(machine, ports, arguments), *plugin])
             if started.status == 0:
                 if arguments:
                     usual = [*launcher, *qemu_command(machine, ports), *plugin]
-                    _restart_on_reboot(site, machine, usual)
+                    _restart_on_reboot(folder, machine, usual)
                 return
             # Another program may take a port between our look and QEMU's claim.
             if "host forwarding rule" not in started.stderr:
                 break
-        _end(site, tpm.PID_FILE)
+        _end(folder, tpm.PID_FILE)
     said = started.stderr.strip()[-2000:] or f"status {started.status}"
-    raise LabError(f"QEMU did not start on {site.machine}: {said}")
+    raise LabError(f"QEMU did not start on {folder.machine}: {said}")
 
 
-def _counter_options(site: Site, machine: Machine) -> list[str]:
-    counter_plugin.forget_counts(site)
+def _counter_options(folder: VmFolder, machine: Machine) -> list[str]:
+    counter_plugin.forget_counts(folder)
     if machine.accelerator == "tcg":
         with suppress(LabError):  # a run that wants counts says why it has none
-            return counter_plugin.install_plugin(site)
+            return counter_plugin.install_plugin(folder)
     return []
 
 
-def _restart_on_reboot(site: Site, machine: Machine, usual: list[str]) -> None:
+def _restart_on_reboot(folder: VmFolder, machine: Machine, usual: list[str]) -> None:
     if machine.tpm:
-        one_boot.run_on_reboot(site, [_KEEP_LOG, tpm.COMMAND, usual], [_PID_FILE, tpm.PID_FILE])
+        one_boot.run_on_reboot(folder, [_KEEP_LOG, tpm.COMMAND, usual], [_PID_FILE, tpm.PID_FILE])
     else:
-        one_boot.run_on_reboot(site, [_KEEP_LOG, usual], [_PID_FILE])
+        one_boot.run_on_reboot(folder, [_KEEP_LOG, usual], [_PID_FILE])
 
 
 def stop(lab: Lab, host: str) -> None:
     """Cut the power."""
-    with open_site(lab, host) as site:
-        one_boot.cancel(site)
-        if not (_end(site, _PID_FILE) and _end(site, tpm.PID_FILE)):
-            raise LabError(f"the VM {host} will not stop on {site.machine}")
+    with open_vm_folder(lab, host) as folder:
+        one_boot.cancel(folder)
+        if not (_end(folder, _PID_FILE) and _end(folder, tpm.PID_FILE)):
+            raise LabError(f"the VM {host} will not stop on {folder.machine}")
     (lab.host_state(host) / _STARTED).unlink(missing_ok=True)
 
 
 def fetch_console(lab: Lab, host: str) -> None:
     """Put the end of the console's log where that of a VM on the controller is."""
-    with open_site(lab, host) as site:
-        if site.is_remote:
-            log = site.run(["tail", f"--bytes={_CONSOLE_BYTES}", CONSOLE_LOG])
+    with open_vm_folder(lab, host) as folder:
+        if folder.is_remote:
+            log = folder.run(["tail", f"--bytes={_CONSOLE_BYTES}", CONSOLE_LOG])
             write_atomically(lab.host_state(host) / CONSOLE_LOG, log.output or log.stderr)
 
 
 def version(lab: Lab, host: str) -> str:
-    with open_site(lab, host) as site:
-        return site.shell.run([_PROGRAM, "--version"]).check().stdout.splitlines()[0]
+    with open_vm_folder(lab, host) as folder:
+        return folder.shell.run([_PROGRAM, "--version"]).check().stdout.splitlines()[0]
 
 
-def _signal(site: Site, name: str, pid_file: str = _PID_FILE) -> int | None:
-    argv = ["sh", "-c", _SIGNAL_OURS, "sh", name, f"{site.folder}/{pid_file}", _HOLDERS[pid_file]]
-    found = site.shell.run(argv).check().stdout
+def _signal(folder: VmFolder, name: str, pid_file: str = _PID_FILE) -> int | None:
+    argv = ["sh", "-c", _SIGNAL_OURS, "sh", name, f"{folder.path}/{pid_file}", _HOLDERS[pid_file]]
+    found = folder.shell.run(argv).check().stdout
     return int(found) if found else None
 
 
-def _end(site: Site, pid_file: str) -> bool:
-    return _ends_on(site, "TERM", pid_file) or _ends_on(site, "KILL", pid_file)
+def _end(folder: VmFolder, pid_file: str) -> bool:
+    return _ends_on(folder, "TERM", pid_file) or _ends_on(folder, "KILL", pid_file)
 
 
-def _ends_on(site: Site, signal: str, pid_file: str) -> bool:
+def _ends_on(folder: VmFolder, signal: str, pid_file: str) -> bool:
     deadline = time.monotonic() + _SIGNAL_SECONDS
-    pid = _signal(site, signal, pid_file)
+    pid = _signal(folder, signal, pid_file)
     # QEMU removes its pid file before it lets go of its ports. A zombie has no `exe`.
-    while pid and site.shell.run(["readlink", f"/proc/{pid}/exe"]).status == 0:
+    while pid and folder.shell.run(["readlink", f"/proc/{pid}/exe"]).status == 0:
         if time.monotonic() > deadline:
             return False
         time.sleep(0.1)

@@ -1,7 +1,7 @@
 """A VM's TPM: swtpm, with its state in the VM's folder."""
 
 from smmlab.core.errors import LabError
-from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.placement import VmFolder
 
 TPM_STATE = "tpm2-00.permall"  # swtpm's own name for it
 PID_FILE = "swtpm.pid"
@@ -26,12 +26,12 @@ cat swtpm.log; exit 1
 COMMAND = ("sh", "-c", _START, "sh", _SERVE)
 
 
-def start(site: Site) -> None:
+def start(folder: VmFolder) -> None:
     """It ends by itself when the QEMU that has used it does."""
-    started = site.run(COMMAND)
+    started = folder.run(COMMAND)
     if started.status != 0:
-        raise LabError(f"swtpm did not start on {site.machine}: {started.stdout.strip()[-1000:]}")
+        raise LabError(f"swtpm did not start on {folder.machine}: {started.stdout.strip()[-1000:]}")
 
 
-def version(site: Site) -> str:
-    return site.shell.run(["swtpm", "--version"]).check().stdout.partition(",")[0]
+def version(folder: VmFolder) -> str:
+    return folder.shell.run(["swtpm", "--version"]).check().stdout.partition(",")[0]

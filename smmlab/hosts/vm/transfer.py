@@ -4,7 +4,7 @@ import gzip
 import shutil
 from pathlib import Path
 
-from smmlab.hosts.vm.site import Site
+from smmlab.hosts.vm.placement import VmFolder
 
 # A command's input is held in memory at both ends.
 PIECE_SIZE = 4 << 20
@@ -14,24 +14,24 @@ _WRITE_PIECE = (
 )
 
 
-def hand_over(source: Path, site: Site, name: str) -> None:
+def move_into(source: Path, folder: VmFolder, name: str) -> None:
     """Move a file of the controller's into the folder, where it appears whole or not at all."""
-    if not site.is_remote:
-        shutil.move(source, Path(site.folder, name))
+    if not folder.is_remote:
+        shutil.move(source, Path(folder.path, name))
         return
     part = f"{name}.part"
-    site.run(["rm", "-f", part]).check()
-    site.run(["truncate", f"--size={source.stat().st_size}", part]).check()
+    folder.run(["rm", "-f", part]).check()
+    folder.run(["truncate", f"--size={source.stat().st_size}", part]).check()
     with source.open("rb") as stream:
         while piece := stream.read(PIECE_SIZE):
             if piece != bytes(len(piece)):
                 write = ["sh", "-c", _WRITE_PIECE, "sh", part, str(stream.tell() - len(piece))]
-                site.run(write, stdin=gzip.compress(piece, 1), timeout=_PIECE_SECONDS).check()
+                folder.run(write, stdin=gzip.compress(piece, 1), timeout=_PIECE_SECONDS).check()
     finish = 'rm -f piece && sync "$1" && mv "$1" "$2" && sync .'
-    site.run(["sh", "-c", finish, "sh", part, name], timeout=_PIECE_SECONDS).check()
+    folder.run(["sh", "-c", finish, "sh", part, name], timeout=_PIECE_SECONDS).check()
     source.unlink()
 
 
-def fetch(site: Site, name: str) -> bytes:
+def fetch(folder: VmFolder, name: str) -> bytes:
     """Only for a file that fits in memory, as a chip does."""
-    return gzip.decompress(site.run(["gzip", "-1c", name], timeout=_PIECE_SECONDS).check().output)
+    return gzip.decompress(folder.run(["gzip", "-1c", name], timeout=_PIECE_SECONDS).check().output)

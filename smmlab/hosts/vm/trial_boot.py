@@ -9,9 +9,9 @@ from smmlab.core.boards import find_board
 from smmlab.firmware.coreboot import build_coreboot
 from smmlab.firmware.guest_image import build_image
 from smmlab.hosts.vm.machine import CHIP, Machine
+from smmlab.hosts.vm.placement import VmFolder
 from smmlab.hosts.vm.qemu import board_command
-from smmlab.hosts.vm.site import Site
-from smmlab.hosts.vm.transfer import hand_over
+from smmlab.hosts.vm.transfer import move_into
 
 _SECONDS = {"kvm": 60, "tcg": 300}
 # Each line that the console must show, and what it means if that is the first one missing.
@@ -21,19 +21,21 @@ _MILESTONES = {
 }
 
 
-def trial_failure(site: Site, machine: Machine) -> str | None:
-    """None if it boots. It runs on the site's machine, and touches none of a VM's files."""
-    folder = site.shell.run(["mktemp", "-d", "-t", "smmlab-trial-XXXXXX"]).check().stdout.strip()
-    trial = replace(site, folder=folder)
+def trial_failure(vm_folder: VmFolder, machine: Machine) -> str | None:
+    """None if it boots. It runs on the folder's machine, and touches none of a VM's files."""
+    folder = (
+        vm_folder.shell.run(["mktemp", "-d", "-t", "smmlab-trial-XXXXXX"]).check().stdout.strip()
+    )
+    trial = replace(vm_folder, path=folder)
     argv = [*board_command(machine), "-no-reboot", "-serial", "stdio"]
     argv += ["-append", "console=ttyS0 quiet panic=-1 cryptomgr.notests no_timer_check"]
     try:
         with tempfile.TemporaryDirectory(prefix="smmlab-") as scratch:
             for name, source in trial_files().items():
-                hand_over(shutil.copyfile(source, Path(scratch, name)), trial, name)
+                move_into(shutil.copyfile(source, Path(scratch, name)), trial, name)
         ran = trial.run(argv, timeout=_SECONDS[machine.accelerator])
     finally:
-        site.shell.run(["rm", "-rf", "--", folder])
+        vm_folder.shell.run(["rm", "-rf", "--", folder])
     missed = [meaning for line, meaning in _MILESTONES.items() if line not in ran.stdout]
     if not missed:
         return None

@@ -13,9 +13,9 @@ from smmlab.hosts.software import ensure_packages
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.machine import CHIP, DISK_FILES, KERNEL_DIGESTS
 from smmlab.hosts.vm.network import forget_ports, free_ports, tunnel_command
-from smmlab.hosts.vm.site import (
+from smmlab.hosts.vm.placement import (
     Placement,
-    open_site,
+    open_vm_folder,
     placement_file,
     read_placement,
     updating_route,
@@ -51,7 +51,7 @@ def _require_tunnels(machine: SshTarget, closed_port: int) -> None:
         )
 
 
-def settle(host: Host, wanted: Placement, shut_down: Callable[[], object]) -> None:
+def move_vm(host: Host, wanted: Placement, shut_down: Callable[[], object]) -> None:
     """Make that machine the VM's. One that is elsewhere is shut down, and its chip follows it."""
     lab, name = host.lab, host.name
     present = read_placement(lab, name)
@@ -60,7 +60,7 @@ def settle(host: Host, wanted: Placement, shut_down: Callable[[], object]) -> No
     if present.ssh or wanted.ssh:
         try:
             shut_down()
-            _vacate(host, wanted.machine)
+            _move_to_controller(host, wanted.machine)
         except HostLostError as error:
             raise LabError(
                 f"{name} cannot move to {wanted.machine}: its chip is on {present.machine}, where "
@@ -71,19 +71,19 @@ def settle(host: Host, wanted: Placement, shut_down: Callable[[], object]) -> No
         write_placement(lab, name, wanted)
 
 
-def _vacate(host: Host, destination: str) -> None:
+def _move_to_controller(host: Host, destination: str) -> None:
     """Leaves the VM on the controller, with its chip and its TPM, and no disk."""
     lab, name = host.lab, host.name
-    with open_site(lab, name) as site:
-        if site.has(CHIP):
-            host.say(f"moving from {site.machine} to {destination}, with its chip and a new disk")
-            write_atomically(lab.host_state(name) / CHIP, fetch(site, CHIP))
-        if site.has(TPM_STATE):
-            write_atomically(lab.host_state(name) / TPM_STATE, fetch(site, TPM_STATE), mode=0o600)
+    with open_vm_folder(lab, name) as folder:
+        if folder.has(CHIP):
+            host.say(f"moving from {folder.machine} to {destination}, with its chip and a new disk")
+            write_atomically(lab.host_state(name) / CHIP, fetch(folder, CHIP))
+        if folder.has(TPM_STATE):
+            write_atomically(lab.host_state(name) / TPM_STATE, fetch(folder, TPM_STATE), mode=0o600)
         with updating_route(lab, name):
             write_placement(lab, name, Placement())
             forget_ports(lab, name)
-        if site.is_remote:
-            site.shell.run(["rm", "-rf", "--", site.folder]).check()
+        if folder.is_remote:
+            folder.shell.run(["rm", "-rf", "--", folder.path]).check()
     for file in (*DISK_FILES, KERNEL_DIGESTS):
         (lab.host_state(name) / file).unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from smmlab.core.errors import HostLostError, LabError, NotAvailableError
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm import counter_plugin
 from smmlab.hosts.vm.machine import existing_machine
-from smmlab.hosts.vm.site import Site, open_site
+from smmlab.hosts.vm.placement import VmFolder, open_vm_folder
 
 
 def _why_not_counted(host: Host) -> str | None:
@@ -21,14 +21,14 @@ def can_count_without_restart(host: Host) -> bool:
     """The counter must be off. Raises NotAvailableError if a restart would not help."""
     if reason := _why_not_counted(host):
         raise NotAvailableError(reason)
-    with open_site(host.lab, host.name) as site:
+    with open_vm_folder(host.lab, host.name) as vm_folder:
         try:
-            if counter_plugin.is_loaded(site):
+            if counter_plugin.is_loaded(vm_folder):
                 return True
             counter_plugin.forget_counts(
-                site
+                vm_folder
             )  # the plugin that is installed next is not the running one
-            counter_plugin.install_plugin(site)
+            counter_plugin.install_plugin(vm_folder)
         except HostLostError:
             raise
         except LabError as error:
@@ -38,8 +38,8 @@ def can_count_without_restart(host: Host) -> bool:
 
 def stop_counting(host: Host) -> None:
     if host.is_vm:
-        with open_site(host.lab, host.name) as site:
-            counter_plugin.switch_counter(site, counter_plugin.OFF)
+        with open_vm_folder(host.lab, host.name) as vm_folder:
+            counter_plugin.switch_counter(vm_folder, counter_plugin.OFF)
 
 
 class Counter:
@@ -47,15 +47,15 @@ class Counter:
 
     def __init__(self, host: Host) -> None:
         self._stack = ExitStack()
-        self._site: Site = self._stack.enter_context(open_site(host.lab, host.name))
+        self._vm_folder: VmFolder = self._stack.enter_context(open_vm_folder(host.lab, host.name))
 
     def start(self, *, marked: bool) -> None:
         counter_plugin.switch_counter(
-            self._site, counter_plugin.BETWEEN_MARKS if marked else counter_plugin.EVERYTHING
+            self._vm_folder, counter_plugin.BETWEEN_MARKS if marked else counter_plugin.EVERYTHING
         )
 
     def read(self) -> bytes:
-        return counter_plugin.read_counts(self._site)
+        return counter_plugin.read_counts(self._vm_folder)
 
     def close(self) -> None:
         self._stack.close()

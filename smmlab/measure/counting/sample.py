@@ -47,7 +47,7 @@ class Counting:
     """`marked`: only between the marks that smmlab-transitions runs."""
 
     def __init__(self, testbed: Testbed, *, marked: bool) -> None:
-        self._bed, self._marked = testbed, marked
+        self._testbed, self._marked = testbed, marked
         self._symbols: Symbols | None = None
         self._counted = BlockCounts.none()
         self._profiled: set[CellKey] = set()
@@ -55,8 +55,8 @@ class Counting:
     def switch_on(self) -> Symbols:
         """Again before each sample, as a reboot switches it off."""
         if self._symbols is None:
-            self._symbols = Symbols(self._programs(), self._bed.controls.handler_elf())
-        self._bed.controls.start_counting(marked=self._marked)
+            self._symbols = Symbols(self._programs(), self._testbed.controls.handler_elf())
+        self._testbed.controls.start_counting(marked=self._marked)
         return self._symbols
 
     @contextmanager
@@ -100,7 +100,7 @@ class Counting:
         """A server, or sshd, has work left when its client is done."""
         deadline, last = time.monotonic() + _SETTLE_SECONDS, None
         while True:
-            counts = BlockCounts.parse(self._bed.controls.read_counts())
+            counts = BlockCounts.parse(self._testbed.controls.read_counts())
             total = counts.instructions(USER, SMM) if counts.is_idle else None
             if (total is not None and total == last) or time.monotonic() > deadline:
                 return counts
@@ -108,8 +108,8 @@ class Counting:
             time.sleep(_POLL_SECONDS)
 
     def _programs(self) -> list[Program]:
-        argv = ["sh", "-c", _PACK_PROGRAMS, "sh", self._bed.paths.bin_dir]
-        packed = self._bed.shell.run(argv, timeout=600)
+        argv = ["sh", "-c", _PACK_PROGRAMS, "sh", self._testbed.paths.bin_dir]
+        packed = self._testbed.shell.run(argv, timeout=600)
         if packed.status != 0:
             raise LabError(f"cannot read the servers' programs: {packed.stderr.strip()[-300:]}")
         with tarfile.open(fileobj=io.BytesIO(packed.output)) as archive:

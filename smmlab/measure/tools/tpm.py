@@ -37,10 +37,10 @@ class _Timing(BaseModel):
 
 class _Operations:
     def __init__(self, testbed: Testbed, settings: _Settings) -> None:
-        self._bed, self._seconds = testbed, settings.sample_seconds
+        self._testbed, self._seconds = testbed, settings.sample_seconds
 
     def prepare(self, cells: Sequence[Cell]) -> Mapping[str, object]:
-        flags = self._bed.shell.run(["grep", "-m1", "^flags", "/proc/cpuinfo"]).stdout.split()
+        flags = self._testbed.shell.run(["grep", "-m1", "^flags", "/proc/cpuinfo"]).stdout.split()
         offered = (name for flag, name in _LAUNCHES.items() if flag in flags)
         return {"late_launch_instruction": next(offered, None)}
 
@@ -51,9 +51,9 @@ class _Operations:
         """Each sample leaves its own first call out."""
 
     def measure(self, cell: Cell) -> Measurement:
-        argv = [f"{self._bed.paths.bin_dir}/smmlab-tpm", "time", str(cell["operation"])]
+        argv = [f"{self._testbed.paths.bin_dir}/smmlab-tpm", "time", str(cell["operation"])]
         argv.append(str(round(1000 * self._seconds)))
-        answer = self._bed.shell.run(argv, timeout=120 + 2 * self._seconds).check().stdout
+        answer = self._testbed.shell.run(argv, timeout=120 + 2 * self._seconds).check().stdout
         try:
             timing = _Timing.model_validate_json(answer)
         except ValidationError as error:

@@ -8,7 +8,7 @@ from smmlab.hosts.vm.accelerator import kvm_failure, kvm_refusal, why_not_kvm
 from smmlab.hosts.vm.backlog import BACKLOG, read_backlog
 from smmlab.hosts.vm.machine import existing_machine
 from smmlab.hosts.vm.network import forwarded_ports
-from smmlab.hosts.vm.site import open_site
+from smmlab.hosts.vm.placement import open_vm_folder
 from smmlab.power.console import console_log
 from smmlab.power.drivers import PowerDriver
 from smmlab.power.settings import PowerSettings
@@ -24,9 +24,9 @@ class Driver(PowerDriver):
     def turn_on(self) -> None:
         lab, name = self.host.lab, self.host.name
         if existing_machine(lab, name).accelerator == "kvm":
-            with open_site(lab, name) as site:
-                if obstacle := why_not_kvm(site.shell):
-                    raise kvm_refusal(site, obstacle)
+            with open_vm_folder(lab, name) as vm_folder:
+                if obstacle := why_not_kvm(vm_folder.shell):
+                    raise kvm_refusal(vm_folder, obstacle)
         qemu.start(lab, name)
         if (backlog := read_backlog(lab, name)) and backlog < BACKLOG:
             self.host.say(
@@ -53,11 +53,11 @@ class Driver(PowerDriver):
         machine, failure = existing_machine(lab, name), None
         if machine.accelerator != "kvm":
             return
-        with open_site(lab, name) as site, suppress(LabError):
-            failure = kvm_failure(site, machine)
+        with open_vm_folder(lab, name) as vm_folder, suppress(LabError):
+            failure = kvm_failure(vm_folder, machine)
         if failure:
             self.turn_off()
-            raise kvm_refusal(site, failure)
+            raise kvm_refusal(vm_folder, failure)
 
     def fetch_console(self) -> None:
         qemu.fetch_console(self.host.lab, self.host.name)

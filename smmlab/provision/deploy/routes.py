@@ -12,7 +12,7 @@ from smmlab.core.modes import Mode
 from smmlab.hosts.host import Host
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports
-from smmlab.hosts.vm.site import read_placement
+from smmlab.hosts.vm.placement import read_placement
 
 TIMEOUT_SECONDS = 15
 Address = tuple[str, int]

@@ -9,7 +9,7 @@ from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
 from smmlab.hosts.software import ensure_packages
 from smmlab.hosts.vm.machine import CHIP
-from smmlab.hosts.vm.site import machine_of, read_placement
+from smmlab.hosts.vm.placement import machine_of, read_placement
 
 
 def prepare_flash_host(flash_host: Session, host: Host, tool: str, programmer: str) -> str:

@@ -11,7 +11,7 @@ from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_kind, running_build
-from smmlab.hosts.shared_machines import machines_to_itself
+from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.provision.deploy.install import select_modes
 from smmlab.provision.deploy.services import serve, unit_states
 from smmlab.results.audits import Audit, Finding
@@ -52,7 +52,7 @@ def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool =
     try:
         deployment = read_deployment(host)  # a host that is off need not wait for its turn
         if deployment.modes:
-            with machines_to_itself(host):
+            with lock_host_machines(host):
                 audited = _prepare_host(host, deployment, record)
                 _audit(replace(audited, flashed_from_inside=flashed_from_inside), record)
         else:

@@ -10,8 +10,8 @@ from smmlab.core.errors import LabError
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm.machine import existing_machine
 from smmlab.hosts.vm.monitor import monitor_command, ram_start, read_reply
+from smmlab.hosts.vm.placement import VmFolder, open_vm_folder
 from smmlab.hosts.vm.qemu import running_pid
-from smmlab.hosts.vm.site import Site, open_site
 from smmlab.security.audit.key_search import Piece
 from smmlab.security.audit.probe import DUMP_SECONDS, portions, secret_output
 from smmlab.security.audit.vantages import NotPermittedError, OutOfReachError
@@ -29,7 +29,7 @@ def bus_spans(memory_bytes: int) -> list[range]:
 
 @dataclass(frozen=True)
 class Hypervisor:
-    site: Site
+    vm_folder: VmFolder
     pid: int
     memory_bytes: int
 
@@ -46,7 +46,7 @@ class Hypervisor:
 
     def dram(self, span: range) -> Iterator[Piece]:
         """From QEMU's own memory, behind its chipset. Below 2 GiB an offset is an address."""
-        start = ram_start(self.site)
+        start = ram_start(self.vm_folder)
         for part in portions(span):
             dd = ["dd", f"if=/proc/{self.pid}/mem", f"skip={start + part.start}", "bs=1M"]
             dd += [f"count={len(part)}", "iflag=skip_bytes,count_bytes", "status=none"]
@@ -58,16 +58,18 @@ class Hypervisor:
             yield _whole("DRAM", part, data, said)
 
     def flash_is_read_only(self) -> bool:
-        drives = read_reply(self.site.run(monitor_command("query-block")).stderr)
+        drives = read_reply(self.vm_folder.run(monitor_command("query-block")).stderr)
         chips = [drive for drive in drives if drive["device"].startswith("pflash")]
         return bool(chips) and all(chip["inserted"]["ro"] for chip in chips)
 
     def _output_of(self, argv: list[str]) -> tuple[bytes, str]:
         """Always through a pipe: QEMU could not open the socket that sshd may give a command."""
-        carrier = "gzip -1" if self.site.is_remote else "cat"
-        done = self.site.run(["sh", "-c", f'"$@" | {carrier}', "sh", *argv], timeout=DUMP_SECONDS)
+        carrier = "gzip -1" if self.vm_folder.is_remote else "cat"
+        done = self.vm_folder.run(
+            ["sh", "-c", f'"$@" | {carrier}', "sh", *argv], timeout=DUMP_SECONDS
+        )
         output = secret_output(done)
-        return gzip.decompress(output) if self.site.is_remote else output, done.stderr.strip()
+        return gzip.decompress(output) if self.vm_folder.is_remote else output, done.stderr.strip()
 
 
 @contextmanager
@@ -77,10 +79,10 @@ def open_hypervisor(host: Host) -> Iterator[Hypervisor]:
     pid = running_pid(host.lab, host.name)
     if pid is None:
         raise LabError(f"the QEMU of {host.name} is not running")
-    with open_site(host.lab, host.name) as site:
-        if site.run(["socat", "-V"]).status != 0:
-            raise LabError(f"{site.machine} lacks socat, which `smmlab up` installs")
-        yield Hypervisor(site, pid, existing_machine(host.lab, host.name).memory_mib << 20)
+    with open_vm_folder(host.lab, host.name) as vm_folder:
+        if vm_folder.run(["socat", "-V"]).status != 0:
+            raise LabError(f"{vm_folder.machine} lacks socat, which `smmlab up` installs")
+        yield Hypervisor(vm_folder, pid, existing_machine(host.lab, host.name).memory_mib << 20)
 
 
 def _whole(region: str, part: range, data: bytes, said: str) -> Piece:

@@ -8,7 +8,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.modes import TPM_PROGRAM, Mode
 from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.hosts.vm.site import open_site
+from smmlab.hosts.vm.placement import open_vm_folder
 from smmlab.hosts.vm.tpm import TPM_STATE
 from smmlab.hosts.vm.transfer import fetch
 from smmlab.security.audit.key_search import SCALAR_SIZE, recover_scalar
@@ -35,7 +35,7 @@ def scalar_of(host: Host, mode: Mode, public: ec.EllipticCurvePublicKey) -> byte
 def _emulators_storage(host: Host, mode: Mode) -> bytes:
     host.shell.run([TPM_PROGRAM, "store", str(deployed.key_file(mode))]).check()
     try:
-        with open_site(host.lab, host.name) as site:
-            return fetch(site, TPM_STATE)
+        with open_vm_folder(host.lab, host.name) as vm_folder:
+            return fetch(vm_folder, TPM_STATE)
     finally:
         host.shell.run([TPM_PROGRAM, "unstore"])

@@ -9,7 +9,7 @@ from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields, running_build
-from smmlab.hosts.shared_machines import machines_to_itself
+from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.hosts.shell import Session
 from smmlab.provision.deploy.authority import authority_certificate
 from smmlab.provision.deploy.certificates import has_certificate_out_of_date
@@ -27,7 +27,7 @@ def scan_host(host: Host, run: str, depth: Depth) -> str:
         deployment = read_deployment(host)
         if not deployment.modes:
             return "it has no servers"
-        with machines_to_itself(host, Session(CONTROLLER)):
+        with lock_host_machines(host, Session(CONTROLLER)):
             if has_certificate_out_of_date(host, deployment.modes):
                 host.say("renewing certificates that are out of date")
                 serve(host)

@@ -13,7 +13,7 @@ from smmlab.hosts.keys import stored_host_key, stored_login_key
 from smmlab.hosts.vm.integrity import damaged_files
 from smmlab.hosts.vm.machine import CHIP, CHIP_SIZE, is_made, read_machine
 from smmlab.hosts.vm.network import forwarded_ports
-from smmlab.hosts.vm.site import open_site, placement_record, read_placement
+from smmlab.hosts.vm.placement import open_vm_folder, placement_record, read_placement
 from smmlab.power.switch import read_hold
 from smmlab.provision.deploy.authority import stored_certificate, stored_key
 from smmlab.provision.deploy.key_history import read_key_history
@@ -92,8 +92,8 @@ def _damaged_vms(lab: Lab) -> Iterator[Finding]:
 
 
 def _damage_of_vm(lab: Lab, host: str) -> Iterator[DamagedFileError]:
-    with open_site(lab, host) as site:
-        yield from damaged_files(site, has_tpm=True)
+    with open_vm_folder(lab, host) as vm_folder:
+        yield from damaged_files(vm_folder, has_tpm=True)
     chip = lab.host_state(host) / CHIP
     # That stops no command, as flashing is what mends it.
     if chip.is_file() and chip.read_bytes() == bytes(CHIP_SIZE):

@@ -12,7 +12,7 @@ import pytest
 from smmlab.ansible.playbook import run_playbook
 from smmlab.core.places import ASSETS
 from smmlab.measure.order import repetitions_of
-from smmlab.measure.runner import CUT
+from smmlab.measure.runner import INTERRUPTED
 from smmlab.results.records import Imported
 from tests.end_to_end.faults.room import (
     GATE,
@@ -65,7 +65,7 @@ def test_after_sigkill_nothing_is_left_and_resume_finishes_the_plan(room, host, 
     order = repetitions_of(run.plan, run.seed)
     planned = [cell for _ in range(3) for _, cells in next(order) for cell in cells]
     assert [sample.factors for sample in folder.read_samples()] == planned
-    assert [sample.flags for sample in folder.read_samples()] == [[], [], [], [CUT], [], []]
+    assert [sample.flags for sample in folder.read_samples()] == [[], [], [], [INTERRUPTED], [], []]
     so_far = calls(host)
     assert "has nothing left" in room.resume()
     assert calls(host) == so_far

@@ -7,17 +7,19 @@ from pathlib import Path
 import pytest
 
 from smmlab.core.errors import LeaseError
-from smmlab.hosts.lease.lease import Lease, Spot
-from smmlab.hosts.lease.lease_set import Tenure
+from smmlab.hosts.lease.lease import Lease, LeaseLocation
+from smmlab.hosts.lease.lease_set import LeaseSet
 
 
 @pytest.fixture
 def claimant(tmp_path, stack):
     def make(name, command="run"):
-        tenure = Tenure(tmp_path / name)
-        tenure.begin(os.getpid(), [command])
-        stack.callback(tenure.end)
-        lease = Lease(tenure, Spot("a", "here", ["sh"], str(tmp_path / "host/lease"), 3600))
+        lease_set = LeaseSet(tmp_path / name)
+        lease_set.begin(os.getpid(), [command])
+        stack.callback(lease_set.end)
+        lease = Lease(
+            lease_set, LeaseLocation("a", "here", ["sh"], str(tmp_path / "host/lease"), 3600)
+        )
         return lease, stack.enter_context(lease.session())
 
     return make

@@ -8,10 +8,10 @@ import pytest
 
 from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
-from smmlab.hosts.shared_machines import machines_to_itself
+from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm.site import new_placement, write_placement
+from smmlab.hosts.vm.placement import new_placement, write_placement
 from tests.end_to_end.faults.room import GATE, GOVERNOR, calls, kill, plant, until
 
 slow = pytest.mark.slow
@@ -79,10 +79,10 @@ def test_a_guest_takes_turns_with_its_machine(host, tmp_path):
     write_placement(lab, "vm1", new_placement("vm1", "box", target))
     guest = Host(lab, "vm1", True, "vm1", Session("vm1", ["false"]), refuse_to_wait, None)
     box = Host(lab, "box", False, "box", target.session(root=False), refuse_to_wait, None)
-    with machines_to_itself(guest), pytest.raises(WaitedError), machines_to_itself(box):
+    with lock_host_machines(guest), pytest.raises(WaitedError), lock_host_machines(box):
         pass
     until(lambda: not host.processes())
-    with machines_to_itself(box) as turn:
+    with lock_host_machines(box) as turn:
         assert turn.is_held
 
 

@@ -11,8 +11,8 @@ from smmlab.core.places import Lab
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm import accelerator, machine, qemu, trial_boot
 from smmlab.hosts.vm.create import make_vm
+from smmlab.hosts.vm.placement import Placement, VmFolder
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.hosts.vm.site import Placement, Site
 from smmlab.power.drivers import qemu as driver
 from smmlab.workflows.doctor import controller
 from tests.core.stand_in import definition, fill, put_on_path, switch_of
@@ -132,6 +132,6 @@ def test_a_failed_boot_is_the_firmwares_only_if_kvm_works(bench, monkeypatch, co
 
 def test_the_trial_passes_with_the_real_firmware_and_kernel(tmp_path):
     with Session("here") as shell:
-        site = Site("here", shell, str(tmp_path), is_remote=False)
-        assert trial_boot.trial_failure(site, definition(cpus=1)) is None
-        assert "nonesuch" in trial_boot.trial_failure(site, definition(cpu="nonesuch"))
+        vm_folder = VmFolder("here", shell, str(tmp_path), is_remote=False)
+        assert trial_boot.trial_failure(vm_folder, definition(cpus=1)) is None
+        assert "nonesuch" in trial_boot.trial_failure(vm_folder, definition(cpu="nonesuch"))

@@ -16,8 +16,8 @@ from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.network import reserve_ports, ssh_config
-from smmlab.hosts.vm.site import Site, new_placement, read_placement, write_placement
-from smmlab.hosts.vm.transfer import PIECE_SIZE, hand_over
+from smmlab.hosts.vm.placement import VmFolder, new_placement, read_placement, write_placement
+from smmlab.hosts.vm.transfer import PIECE_SIZE, move_into
 from smmlab.provision.flash.flash_host import prepare_flash_host
 from tests.hosts.vm.other_machine import needs_root, other_machine
 
@@ -53,7 +53,7 @@ def test_a_sparse_disk_arrives_whole_in_bounded_memory(tmp_path, shell):
         disk.truncate(40 * PIECE_SIZE + 7)
     digest = sha256_of(source)
     tracemalloc.start()
-    hand_over(source, Site("box", shell, str(folder), is_remote=True), "disk")
+    move_into(source, VmFolder("box", shell, str(folder), is_remote=True), "disk")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     (arrived,) = folder.iterdir()
@@ -66,7 +66,7 @@ def test_a_disk_that_cannot_be_written_does_not_appear(tmp_path, shell):
     (tmp_path / "far" / "piece").mkdir(parents=True)
     (tmp_path / "disk").write_text("data")
     with pytest.raises(LabError):
-        hand_over(tmp_path / "disk", Site("box", shell, str(tmp_path / "far"), True), "disk")
+        move_into(tmp_path / "disk", VmFolder("box", shell, str(tmp_path / "far"), True), "disk")
     assert (tmp_path / "disk").exists()
     assert not (tmp_path / "far" / "disk").exists()
 

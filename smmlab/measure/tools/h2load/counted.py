@@ -43,7 +43,7 @@ class CountedLoad(Load):
         return self._counting.window()
 
     def _load(self, traffic: Traffic) -> LoadHost:
-        return self._bed.outside
+        return self._testbed.outside
 
     def _warming_requests(self, traffic: Traffic) -> int:
         """Each worker's first handshake also loads OpenSSL's algorithms."""

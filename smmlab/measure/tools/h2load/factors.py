@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from smmlab.core.modes import all_modes
-from smmlab.measure.controls import Hop, Tuning
+from smmlab.measure.controls import ProxyTls, Tuning
 from smmlab.measure.levels import MODE, SIZE, on_or_off, one_of, whole_number
 from smmlab.results.records import Cell, Level
 
@@ -170,8 +170,8 @@ class Traffic:
         return self.mode, self.mtu, self.load, self.proxied
 
     @property
-    def hop(self) -> Hop:
-        return Hop(self.tls, self.cipher, self.groups, self.resumption)
+    def proxy_tls(self) -> ProxyTls:
+        return ProxyTls(self.tls, self.cipher, self.groups, self.resumption)
 
 
 def _version_of(cipher: str) -> str:

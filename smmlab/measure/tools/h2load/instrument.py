@@ -12,7 +12,13 @@ from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.modes import all_modes
 from smmlab.measure.cpu_usage import CPU_METRICS, read_usage
 from smmlab.measure.pages import make_pages
-from smmlab.measure.server_counters import Counts, Identity, Witness, proxy_witness, witness_for
+from smmlab.measure.server_counters import (
+    CounterReader,
+    Counts,
+    Identity,
+    counter_reader,
+    proxy_counter_reader,
+)
 from smmlab.measure.testbed import LoadHost, Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.measure.tools.h2load import checks, command, stalls
@@ -53,10 +59,12 @@ class LoadSettings(BaseModel):
 
 class Load:
     def __init__(self, testbed: Testbed, settings: LoadSettings) -> None:
-        self._bed = testbed
+        self._testbed = testbed
         self._settings = settings
-        self._witnesses = {name: witness_for(testbed, mode) for name, mode in all_modes().items()}
-        self._proxy = proxy_witness(testbed)
+        self._counter_readers = {
+            name: counter_reader(testbed, mode) for name, mode in all_modes().items()
+        }
+        self._proxy = proxy_counter_reader(testbed)
         self._requests: dict[Traffic, int] = {}
         self._signers: dict[str, str | None] = {}
         self._timeouts: Counter[object] = Counter()
@@ -71,9 +79,9 @@ class Load:
                     f"h2load does not run on {load.name} ({version.stderr.strip()}). "
                     "Install Debian's nghttp2-client there"
                 )
-            name = "h2load" if load.name == self._bed.load.name else f"h2load on {load.name}"
+            name = "h2load" if load.name == self._testbed.load.name else f"h2load on {load.name}"
             versions[name] = version.stdout.strip()
-        make_pages(self._bed, (each.size for each in wanted))
+        make_pages(self._testbed, (each.size for each in wanted))
         return versions
 
     def recall(self, cell: Cell, evidence: Mapping[str, JsonValue]) -> None:
@@ -109,8 +117,8 @@ class Load:
         if self._timeouts[traffic.route] >= _MAX_TIMEOUTS:
             raise LabError(f"not tried, as h2load timed out {_MAX_TIMEOUTS} times in a row")
         self._set_up(traffic, cold=False)
-        requests, witness = self._requests[traffic], self._witnesses[traffic.mode]
-        server, before = witness.read()
+        requests, reader = self._requests[traffic], self._counter_readers[traffic.mode]
+        server, before = reader.read()
         evidence: dict[str, JsonValue] = {
             "requests": requests,
             "load_host": self._load(traffic).name,
@@ -120,12 +128,12 @@ class Load:
         if refusal := self._refusal(traffic.mode, server):
             return Measurement([refusal], evidence=evidence)
         proxy_before = self._proxy.read() if traffic.proxied else None
-        lost_before = stalls.lost_syns(self._bed.shell, self._load(traffic))
-        idle = read_usage(self._bed.shell)
+        lost_before = stalls.lost_syns(self._testbed.shell, self._load(traffic))
+        idle = read_usage(self._testbed.shell)
         with self._window():
             burst = self._send(traffic, requests)
-        usage = read_usage(self._bed.shell)
-        lost = stalls.lost_syns(self._bed.shell, self._load(traffic)) - lost_before
+        usage = read_usage(self._testbed.shell)
+        lost = stalls.lost_syns(self._testbed.shell, self._load(traffic)) - lost_before
         evidence["lost_syns"] = lost
         evidence["tcp_segments"] = segments = usage.tcp_segments - idle.tcp_segments
         metrics: dict[str, float] = {}
@@ -133,7 +141,7 @@ class Load:
             summary = burst.summary()
             metrics |= summary.metrics()
             faults = list(checks.client_faults(summary, traffic, requests))
-            counted = _counted_since(witness, (server, before), 0 if faults else requests)
+            counted = _counted_since(reader, (server, before), 0 if faults else requests)
             evidence["counted"] = counted.model_dump(mode="json")
             faults = faults or [
                 *checks.server_faults(counted, traffic, requests),
@@ -166,15 +174,15 @@ class Load:
         return traffic.concurrency
 
     def _load(self, traffic: Traffic) -> LoadHost:
-        chosen = {"inside": self._bed.inside, "outside": self._bed.outside}
-        return chosen[traffic.load] if traffic.load else self._bed.load
+        chosen = {"inside": self._testbed.inside, "outside": self._testbed.outside}
+        return chosen[traffic.load] if traffic.load else self._testbed.load
 
     def _set_up(self, traffic: Traffic, *, cold: bool) -> None:
-        controls = self._bed.controls
+        controls = self._testbed.controls
         if traffic.mtu:
             controls.set_mtu(traffic.mtu, self._load(traffic).name)
         cold |= controls.tune(all_modes()[traffic.mode], traffic.tuning)
-        cold |= traffic.proxied and controls.run_proxy(traffic.hop)
+        cold |= traffic.proxied and controls.run_proxy(traffic.proxy_tls)
         if cold:  # a server's first requests are slow
             self._trial_rate(traffic, self._warming_requests(traffic))
 
@@ -230,11 +238,13 @@ def _batch_metrics(counted: Counts, traffic: Traffic) -> dict[str, float]:
     return metrics
 
 
-def _counted_since(witness: Witness, earlier: tuple[Identity, Counts], requests: int) -> Counts:
+def _counted_since(
+    reader: CounterReader, earlier: tuple[Identity, Counts], requests: int
+) -> Counts:
     """A server may count a little late."""
     for pause in (0, *_SETTLING_PAUSES):
         time.sleep(pause)
-        server, counts = witness.read()
+        server, counts = reader.read()
         if server != earlier[0]:
             raise LabError(f"{server.mode} restarted during the sample")
         if (counted := counts.since(earlier[1])).responses_2xx >= requests:

@@ -31,7 +31,7 @@ class Settings(BaseModel):
 
 class Interference:
     def __init__(self, testbed: Testbed, settings: Settings) -> None:
-        self._bed, self._seconds = testbed, settings.sample_seconds
+        self._testbed, self._seconds = testbed, settings.sample_seconds
         self._stops = self._first_clock = ""
         self._absent: dict[object, NotAvailableError] = {}  # by workload, or by kind of source
         self._warm: set[object] = set()
@@ -41,7 +41,7 @@ class Interference:
             return {}
         packages = {name for cell in cells for name in _workload(cell).packages}
         if packages:
-            self._bed.controls.install(sorted(packages))
+            self._testbed.controls.install(sorted(packages))
         self._first_clock, self._stops = self._clock(), self._cores_stopped()
         return {"smi_stops": self._stops, "clock_source": self._first_clock}
 
@@ -49,7 +49,7 @@ class Interference:
         """Windows need no sizing."""
 
     def warm_up(self, cell: Cell) -> None:
-        self._bed.shell.run(["modprobe", "msr"])
+        self._testbed.shell.run(["modprobe", "msr"])
         if cell["workload"] not in self._warm:
             self._warm.add(cell["workload"])
             self._window(source_of(NO_SMIS), _workload(cell), 1)
@@ -61,7 +61,7 @@ class Interference:
                 raise self._absent[part]
         periods = math.ceil(self._seconds * 1e6 / source.period_us)
         # From another core the job is not disturbed by the caller, only by the SMI.
-        apart = self._stops == ALL_CORES and not self._bed.emulated
+        apart = self._stops == ALL_CORES and not self._testbed.emulated
         window, ran = self._window(source, workload, periods * source.period_us / 1e6, int(apart))
         if source.kind == "timer" and not window.counted:
             raise self._lacks("timer", "this chipset's timer raises no SMIs")
@@ -82,11 +82,11 @@ class Interference:
         return self._absent.setdefault(part, NotAvailableError(reason))
 
     def _clock(self) -> str:
-        path = f"{self._bed.paths.sysfs}/{_CLOCK}"
-        return self._bed.shell.run(["cat", path], brief=True).stdout.strip()
+        path = f"{self._testbed.paths.sysfs}/{_CLOCK}"
+        return self._testbed.shell.run(["cat", path], brief=True).stdout.strip()
 
     def _cores_stopped(self) -> str:
-        if self._bed.provenance.get("cpu_count") == 1:
+        if self._testbed.provenance.get("cpu_count") == 1:
             return "its only core"
         window, _ = self._window(_PROBING, WORKLOADS["spin"], 1, source_core=1)
         return window.cores_stopped()
@@ -94,10 +94,10 @@ class Interference:
     def _window(
         self, source: Source, workload: Workload, seconds: float, source_core: int = 0
     ) -> tuple[Window, Completed]:
-        argv = [f"{self._bed.paths.bin_dir}/smmlab-interfere", *source.arguments]
+        argv = [f"{self._testbed.paths.bin_dir}/smmlab-interfere", *source.arguments]
         argv += [f"--source-core={source_core}", f"--milliseconds={round(1000 * seconds)}"]
         argv += workload.arguments(math.ceil(seconds))
-        ran = self._bed.shell.run(argv, timeout=120 + 5 * seconds)
+        ran = self._testbed.shell.run(argv, timeout=120 + 5 * seconds)
         if ran.status == _NO_FLAVOUR:
             raise self._lacks(source.kind, "it needs firmware_flavour=delay, and `smmlab up`")
         if ran.status == _NOT_FOUND:
