@@ -2,8 +2,7 @@
 
 import click
 
-from smmlab.experiment.file_format import read_seconds
-from smmlab.measure.levels import microseconds
+from smmlab.core.units import read_microseconds, read_seconds
 
 
 class Duration(click.ParamType[float]):
@@ -30,7 +29,7 @@ class Latency(click.ParamType[float, str | float]):
         self, value: str | float, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         try:
-            seconds = microseconds(value) / 1e6 if isinstance(value, str) else value
+            seconds = read_microseconds(value) / 1e6 if isinstance(value, str) else value
         except ValueError as error:
             self.fail(str(error), param, ctx)
         return seconds or self.fail("it must be a microsecond or more", param, ctx)

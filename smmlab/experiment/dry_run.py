@@ -1,8 +1,9 @@
 """A plan in words, with the time that it will take."""
 
+from smmlab.core.units import duration_label
 from smmlab.measure.order import boots_of
 from smmlab.measure.own_tool import tool_of
-from smmlab.results.labels import baseline_label, cell_label, counted, duration_label, plain_level
+from smmlab.results.labels import baseline_label, cell_label, counted, plain_level
 from smmlab.results.records import Plan
 
 _REBOOT_SECONDS = 45

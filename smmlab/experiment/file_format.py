@@ -5,11 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-_SECONDS = {
-    **dict.fromkeys(("s", "sec", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "minute", "minutes"), 60),
-    **dict.fromkeys(("h", "hour", "hours"), 3600),
-}
+from smmlab.core.units import read_seconds
 
 
 def _listed(value: object) -> object:
@@ -21,13 +17,6 @@ def _fraction(value: object) -> float:
     if found is None:
         raise ValueError("write it as a percentage, such as 5%")
     return float(found[1]) / 100 if found[1] else float(found[2])
-
-
-def read_seconds(value: object) -> float:
-    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([a-z]+)", str(value))
-    if found is None or found[2] not in _SECONDS:
-        raise ValueError("write it with its unit, such as 90s, 20min or 2h")
-    return float(found[1]) * _SECONDS[found[2]]
 
 
 Seconds = Annotated[float, BeforeValidator(read_seconds)]
@@ -46,7 +35,7 @@ class Design(BaseModel):
     precision: Annotated[float, BeforeValidator(_fraction), Field(gt=0)] | None = Field(
         None, description="let a pilot choose the repetitions for intervals this narrow: 5%"
     )
-    budget: Annotated[float, BeforeValidator(read_seconds), Field(gt=0)] | None = Field(
+    budget: Annotated[Seconds, Field(gt=0)] | None = Field(
         None, description="the time that a host may spend on that precision: 20min; 1h by default"
     )
     settings: dict[str, object] = Field({}, description="the tool's settings")

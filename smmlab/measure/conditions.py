@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from smmlab.core.units import duration_label
 from smmlab.measure.sensors import Reading, Sensors
 from smmlab.measure.testbed import Testbed
-from smmlab.results.labels import duration_label
 from smmlab.results.records import Conditions
 
 _COOLER_BY_CELSIUS = 10

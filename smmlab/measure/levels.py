@@ -3,18 +3,15 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import partial
 
 from smmlab.core.errors import unknown
 from smmlab.core.modes import all_modes
-from smmlab.results.labels import size_label
+from smmlab.core.units import read_size, size_label
 from smmlab.results.records import Level
 
 MAX_SIZE = 256 << 20
-_SCALES = {"": 1, "b": 1, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
 NO_ARGUMENTS = "default"
-SHORT_TIME = r"\d{1,7}(?:\.\d{1,3})? ?[mu\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]?s"
 
 
 @dataclass(frozen=True)
@@ -64,26 +61,7 @@ def on_or_off(summary: str) -> Levels:
 
 def sizes_up_to(most: int) -> Levels:
     examples: list[Level] = [1024, "1KiB", "1MiB"]
-    return Levels(f"bytes, from 1 to {size_label(most)}", partial(_read_size, most), examples)
-
-
-def _read_size(most: int, text: str) -> int:
-    found = re.fullmatch(r"((?!0\d)\d{1,15}(?:\.\d{1,2})?)\s*([a-z]*)", text.strip().lower())
-    if found is None or found[2] not in _SCALES:
-        # KB is 1000 to some people and 1024 to others, and 024 is the end of a split 1,024.
-        raise ValueError(f"cannot read the size {text[:60]!r}; write it as 1024, 1KiB or 1MiB")
-    size = Decimal(found[1]) * _SCALES[found[2]]
-    if size != int(size) or not 1 <= size <= most:
-        raise ValueError(f"{text} is not a whole number of bytes from 1 to {size_label(most)}")
-    return int(size)
-
-
-def microseconds(text: str) -> int:
-    found = re.fullmatch(SHORT_TIME, text.strip().lower())
-    if found is None:
-        raise ValueError(f"cannot read the time {text[:60]!r}; write it as 150us, 2ms or 1s")
-    number, unit = re.split(r"(?<=\d) ?(?=[^\d.])", found[0], maxsplit=1)
-    return round(Decimal(number) * {"s": 10**6, "ms": 1000}.get(unit, 1))
+    return Levels(f"bytes, from 1 to {size_label(most)}", partial(read_size, most=most), examples)
 
 
 def _read_kernel_arguments(text: str) -> str:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from smmlab.results.labels import duration_label
+from smmlab.core.units import duration_label
 from smmlab.results.records import Status
 
 _QUIET_SECONDS = 10

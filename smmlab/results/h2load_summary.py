@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from smmlab.core.units import SHORT_TIME_UNITS
 from smmlab.results.records import Metric
 
 METRICS = {
@@ -18,7 +19,6 @@ METRICS = {
     "body_bytes_per_second": Metric(label="Body bytes a second", unit="B/s", better="higher"),
 }
 
-_SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0}
 _COUNT = r"(\d{1,20})"
 _NUMBER = r"(\d{1,20}(?:\.\d{1,20})?)"
 _DURATION = rf"{_NUMBER}(us|ms|s)"
@@ -174,4 +174,4 @@ def _request_times(text: str, *columns: str) -> Iterator[float]:
 
 
 def _seconds(duration: re.Match[str]) -> float:
-    return round(float(duration[1]) * _SECONDS[duration[2]], 9)
+    return round(float(duration[1]) * SHORT_TIME_UNITS[duration[2]], 9)

@@ -1,5 +1,6 @@
-"""Sizes, durations and cells in words."""
+"""Levels, cells and counts in words."""
 
+from smmlab.core.units import size_label
 from smmlab.results.records import Cell, Level, Pilot, Plan, Precision
 
 _PHRASES = {
@@ -8,19 +9,6 @@ _PHRASES = {
     "http": "HTTP/{level}",
     "mtu": "MTU {level}",
 }
-
-
-def size_label(size: int) -> str:
-    for unit, scale in (("MiB", 1 << 20), ("KiB", 1 << 10)):
-        if size >= scale and size % scale == 0:
-            return f"{size // scale} {unit}"
-    return f"{size} B"
-
-
-def duration_label(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
 def plain_level(factor: str, level: Level) -> str:

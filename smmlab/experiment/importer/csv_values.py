@@ -5,8 +5,8 @@ import re
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 
+from smmlab.core.units import read_size
 from smmlab.experiment.importer.csv_rows import Table
-from smmlab.measure.levels import sizes_up_to
 
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _LARGEST = 1e100
@@ -21,7 +21,7 @@ _TRUTHS = {
     **dict.fromkeys(("true", "yes", "1", "wahr", "vrai", "verdadero", "vero", "waar"), True),
     **dict.fromkeys(("false", "no", "0", "falsch", "faux", "falso", "onwaar"), False),
 }
-_SIZE = sizes_up_to(1 << 49)
+_MAX_SIZE = 1 << 49
 _MAX_REPETITION = 10**9
 # In seconds, or down to nanoseconds. What may be a date and an hour, as 2026013123, is not one.
 _UNIX_TIME = re.compile(r"@?(?!20[0-3]\d[01]\d[0-3])([12]\d{9})(?:\d{3}){0,3}(?:[.,]\d+)?")
@@ -65,7 +65,7 @@ class Numbers:
 
     def _size(self, text: str) -> str:
         number = self._whole(text)
-        return read_size(text if number is None else str(number))
+        return size_level(text if number is None else str(number))
 
     def _whole(self, text: str) -> int | None:
         if _EITHER_WAY.fullmatch(text) and not text.endswith("000"):
@@ -106,8 +106,8 @@ def is_absent(value: str) -> bool:
     return value.startswith("#") or not any(map(str.isdigit, value))
 
 
-def read_size(text: str) -> str:
-    return text if text == "0" else str(_SIZE.read(text))
+def size_level(text: str) -> str:
+    return text if text == "0" else str(read_size(text, _MAX_SIZE))
 
 
 def read_truth(column: str, text: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from smmlab.core.errors import UsageError
 from smmlab.core.text import escape_controls
 from smmlab.experiment.importer.csv_runs import MAX_TEXT, NOT_FACTORS
-from smmlab.experiment.importer.csv_values import read_size
+from smmlab.experiment.importer.csv_values import size_level
 from smmlab.experiment.importer.drafting import builder_of, stage_run
 from smmlab.experiment.importer.h2load_cells import STATED_FACTORS, circumstances, sorted_into_cells
 from smmlab.experiment.importer.h2load_files import Saved
@@ -50,7 +50,7 @@ def read_labels(given: Mapping[str, str | None], factors: Sequence[str]) -> Labe
         try:
             if not level or name.lower() in NOT_FACTORS or name.lower() in cell:
                 raise ValueError("give each factor once as NAME=LEVEL, such as mode=smm")
-            cell[name.lower()] = read_size(level) if name.lower() == "size" else level
+            cell[name.lower()] = size_level(level) if name.lower() == "size" else level
         except ValueError as error:
             raise UsageError(f"--factor {typed!r}: {error}") from error
     return Labels(**texts, levels=levels_of(cell))

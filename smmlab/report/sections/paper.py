@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
+from smmlab.core.units import size_label
 from smmlab.report.analysis.costs import shares_signer
 from smmlab.report.analysis.host_comparison import lineups
 from smmlab.report.analysis.selection import Selection
@@ -13,7 +14,7 @@ from smmlab.report.entries import amount_entry, contender_entry, ratio_entry, va
 from smmlab.report.figures.palette import look_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
-from smmlab.results.labels import cell_label, size_label
+from smmlab.results.labels import cell_label
 from smmlab.results.published import PublishedTable, publication
 from smmlab.results.records import Cell, Level
 

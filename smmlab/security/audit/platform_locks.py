@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.units import size_label
 from smmlab.hosts import deployed
 from smmlab.results.inspections import Check
-from smmlab.results.labels import size_label
 from smmlab.security.audit import chipsets
 from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.build_protections import read_protections

@@ -3,8 +3,8 @@
 import json
 
 from smmlab.core.errors import HostLostError, LabError
+from smmlab.core.units import size_label
 from smmlab.hosts import deployed
-from smmlab.results.labels import size_label
 from smmlab.security.audit.audited_host import AuditedHost
 
 _MTRR_CAP, _HAS_SMRR = 0xFE, 1 << 11

@@ -7,6 +7,7 @@ from typing import cast
 
 from smmlab.ansible.playbook import INTERRUPTED, Outcome, hold_lab, run_playbook
 from smmlab.core.errors import LabError
+from smmlab.core.units import duration_label
 from smmlab.report.analysis.gaps import gap_counts
 from smmlab.report.analysis.scans import eras, has_fallen
 from smmlab.report.analysis.select_studies import studies_of
@@ -14,7 +15,6 @@ from smmlab.report.analysis.study import Study
 from smmlab.report.text.wording import tally
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import read_inspections
-from smmlab.results.labels import duration_label
 from smmlab.results.scans import Scan
 from smmlab.workflows.nightly.record import Logbook
 from smmlab.workflows.nightly.settings import Settings

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from smmlab.core.text import printable
+from smmlab.core.units import duration_label
 from smmlab.report.alarm_json import figures_json, review_json
 from smmlab.report.history.alarms import Alarm, Review
 from smmlab.report.history.night_figures import HostFigures
 from smmlab.report.table_files import for_markdown
 from smmlab.report.text import alarm_wording, night_wording
-from smmlab.results.labels import duration_label
 from smmlab.results.nights import Night, Verdict
 from smmlab.results.outgoing.withheld import WITHHELD
 

@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import Literal
 
 from smmlab.core.errors import unknown
-from smmlab.measure.levels import SHORT_TIME, Levels, microseconds
+from smmlab.core.units import SHORT_TIME_UNITS, read_microseconds
+from smmlab.measure.levels import Levels
 from smmlab.results.records import Level
 
 NO_SMIS = "none"
@@ -20,7 +21,7 @@ _NAMED = {
     "spectre": "32ms every 1s",
 }
 _TIMER_US = (1500, 16_000, 32_000, 64_000)
-_TIME = f"({SHORT_TIME})"
+_TIME = rf"(\d{{1,7}}(?:\.\d{{1,3}})? ?(?:{'|'.join(SHORT_TIME_UNITS)}))"
 _DELAY = re.compile(rf"(?:(\d{{1,4}}) ?[x\N{{MULTIPLICATION SIGN}}] ?)?{_TIME} every {_TIME}")
 _TIMER = re.compile(rf"timer {_TIME}")
 _SIGN = re.compile(r"sign (\d{1,6}) ?/ ?s(?: in (\d{1,4}))?")
@@ -65,9 +66,9 @@ def _parse(text: str) -> tuple[str, Source]:
     if text == NO_SMIS:
         return text, Source("none")
     if found := _DELAY.fullmatch(text):
-        return _delay(int(found[1] or 1), microseconds(found[2]), microseconds(found[3]))
+        return _delay(int(found[1] or 1), read_microseconds(found[2]), read_microseconds(found[3]))
     if found := _TIMER.fullmatch(text):
-        period = microseconds(found[1])
+        period = read_microseconds(found[1])
         if period not in _TIMER_US:
             raise ValueError(f"the chipset's timer takes {', '.join(map(_spelled, _TIMER_US))}")
         return f"timer {_spelled(period)}", Source("timer", period)
