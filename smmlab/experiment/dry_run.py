@@ -41,8 +41,10 @@ def describe_plan(plan: Plan, source: str) -> str:
 
 def _total(plan: Plan, seconds_a_repetition: float) -> str:
     cells, repetitions, boots = len(plan.cells), plan.repetitions, boots_of(plan)
-    # One more, give or take, to enter and leave the experiment's kernels.
-    reboots = (len(boots) - 1) * repetitions + (2 - ("" in boots) if any(boots) else 0)
+    reboots = (len(boots) - 1) * repetitions
+    # Entering and leaving the experiment's kernels takes two, or one if the usual is among them.
+    if any(boots):
+        reboots += 1 if "" in boots else 2
     seconds = seconds_a_repetition * (repetitions + 1) + reboots * _REBOOT_SECONDS
     text = (
         f"{counted(cells, 'cell')} x {counted(repetitions, 'repetition')} = "

@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from smmlab.core.errors import unknown
 from smmlab.core.yaml_document import Document, Place
 from smmlab.measure.own_tool import NAME, OwnMetric, OwnTool
-from smmlab.results.export.csv_table import FIXED_COLUMNS, TRAILING_COLUMNS
-
-_TAKEN = {*FIXED_COLUMNS, *TRAILING_COLUMNS} - {"mode", "size"}
+from smmlab.results.export.csv_table import NOT_FACTORS
 
 
 def read_own_tool(
@@ -25,7 +23,7 @@ def read_own_tool(
         if not re.match(NAME, name):
             cause = "a factor's name is a variable's: small letters, digits and underscores"
             raise document.error(stated_at, cause)
-        if name in _TAKEN:
+        if name in NOT_FACTORS:
             raise document.error(
                 stated_at, f"{name} is a column of the export; choose another name"
             )

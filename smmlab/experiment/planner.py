@@ -25,10 +25,9 @@ class Planner:
         self, document: Document, place: Place, name: str, part: Part, quick: Design | None
     ) -> None:
         self._document, self._place, self._name, self._part = document, place, name, part
-        self._layers: list[Layer] = [
-            (part, place),
-            *([(quick, (*place, "quick"))] if quick else []),
-        ]
+        self._layers: list[Layer] = [(part, place)]
+        if quick:
+            self._layers.append((quick, (*place, "quick")))
         self._own: OwnTool | None = None
         self._tool = self._read_tool()
 
@@ -174,8 +173,8 @@ class Planner:
                 at = (*place, "exclude", index)
                 rule = self._levels(typed, at)
                 for name, levels in rule.items():
-                    if strays := [level for level in levels if level not in varied.get(name, ())]:
-                        cause = f"{strays[0]} is not among this factor's levels under factors"
+                    if absent := [level for level in levels if level not in varied.get(name, ())]:
+                        cause = f"{absent[0]} is not among this factor's levels under factors"
                         raise self._document.error((*at, name), cause)
                 yield rule
 

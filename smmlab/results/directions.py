@@ -42,7 +42,7 @@ def read_directions(lab: Lab) -> Mapping[str, Better]:
 def add_directions(lab: Lab, better: Mapping[str, Better]) -> None:
     with locked(lab.results / f".{_FILE}.lock"):
         stored = Directions(better={**_directions(lab), **better})
-        write_atomically(lab.results / _FILE, stored.model_dump_json(indent=2) + "\n")
+        write_atomically(lab.results / _FILE, stored.file_text())
 
 
 def _directions(lab: Lab) -> Mapping[str, Better]:

@@ -1,15 +1,11 @@
 """Reading every stored file in full, to find those that are damaged."""
 
 from smmlab.core.places import Lab
-from smmlab.results.attestations import Attestation
-from smmlab.results.audits import Audit
 from smmlab.results.damage import Damage, collected_damage, skipping_damage
 from smmlab.results.inspections import read_inspections
 from smmlab.results.nights import read_acceptances, read_nights
-from smmlab.results.scans import Scan
+from smmlab.results.run_data import KINDS
 from smmlab.results.store import RunFolder, read_record, read_runs
-
-_KINDS = (Scan, Audit, Attestation)
 
 
 def find_damage(lab: Lab) -> list[Damage]:
@@ -18,7 +14,7 @@ def find_damage(lab: Lab) -> list[Damage]:
         for folder, run in read_runs(lab):
             for _ in folder.read_samples(run=run):
                 pass
-        for kind in _KINDS:
+        for kind in KINDS:
             read_inspections(lab, kind)
         read_nights(lab)
         read_acceptances(lab)
@@ -32,7 +28,7 @@ def damage_in(folder: RunFolder) -> list[Damage]:
             with skipping_damage():
                 for _ in folder.read_samples():
                     pass
-        for kind in _KINDS:
+        for kind in KINDS:
             for path in folder.path.glob(f"{kind.FOLDER}/*.json"):
                 with skipping_damage():
                     read_record(path, kind)

@@ -82,7 +82,7 @@ class Check(Record):
 
     @property
     def verdict(self) -> str:
-        return "unknown" if self.holds is None else "yes" if self.holds else "no"
+        return {True: "yes", False: "no", None: "unknown"}[self.holds]
 
 
 Kind = TypeVar("Kind", bound=Inspection)
@@ -95,7 +95,7 @@ class Stored(NamedTuple, Generic[Kind]):
 
 def stored_form(inspection: Inspection) -> tuple[str, str]:
     """Its file's name, without the suffix, and content."""
-    content = inspection.model_dump_json(indent=2) + "\n"
+    content = inspection.file_text()
     digest = hashlib.sha256(content.encode()).hexdigest()[:12]
     return f"{quote(inspection.subject, safe='')[:100]}-{digest}", content
 

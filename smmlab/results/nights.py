@@ -74,7 +74,7 @@ def night_folder(lab: Lab, night: Night) -> Path:
 
 
 def store_night(lab: Lab, night: Night) -> None:
-    write_atomically(night_folder(lab, night) / _NIGHT, night.model_dump_json(indent=2) + "\n")
+    write_atomically(night_folder(lab, night) / _NIGHT, night.file_text())
 
 
 def read_nights(lab: Lab) -> list[Night]:
@@ -102,7 +102,7 @@ def add_acceptance(lab: Lab, acceptance: Acceptance) -> None:
     """A damaged file is refused, since what it held may yet be recovered."""
     with locked(lab.results / f".{_ACCEPTED}.lock"):
         stored = Acceptances(accepted=(*_acceptances(lab), acceptance))
-        write_atomically(lab.results / _ACCEPTED, stored.model_dump_json(indent=2) + "\n")
+        write_atomically(lab.results / _ACCEPTED, stored.file_text())
 
 
 def _acceptances(lab: Lab) -> Sequence[Acceptance]:

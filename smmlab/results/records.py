@@ -30,7 +30,9 @@ def cell_key(cell: Cell) -> CellKey:
     return tuple(sorted(cell.items()))
 
 
-def first_cause(error: ValidationError) -> str:
+def first_cause(error: Exception) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
     first = error.errors()[0]
     place = ".".join(map(str, first["loc"]))
     return f"{place}: {first['msg']}" if place else first["msg"]
@@ -38,6 +40,9 @@ def first_cause(error: ValidationError) -> str:
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+    def file_text(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
 
 
 class Metric(Record):

@@ -1,16 +1,20 @@
-"""One folder of results on its way in or out, and the names of its hosts."""
+"""All that one folder of results holds, as it is imported or put in a bundle."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
+from smmlab.core.files import sync_folder
 from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
-from smmlab.results.inspections import HostInspection, read_inspections
+from smmlab.results.inspections import HostInspection, read_inspections, stored_form
 from smmlab.results.raw_output import RawOutput
-from smmlab.results.records import NO_TOOL, Imported, Run, Sample
+from smmlab.results.records import NO_TOOL, Imported, Run, Sample, Status
 from smmlab.results.scans import Scan
 from smmlab.results.store import RunFolder, read_record, read_runs, result_folders, time_in_name
 
@@ -116,7 +120,7 @@ def read_run_data(lab: Lab, names: Sequence[str] = ()) -> list[RunData]:
 
 
 def read_folder(folder: RunFolder) -> RunData:
-    """Of a folder that was just written."""
+    """Unlike `read_run_data`, this raises DamagedError."""
     inspections = [
         read_record(path, kind)
         for kind in KINDS
@@ -132,3 +136,40 @@ def _run_data(
     # Each lab counts for itself the samples that it stores.
     sent = run and run.model_copy(update={"taken": {}})
     return RunData(folder.path.name, sent, samples, RawOutput(folder.path).read, inspections)
+
+
+def write_folder(folder: Path, data: RunData) -> Counter[Status]:
+    """Returns how many samples have each status."""
+    statuses: Counter[Status] = Counter()
+    taken: Counter[str] = Counter()
+
+    def lines() -> Iterator[str]:
+        for sample in data.samples():
+            statuses[sample.status] += 1
+            if sample.attempt == 1:
+                taken[sample.host] += 1
+            if sample.raw and (output := data.raw(sample.raw)) is not None:
+                _write(folder / sample.raw, [output])
+            elif sample.raw:
+                sample = sample.model_copy(update={"raw": None})
+            yield sample.model_dump_json(exclude_none=True) + "\n"
+
+    if data.run:
+        _write(folder / "samples.jsonl", lines())
+        run = data.run.model_copy(update={"taken": dict(taken)})
+        _write(folder / "run.json", [run.file_text()])
+    for inspection in data.inspections:
+        name, content = stored_form(inspection)
+        _write(folder / inspection.FOLDER / f"{name}.json", [content])
+    for inner in (*folder.glob("*/"), folder):
+        if inner.is_dir():
+            sync_folder(inner)
+    return statuses
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as stream:
+        stream.writelines(pieces)
+        stream.flush()
+        os.fsync(stream.fileno())

@@ -32,7 +32,7 @@ class Schedule(Record):
 
 def store_schedule(lab: Lab, *, installed: bool) -> None:
     schedule = Schedule(installed=installed, time=clock.now())
-    write_atomically(lab.results / _FILE, schedule.model_dump_json(indent=2) + "\n")
+    write_atomically(lab.results / _FILE, schedule.file_text())
 
 
 def nights_due(lab: Lab, nights: Sequence[Night]) -> tuple[datetime, timedelta] | None:

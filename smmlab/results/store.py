@@ -80,7 +80,7 @@ class RunFolder:
 
     def write_run(self, run: Run) -> None:
         with self._writing():
-            self._replace_run(run)
+            write_atomically(self._run_file, run.file_text())
 
     def add_setup(self, setup: Setup) -> str:
         """Returns the id by which samples name this setup."""
@@ -123,10 +123,7 @@ class RunFolder:
     def _amend(self, changes: Callable[[Run], dict[str, object]]) -> None:
         with self._writing():
             run = self.read_run()
-            self._replace_run(run.model_copy(update=changes(run)))
-
-    def _replace_run(self, run: Run) -> None:
-        write_atomically(self._run_file, run.model_dump_json(indent=2) + "\n")
+            write_atomically(self._run_file, run.model_copy(update=changes(run)).file_text())
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -36,17 +36,16 @@ def _check_plan(plan: Plan) -> None:
 class SampleChecker:
     def __init__(self, run: Run) -> None:
         self._fit = SampleFit(run)
-        self._cells = {cell_key(cell): index for index, cell in enumerate(run.plan.cells)}
-        self._hosts = {host: index for index, host in enumerate(run.hosts)}
-        self._seen: set[tuple[int, int, int, int]] = set()
+        self._seen: set[int] = set()  # hashes, as a file may be large
 
     def check(self, sample: Sample) -> None:
         self._fit.check(sample)
-        key = cell_key(sample.factors)
         counts = (sample.repetition, sample.attempt - 1)
         require(all(0 <= n <= _MAX_REPETITION for n in counts), "its repetition is out of range")
         _check_times([sample.time])
-        slot = (self._hosts[sample.host], self._cells[key], sample.repetition, sample.attempt)
+        slot = hash(
+            (sample.host, repr(cell_key(sample.factors)), sample.repetition, sample.attempt)
+        )
         require(slot not in self._seen, "it repeats an earlier sample")
         self._seen.add(slot)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from smmlab.core.text import escape_controls
 from smmlab.experiment.importer.bundle_read import open_bundle
 from smmlab.experiment.importer.input_file import InputFile
-from smmlab.experiment.importer.run_builder import share_a_sample
+from smmlab.experiment.importer.reading import share_a_sample
 from smmlab.experiment.importer.staging import Staging
 from smmlab.results.export.bundle_format import Origin
 from smmlab.results.inspections import HostInspection
@@ -29,10 +29,10 @@ def import_bundle(staging: Staging, source: InputFile, chosen_lab: str | None) -
             )
         # The sender first, as it has the better claim to a name.
         for (passed_on, _), sent in sorted(by_lab.items(), key=lambda item: item[0]):
-            _Sender(staging, source, sent).import_runs(None if passed_on else chosen_lab)
+            _LabImport(staging, source, sent).import_runs(None if passed_on else chosen_lab)
 
 
-class _Sender:
+class _LabImport:
     """One lab's part of a bundle."""
 
     def __init__(

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from pydantic import JsonValue, ValidationError
+from pydantic import JsonValue
 
 from smmlab.core.errors import UsageError
 from smmlab.core.text import escape_controls
 from smmlab.experiment.importer.bundle_checks import SampleChecker, check_inspection, check_run
-from smmlab.experiment.importer.input_file import MAX_LINE, InputFile, with_texts
+from smmlab.experiment.importer.input_file import MAX_LINE, InputFile
 from smmlab.results.export.bundle_format import MANIFEST, MEMBER, Manifest, excess
 from smmlab.results.inspections import HostInspection
 from smmlab.results.records import Run, Sample, first_cause
@@ -98,7 +98,7 @@ class _Bundle:
         self, name: str, model: type[Versioned], check: Callable[[Versioned], None]
     ) -> Versioned:
         with self._reading(name):
-            content = _tidy(self._read(name))
+            content = _escaped(json.loads(self._read(name)))
             try:
                 record = as_record(content, model, f"{self._source.name}: {name}")
             except UsageError as error:
@@ -117,7 +117,7 @@ class _Bundle:
                     if len(line) > MAX_LINE:
                         raise ValueError(f"it is over the limit of {MAX_LINE >> 20} MiB")
                     if not line.isascii() or b"\\" in line or b"\x7f" in line:
-                        line = json.dumps(_tidy(line)).encode()
+                        line = json.dumps(_escaped(json.loads(line))).encode()
                     sample = Sample.model_validate_json(line)
                     checker.check(sample)
                     if sample.raw:
@@ -147,12 +147,16 @@ class _Bundle:
             raise self._error(name, error) from error
 
     def _error(self, place: str, error: Exception) -> UsageError:
-        cause = first_cause(error) if isinstance(error, ValidationError) else error
-        return self._source.error(f"{place} is damaged: {cause}")
+        return self._source.error(f"{place} is damaged: {first_cause(error)}")
 
 
-def _tidy(content: bytes) -> JsonValue:
-    return with_texts(json.loads(content), _lines_of_text)
+def _escaped(value: JsonValue) -> JsonValue:
+    """With the control codes in every string spelled out, keys included."""
+    if isinstance(value, list):
+        return [_escaped(each) for each in value]
+    if isinstance(value, dict):
+        return {_lines_of_text(key): _escaped(each) for key, each in value.items()}
+    return _lines_of_text(value) if isinstance(value, str) else value
 
 
 def _check_manifest(manifest: Manifest) -> None:

@@ -8,32 +8,27 @@ from typing import NamedTuple
 from smmlab.core.units import base_unit
 from smmlab.experiment.importer.csv_rows import Row, Table
 from smmlab.experiment.importer.csv_values import Numbers, is_absent, read_time, read_truth
-from smmlab.experiment.importer.infer_plan import MAX_CELLS, tool_metrics
-from smmlab.experiment.importer.run_builder import (
-    ClashError,
-    Levels,
-    Machine,
-    Reading,
-    RunBuilder,
-    looks_emulated,
-)
-from smmlab.results.export.csv_table import FIXED_COLUMNS, TRAILING_COLUMNS
+from smmlab.experiment.importer.infer_plan import tool_metrics
+from smmlab.experiment.importer.reading import Levels, Machine, Reading
+from smmlab.experiment.importer.run_builder import ClashError, RunBuilder
+from smmlab.results.export.csv_table import NOT_FACTORS
+from smmlab.results.machine_kind import looks_like_vm
 
-_MAX_RUNS = 50_000
+_MAX_RUNS = _MAX_CELLS = 50_000
 _NAMING = ("host", "experiment", "metric", "mode")
 MAX_TEXT = 1000
-NOT_FACTORS = {"", *FIXED_COLUMNS, *TRAILING_COLUMNS} - {"mode", "size"}
+_NOT_VALID = "it was marked as not valid in the imported table"
 
 
-class Heading(NamedTuple):
+class RunKey(NamedTuple):
     lab: str
     passed_on: bool  # its hosts are LAB/HOST already, so the table is a third lab's
     label: str
     experiment: str
 
 
-def read_table_runs(table: Table, passed_over: Set[str] = frozenset()) -> dict[Heading, RunBuilder]:
-    reader = _Reader(table, passed_over)
+def read_table_runs(table: Table, left_out: Set[str] = frozenset()) -> dict[RunKey, RunBuilder]:
+    reader = _Reader(table, left_out)
     for line, row in table.rows():
         try:
             reader.add(row, line)
@@ -47,11 +42,11 @@ def read_table_runs(table: Table, passed_over: Set[str] = frozenset()) -> dict[H
 
 
 class _Reader:
-    def __init__(self, table: Table, passed_over: Set[str]) -> None:
-        self.builders: dict[Heading, RunBuilder] = {}
+    def __init__(self, table: Table, left_out: Set[str]) -> None:
+        self.builders: dict[RunKey, RunBuilder] = {}
         self._numbers = Numbers(table)
         self._cells: dict[Levels, Levels] = {}
-        self._not_factors = NOT_FACTORS | passed_over
+        self._not_factors = {"", *NOT_FACTORS, *left_out}
         self._spellings: dict[tuple[str, str, str], tuple[str, int]] = {}
         self._spelled: set[tuple[str, ...]] = set()
 
@@ -70,7 +65,7 @@ class _Reader:
         lab = row.get("lab", "")
         self._check_spelling(lab, row, line)
         host = (row["host"].removeprefix(f"{lab}/") if lab else "") or row["host"]
-        builder = self._builder(Heading(lab, host != row["host"], row["run"], row["experiment"]))
+        builder = self._builder(RunKey(lab, host != row["host"], row["run"], row["experiment"]))
         reading = Reading(
             time=read_time(row["time"]),
             host=host,
@@ -80,8 +75,9 @@ class _Reader:
             valid=valid,
             metrics={} if failed else self._metrics(row, builder),
             line=line,
+            reason=None if valid else _NOT_VALID,
         )
-        builder.absorb(reading)
+        builder.add(reading)
 
     def _check_spelling(self, lab: str, row: Row, line: int) -> None:
         """`Smm` beside `smm` would be another mode, and nobody would notice."""
@@ -105,20 +101,20 @@ class _Reader:
         value = self._numbers.value(row["value"])
         return {metric: value if scale == 1 else self._numbers.value(f"{value * scale:.15e}")}
 
-    def _builder(self, heading: Heading) -> RunBuilder:
-        if heading not in self.builders:
+    def _builder(self, key: RunKey) -> RunBuilder:
+        if key not in self.builders:
             if len(self.builders) == _MAX_RUNS:
                 raise ValueError(f"the table is over the limit of {_MAX_RUNS:,} runs")
-            self.builders[heading] = RunBuilder(heading.label, heading.experiment)
-        return self.builders[heading]
+            self.builders[key] = RunBuilder(key.label, key.experiment)
+        return self.builders[key]
 
     def _levels(self, row: Row) -> Levels:
         typed = tuple(
             [pair for pair in row.items() if pair[0] not in self._not_factors and pair[1]]
         )
         if typed not in self._cells:
-            if len(self._cells) == MAX_CELLS:
-                cause = f"the table is over the limit of {MAX_CELLS:,} cells"
+            if len(self._cells) == _MAX_CELLS:
+                cause = f"the table is over the limit of {_MAX_CELLS:,} cells"
                 raise ValueError(
                     f"{cause}. Each further column is a factor; remove any that is not"
                 )
@@ -129,8 +125,8 @@ class _Reader:
 
 @cache
 def _machine(platform: str, emulated: str) -> Machine:
-    stated = read_truth("emulated", emulated) if emulated else None
-    return Machine(platform, looks_emulated(platform) if stated is None else stated)
+    virtual = read_truth("emulated", emulated) if emulated else looks_like_vm(platform)
+    return Machine(platform, virtual)
 
 
 @cache

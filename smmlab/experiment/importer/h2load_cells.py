@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+from pydantic import JsonValue
 
 from smmlab.core.errors import UsageError
-from smmlab.experiment.importer.run_builder import Levels, Reading, RunBuilder
+from smmlab.experiment.importer.reading import Levels, Reading
 from smmlab.results.h2load_summary import Summary
 
 # For each factor, its key in a sample's evidence, and how to spell that as a level.
@@ -20,7 +21,7 @@ STATED_FACTORS: dict[str, tuple[str, Callable[[str], str]]] = {
 _NAMES_FOR_CONCURRENCY = {"c", "clients", "connections", "conns"}
 
 
-def circumstances(summary: Summary) -> dict[str, object]:
+def stated_conditions(summary: Summary) -> dict[str, JsonValue]:
     names = ("clients", "tls_version", "protocol", "cipher", "key_exchange")
     stated = {name: getattr(summary, name) for name in names}
     if summary.succeeded == summary.total == summary.responses_2xx and not summary.counts_warm_up:
@@ -29,11 +30,11 @@ def circumstances(summary: Summary) -> dict[str, object]:
     return {name: value for name, value in stated.items() if value}
 
 
-def sorted_into_cells(
-    held: RunBuilder, added: Sequence[Reading], note: Callable[[str], None]
-) -> RunBuilder:
-    """Summaries that were run differently are no repetitions of one another."""
-    readings = [*map(replace, held.readings), *added]
+def sort_into_cells(
+    held: Sequence[Reading], added: Sequence[Reading], note: Callable[[str], None]
+) -> list[Reading]:
+    """Summaries that were run differently are not repetitions of one another."""
+    readings = [*held, *added]
     named = {name for each in readings for name, _ in each.levels}
     for factor, (key, _) in STATED_FACTORS.items():
         mixed = _mixed_levels(readings, factor)
@@ -45,12 +46,13 @@ def sorted_into_cells(
             if _mixed_levels(added, factor):
                 raise UsageError(f"the {differ}, so leave out --factor {factor}")
             note(f"The {differ}. Each is a level of {factor}, unless --factor gave it one.")
-    return _numbered(held, readings)
+    _number_repetitions(readings)
+    return readings
 
 
 def _level(reading: Reading, factor: str) -> str:
     key, spelled = STATED_FACTORS[factor]
-    stated = reading.more["evidence"].get(key) if reading.more else None
+    stated = (reading.evidence or {}).get(key)
     return spelled(str(stated)) if stated else ""
 
 
@@ -59,7 +61,7 @@ def _mixed_levels(readings: Sequence[Reading], factor: str) -> list[str]:
     cells: dict[tuple[str, Levels], dict[str, None]] = defaultdict(dict)
     for reading in readings:
         if level := _level(reading, factor):
-            cells[reading.slot[:2]][level] = None
+            cells[reading.host_cell][level] = None
     mixed = (list(levels) for levels in cells.values() if len(levels) > 1)
     if factor == "size":  # one page may vary a little, as with a date in it
         mixed = (sizes for sizes in mixed if max(map(int, sizes)) > 1.1 * min(map(int, sizes)))
@@ -77,15 +79,12 @@ def _add_factor(readings: Sequence[Reading], factor: str) -> None:
             reading.repetition = 0
 
 
-def _numbered(held: RunBuilder, readings: Sequence[Reading]) -> RunBuilder:
-    """One that is new in its cell is its next repetition."""
-    builder = RunBuilder(held.label, held.experiment, held.units, descriptive=held.descriptive)
+def _number_repetitions(readings: Sequence[Reading]) -> None:
+    """One that is new in its cell has the repetition 0, and gets the cell's next."""
     last: Counter[tuple[str, Levels]] = Counter()
     for reading in readings:
-        last[reading.slot[:2]] = max(last[reading.slot[:2]], reading.repetition)
+        last[reading.host_cell] = max(last[reading.host_cell], reading.repetition)
     for reading in readings:
         if not reading.repetition:
-            last[reading.slot[:2]] += 1
-            reading.repetition = last[reading.slot[:2]]
-        builder.append(reading)
-    return builder
+            last[reading.host_cell] += 1
+            reading.repetition = last[reading.host_cell]

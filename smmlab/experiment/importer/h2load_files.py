@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from smmlab.core.text import escape_controls
 from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile
@@ -28,7 +28,7 @@ Count = Annotated[int, Field(ge=0, lt=1 << 64)]
 Amount = Annotated[float, Field(ge=0, lt=1e15)]
 
 
-class Saved(NamedTuple):
+class SavedSummary(NamedTuple):
     summary: Summary
     text: str  # only the summary: the command above it may hold a password
 
@@ -49,7 +49,7 @@ def _as_printed(seconds: float) -> str:
     return f"{hundredths}{'s' if seconds >= 1 else 'ms'}"
 
 
-def read_saved(source: InputFile) -> list[Saved]:
+def read_summaries(source: InputFile) -> list[SavedSummary]:
     """Empty if the file is not h2load's."""
     lines = list(source.lines(longest=MAX_TEXT_BYTES))
     for number, line in enumerate(lines, 1):
@@ -66,7 +66,7 @@ def read_saved(source: InputFile) -> list[Saved]:
     return list(_from_text(source, tidy))
 
 
-def _from_text(source: InputFile, lines: list[str]) -> Iterator[Saved]:
+def _from_text(source: InputFile, lines: list[str]) -> Iterator[SavedSummary]:
     starts = [index for index, line in enumerate(lines) if _FINISHED.search(line)]
     begin = 0
     for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):
@@ -84,7 +84,7 @@ def _from_text(source: InputFile, lines: list[str]) -> Iterator[Saved]:
         summary = parse_summary("\n".join([*lines[start:end], *rates, *lines[begin:start][::-1]]))
         while end < limit and _TABLE.search(lines[end]) and not _FINISHED.search(lines[end]):
             end += 1
-        yield Saved(summary, "".join(f"{line}\n" for line in lines[start:end] if line))
+        yield SavedSummary(summary, "".join(f"{line}\n" for line in lines[start:end] if line))
         begin = end
     _require_no_fragment(source, lines, range(begin, len(lines)))
 
@@ -153,7 +153,7 @@ class _Output(BaseModel):
     measurements: _Measurements
 
 
-def _from_json(source: InputFile, text: str) -> Iterator[Saved]:
+def _from_json(source: InputFile, text: str) -> Iterator[SavedSummary]:
     """h2load ends its file without a line break, so joined files run together."""
     decoder, filled, place = json.JSONDecoder(), re.compile(r"\S"), 0
     while found := filled.search(text, place):
@@ -165,10 +165,11 @@ def _from_json(source: InputFile, text: str) -> Iterator[Saved]:
                 f"the JSON is cut short or damaged: {error.msg}", error.lineno
             ) from error
         except (ValueError, RecursionError) as error:
-            cause = first_cause(error) if isinstance(error, ValidationError) else error
             line = text.count("\n", 0, found.start()) + 1
-            raise source.error(f"this is not h2load's JSON: {cause}", line) from error
-        yield Saved(_summary(output.measurements), escape_controls(output.model_dump_json()) + "\n")
+            raise source.error(f"this is not h2load's JSON: {first_cause(error)}", line) from error
+        yield SavedSummary(
+            _summary(output.measurements), escape_controls(output.model_dump_json()) + "\n"
+        )
 
 
 def _summary(measured: _Measurements) -> Summary:

@@ -5,23 +5,22 @@ from dataclasses import dataclass
 
 from smmlab.core.errors import UsageError
 from smmlab.core.text import escape_controls
-from smmlab.experiment.importer.csv_runs import MAX_TEXT, NOT_FACTORS
+from smmlab.experiment.importer.csv_runs import MAX_TEXT
 from smmlab.experiment.importer.csv_values import size_level
-from smmlab.experiment.importer.drafting import builder_of, stage_run
-from smmlab.experiment.importer.h2load_cells import STATED_FACTORS, circumstances, sorted_into_cells
-from smmlab.experiment.importer.h2load_files import Saved
-from smmlab.experiment.importer.input_file import InputFile
-from smmlab.experiment.importer.run_builder import (
-    Levels,
-    Machine,
-    Reading,
-    RunBuilder,
-    levels_of,
-    looks_emulated,
+from smmlab.experiment.importer.h2load_cells import (
+    STATED_FACTORS,
+    sort_into_cells,
+    stated_conditions,
 )
+from smmlab.experiment.importer.h2load_files import SavedSummary
+from smmlab.experiment.importer.input_file import InputFile
+from smmlab.experiment.importer.reading import Levels, Machine, Reading, levels_of
+from smmlab.experiment.importer.run_builder import RunBuilder
 from smmlab.experiment.importer.staging import Staging
+from smmlab.results.export.csv_table import NOT_FACTORS
 from smmlab.results.h2load_summary import METRICS, Summary
 from smmlab.results.lab_id import lab_name
+from smmlab.results.machine_kind import looks_like_vm
 from smmlab.results.records import Imported
 
 _FINGERPRINT = "h2load_summary"
@@ -48,7 +47,7 @@ def read_labels(given: Mapping[str, str | None], factors: Sequence[str]) -> Labe
     for typed in factors:
         name, _, level = (part.strip() for part in typed.partition("="))
         try:
-            if not level or name.lower() in NOT_FACTORS or name.lower() in cell:
+            if not (name and level) or name.lower() in NOT_FACTORS or name.lower() in cell:
                 raise ValueError("give each factor once as NAME=LEVEL, such as mode=smm")
             cell[name.lower()] = size_level(level) if name.lower() == "size" else level
         except ValueError as error:
@@ -56,8 +55,11 @@ def read_labels(given: Mapping[str, str | None], factors: Sequence[str]) -> Labe
     return Labels(**texts, levels=levels_of(cell))
 
 
-def import_saved(
-    staging: Staging, found: Sequence[tuple[InputFile, Saved]], labels: Labels, lab: str | None
+def import_summaries(
+    staging: Staging,
+    found: Sequence[tuple[InputFile, SavedSummary]],
+    labels: Labels,
+    lab: str | None,
 ) -> None:
     """They join the run of earlier imports with these labels, so that modes can be compared."""
     owner = None if lab == lab_name(staging.lab.name) else lab
@@ -65,29 +67,33 @@ def import_saved(
     held = next((p for p in staging.labelled(label, labels.experiment) if p.owner == owner), None)
     if held and held.measured:
         raise UsageError(f"run {held.name} was measured by smmlab; give --run another label")
-    builder = builder_of(held) if held else RunBuilder(label, labels.experiment)
-    machine = _machine(staging, labels, owner, builder)
+    imported = Imported(source="h2load", label=label, foreign=owner is not None)
+    builder = RunBuilder(label, labels.experiment, imported, owner)
+    if held:
+        builder = RunBuilder.extending(held)
+    machine = _machine(staging, labels, builder)
     known = _fingerprints(staging, labels, owner)
-    outputs: dict[str, str] = {}
     added = []
     for source, saved in found:
         if saved.fingerprint in known:
             continue
         known.add(saved.fingerprint)
         raw = f"raw/h2load-{saved.fingerprint}.txt"
-        outputs[raw] = saved.text
+        builder.raw_outputs[raw] = saved.text
         fault, metrics = _fault(saved.summary), saved.summary.metrics()
-        evidence = {_FINGERPRINT: saved.fingerprint} | circumstances(saved.summary)
-        more = {"reason": fault, "evidence": evidence, "raw": raw}
-        slot = (labels.host, machine, labels.levels, 0)
-        added.append(Reading(source.saved, *slot, not fault, metrics, more=more))
+        evidence = {_FINGERPRINT: saved.fingerprint} | stated_conditions(saved.summary)
+        place = (labels.host, machine, labels.levels, 0)
+        added.append(
+            Reading(
+                source.saved, *place, not fault, metrics, reason=fault, evidence=evidence, raw=raw
+            )
+        )
         builder.units |= {name: METRICS[name].unit for name in metrics}
         if fault:
             staging.note(escape_controls(f"{source.name} is kept, but is not valid: {fault}."))
-    if outputs:
-        builder = sorted_into_cells(builder, added, staging.note)
-        imported = Imported(source="h2load", label=label, foreign=owner is not None)
-        stage_run(staging, builder, held or (owner, imported), outputs.get)
+    if added:
+        builder.replace_readings(sort_into_cells(builder.readings, added, staging.note))
+        builder.stage(staging)
 
 
 def _fault(summary: Summary) -> str | None:
@@ -97,29 +103,29 @@ def _fault(summary: Summary) -> str | None:
         return f"{summary.other_responses} of the responses were not 2xx"
     if not summary.succeeded:
         return "no request succeeded"
-    return (
-        "h2load's clients stopped early, so its rate is too low" if summary.stopped_early else None
-    )
+    if summary.stopped_early:
+        return "h2load's clients stopped early, so its rate is too low"
+    return None
 
 
 def _fingerprints(staging: Staging, labels: Labels, owner: str | None) -> set[object]:
     return {
-        reading.more["evidence"].get(_FINGERPRINT)
+        reading.evidence.get(_FINGERPRINT)
         for held in staging.runs
         if (held.owner, held.experiment, held.measured) == (owner, labels.experiment, False)
-        for reading in builder_of(held).readings
-        if reading.more and reading.host == labels.host
+        for reading in RunBuilder.extending(held).readings
+        if reading.evidence and reading.host == labels.host
         if {*labels.levels} <= {*reading.levels}
         if dict(reading.levels).keys() - dict(labels.levels).keys() <= STATED_FACTORS.keys()
     }
 
 
-def _machine(staging: Staging, labels: Labels, owner: str | None, builder: RunBuilder) -> Machine:
+def _machine(staging: Staging, labels: Labels, builder: RunBuilder) -> Machine:
     """As the host is in this run, or else as it last was in any."""
     earlier = [
         (held.run.started, Machine(setup.platform, setup.emulated))
         for held in staging.runs
-        if held.run and held.owner == owner
+        if held.run and held.owner == builder.owner
         for setup in held.run.setups.values()
         if held.bare(setup.host) == labels.host
     ]
@@ -132,4 +138,4 @@ def _machine(staging: Staging, labels: Labels, owner: str | None, builder: RunBu
             f"the run {builder.label} has {labels.host} as the platform {here.platform}; "
             "give --run another label"
         )
-    return Machine(labels.platform, looks_emulated(labels.platform))
+    return Machine(labels.platform, looks_like_vm(labels.platform))

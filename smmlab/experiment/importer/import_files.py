@@ -1,5 +1,6 @@
 """Importing files of any kind, all of them or none."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from smmlab.core.errors import UsageError
@@ -8,9 +9,9 @@ from smmlab.experiment.importer.bundle_import import import_bundle
 from smmlab.experiment.importer.bundle_read import is_bundle
 from smmlab.experiment.importer.csv_import import import_table
 from smmlab.experiment.importer.csv_rows import find_table
-from smmlab.experiment.importer.h2load_files import Saved, read_saved
-from smmlab.experiment.importer.h2load_import import Labels, import_saved
-from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile, opened
+from smmlab.experiment.importer.h2load_files import SavedSummary, read_summaries
+from smmlab.experiment.importer.h2load_import import Labels, import_summaries
+from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile, open_input
 from smmlab.experiment.importer.other_tools import refuse_other_tools
 from smmlab.experiment.importer.staging import Change, Staging, staged
 from smmlab.results.export.csv_table import FIXED_COLUMNS
@@ -27,15 +28,15 @@ def import_files(
     if chosen_lab is not None and not (chosen_lab and chosen_lab == lab_name(chosen_lab)):
         raise UsageError("--lab takes a name of up to 100 characters, without a /")
     with staged(lab) as staging:
-        summaries: list[tuple[InputFile, Saved]] = []
+        summaries: list[tuple[InputFile, SavedSummary]] = []
         for name in names:
-            with opened(name) as source:
+            with open_input(name) as source:
                 found = _import_file(staging, source, chosen_lab)
             if found and not (labels.host and labels.experiment):
                 raise source.error("h2load's output needs --host and --experiment to label it")
             summaries += [(source, saved) for saved in found]
         if summaries:
-            import_saved(staging, summaries, labels, chosen_lab)
+            import_summaries(staging, summaries, labels, chosen_lab)
         elif any(vars(labels).values()):
             staging.note("Tables and bundles label themselves, so only --lab applies to them.")
     changes = list(map(_described, staging.changes.values())) or ["Nothing new to import."]
@@ -44,7 +45,7 @@ def import_files(
     return [*changes, *staging.notes]
 
 
-def _import_file(staging: Staging, source: InputFile, chosen_lab: str | None) -> list[Saved]:
+def _import_file(staging: Staging, source: InputFile, chosen_lab: str | None) -> list[SavedSummary]:
     """h2load's summaries are returned, as those of all the files make one run."""
     if is_bundle(source):
         import_bundle(staging, source, chosen_lab)
@@ -58,7 +59,7 @@ def _import_file(staging: Staging, source: InputFile, chosen_lab: str | None) ->
             f"it has no table's header, and h2load's output is limited to {limit}", 1
         )
     refuse_other_tools(source)
-    if found := read_saved(source):
+    if found := read_summaries(source):
         return found
     raise source.error(
         "this is not a bundle, nor h2load's output with its 'finished in' line, "
@@ -71,11 +72,14 @@ def _described(change: Change) -> str:
     data = change.data
     parts = []
     if data.run:
-        hosts = ", ".join(data.run.hosts[:5]) + ", ..." * (len(data.run.hosts) > 5)
-        invalid = f" ({change.invalid} not valid)" * bool(change.invalid)
-        parts.append(f"{counted(change.samples, 'sample')}{invalid} of {hosts}")
-    for noun in ("scan", "audit", "attestation"):
-        if count := sum(f"{noun}s" == each.FOLDER for each in data.inspections):
-            parts.append(counted(count, noun))
-    label = f" ({data.label})" * (data.label != data.name)
-    return f"{'Imported' if change.is_new else 'Updated'} {data.name}{label}: {', '.join(parts)}"
+        hosts = data.run.hosts if len(data.run.hosts) <= 5 else [*data.run.hosts[:5], "..."]
+        samples = counted(change.statuses.total(), "sample")
+        if invalid := change.statuses["invalid"]:
+            samples += f" ({invalid} not valid)"
+        parts.append(f"{samples} of {', '.join(hosts)}")
+    kinds = Counter(each.FOLDER.removesuffix("s") for each in data.inspections)
+    parts += [
+        counted(kinds[noun], noun) for noun in ("scan", "audit", "attestation") if kinds[noun]
+    ]
+    name = data.name if data.label == data.name else f"{data.name} ({data.label})"
+    return f"{'Imported' if change.is_new else 'Updated'} {name}: {', '.join(parts)}"

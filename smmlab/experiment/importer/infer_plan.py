@@ -1,19 +1,16 @@
 """The plan that imported values imply, helped by what is known of their experiment."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.experiment.importer.run_builder import Levels, RunBuilder
+from smmlab.experiment.importer.reading import Levels
 from smmlab.experiment.load import load_experiment
 from smmlab.measure.levels import TEXT
 from smmlab.measure.tool import find_tool, tool_names
 from smmlab.results.records import NO_TOOL, Baseline, Factor, Level, Metric, Plan
-
-MAX_CELLS = 50_000
 
 
 @cache
@@ -28,6 +25,7 @@ def tool_factors() -> set[str]:
     return {name for tool in tool_names() for name in find_tool(tool).factors}
 
 
+@cache
 def known_plan(lab: Lab, experiment: str) -> Plan | None:
     """From the lab's experiments or the shipped ones. A part is named FILE-PART."""
     words = experiment.split("-")
@@ -43,10 +41,13 @@ def known_plan(lab: Lab, experiment: str) -> Plan | None:
 
 
 def infer_plan(
-    builder: RunBuilder, known: Plan | None
+    experiment: str,
+    texts: Sequence[Levels],
+    repetitions: int,
+    units: Mapping[str, str],
+    known: Plan | None,
 ) -> tuple[Plan, dict[Levels, dict[str, Level]]]:
-    """And the plan's cell for each of the builder's."""
-    texts = builder.cells()
+    """Returns the plan, and its cell for each of `texts`."""
     names = sorted({name for cell in texts for name, _ in cell})
     whole = [{name: _typed(name, dict(c).get(name, ""), known) for name in names} for c in texts]
     levels = {name: list(dict.fromkeys(cell[name] for cell in whole)) for name in names}
@@ -61,9 +62,8 @@ def infer_plan(
     cells = [{name: cell.get(name, "") for name in varied} for cell in whole]
     factors = [_factor(name, levels[name], known) for name in varied]
     ranks = {f.name: {level: rank for rank, level in enumerate(f.levels)} for f in factors}
-    taken = Counter(reading.slot[:2] for reading, attempt in builder.attempts() if attempt == 1)
     plan = Plan(
-        experiment=builder.experiment,
+        experiment=experiment,
         description="",  # a name does not show that the same method was used
         quick=False,
         tool=NO_TOOL,
@@ -71,9 +71,9 @@ def infer_plan(
         factors=factors,
         fixed={name: levels[name][0] for name in names if name not in varied},
         cells=sorted(cells, key=lambda cell: [ranks[name][cell[name]] for name in varied]),
-        repetitions=max(taken.values()),
+        repetitions=repetitions,
         baseline=baseline,
-        metrics=_metrics(builder.units, known),
+        metrics=_metrics(units, known),
     )
     return plan, dict(zip(texts, cells, strict=True))
 
@@ -98,9 +98,9 @@ def _factor(name: str, levels: Sequence[Level], known: Plan | None) -> Factor:
 def _baseline(levels: Mapping[str, Sequence[Level]], known: Plan | None) -> Baseline:
     if known and known.baseline.level in levels.get(known.baseline.factor, ()):
         return known.baseline
-    # A larger page is no rival of a smaller one.
-    rivals = [name for name, each in levels.items() if len(each) > 1 and name != "size"]
-    preferred = [*([known.baseline.factor] if known else []), "mode", *rivals]
+    # Sizes are not alternatives to one another, so size is never the baseline.
+    compared = [name for name, each in levels.items() if len(each) > 1 and name != "size"]
+    preferred = [*([known.baseline.factor] if known else []), "mode", *compared]
     factor = next((name for name in preferred if name in levels), None)
     if factor is None:
         return Baseline(factor="mode", level="")
@@ -117,18 +117,14 @@ def _metrics(units: Mapping[str, str], known: Plan | None) -> dict[str, Metric]:
         name: models.get(name) or Metric(label=name.replace("_", " ").capitalize(), unit=unit)
         for name, unit in units.items()
     }
-    main = _first(
-        [known.main_metric] if known and known.main_metric in metrics else [],
-        (name for name, metric in metrics.items() if metric.main),
-        (name for name in metrics if name not in models),
-        (name for name, metric in metrics.items() if metric.better),
-        metrics,
+    main, *_ = (
+        *(name for name in metrics if known and name == known.main_metric),
+        *(name for name, metric in metrics.items() if metric.main),
+        *(name for name in metrics if name not in models),
+        *(name for name, metric in metrics.items() if metric.better),
+        *metrics,
     )
     return {
         name: metric.model_copy(update={"unit": units[name], "main": name == main})
         for name, metric in metrics.items()
     }
-
-
-def _first(*choices: Iterable[str]) -> str:
-    return next(name for names in choices for name in names)

@@ -1,61 +1,35 @@
-"""A run being put together from loose values, each of which counts once."""
+"""Putting a run together from imported values, each of which counts once."""
 
-import math
+import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from datetime import timedelta
+from functools import cache
 
+from pydantic import JsonValue
+
+from smmlab import __version__
 from smmlab.core.text import escape_controls
-from smmlab.results.records import Sample
-
-# Levels as text, sorted by factor, without those that are empty.
-Levels = tuple[tuple[str, str], ...]
-Slot = tuple[str, Levels, int]
-# A spreadsheet saves as few as six digits, and a time without its seconds.
-_ROUNDING = 1e-5
-_RESAVED = timedelta(minutes=1)
-_EXACT = timedelta(0)
-_VIRTUAL = re.compile(
-    r"^vm\b|(?<![a-z0-9])(q35|qemu|tcg|kvm|xen|hyper-v)(?![a-z])|virtual|vmware|emulat",
-    re.IGNORECASE,
+from smmlab.experiment.importer.infer_plan import infer_plan, known_plan
+from smmlab.experiment.importer.reading import (
+    Levels,
+    Machine,
+    Reading,
+    levels_of,
+    same_values,
+    values_agree,
 )
+from smmlab.experiment.importer.staging import Staging
+from smmlab.measure.levels import TEXT
+from smmlab.results.outgoing.levels import outgoing_cell
+from smmlab.results.records import CellKey, Imported, Run, Sample, Setup, cell_key
+from smmlab.results.run_data import RunData, is_run_id
+from smmlab.results.store import folder_name
 
-
-class Machine(NamedTuple):
-    platform: str
-    emulated: bool
-
-
-def looks_emulated(platform: str) -> bool:
-    return _VIRTUAL.search(platform) is not None
-
-
-def levels_of(cell: Mapping[str, object]) -> Levels:
-    texts = (
-        (escape_controls(name), escape_controls(str(level).strip())) for name, level in cell.items()
-    )
-    return tuple(sorted(pair for pair in texts if pair[1]))
-
-
-@dataclass(slots=True)
-class Reading:
-    """What will be a sample. Its host is named without its lab."""
-
-    time: datetime
-    host: str
-    machine: Machine
-    levels: Levels
-    repetition: int
-    valid: bool
-    metrics: dict[str, float]
-    line: int | None = None
-    more: Mapping[str, Any] | None = None  # further fields of its sample
-
-    @property
-    def slot(self) -> Slot:
-        return self.host, self.levels, self.repetition
+Slot = tuple[str, Levels, int]
+_RESAVED_TIME = timedelta(minutes=1)  # a spreadsheet may save a time without its seconds
 
 
 class ClashError(ValueError):
@@ -64,118 +38,201 @@ class ClashError(ValueError):
     def __init__(self, earlier: Reading, later: Reading) -> None:
         cell = "".join(f", {name} {level}" for name, level in later.levels)
         super().__init__(f"repetition {later.repetition} of {later.host}{cell}")
-        self.earlier, self.later = earlier, later
+        self.earlier = earlier
 
 
 @dataclass
 class RunBuilder:
     label: str
     experiment: str
+    imported: Imported | None = None
+    owner: str | None = None  # the other lab whose run it is
+    stored: RunData | None = None  # the run that it extends, and will replace
     units: dict[str, str] = field(default_factory=dict)
     readings: list[Reading] = field(default_factory=list)
-    descriptive: set[str] = field(default_factory=set)  # of the names in its levels, no factors
+    raw_outputs: dict[str, str] = field(default_factory=dict)
+    descriptive: set[str] = field(default_factory=set)  # names in its levels that are no factors
     _valid: dict[Slot, Reading] = field(default_factory=dict)
     _invalid: dict[Slot, list[Reading]] = field(default_factory=dict)
 
-    def append(self, reading: Reading) -> None:
+    @classmethod
+    def extending(cls, stored: RunData, *, as_exported: bool = False) -> "RunBuilder":
+        """With `as_exported`, levels that may not leave the lab read as they do in an export."""
+        run = stored.run
+        assert run is not None
+        builder = cls(stored.label, run.plan.experiment, stored.imported, stored.owner, stored)
+        builder.descriptive = {name for setup in run.setups.values() for name in setup.columns}
+        machines = {name: Machine(s.platform, s.emulated) for name, s in run.setups.items()}
+
+        @cache
+        def levels(key: CellKey, setup: str) -> Levels:
+            cell = run.plan.whole(dict(key))
+            shown = outgoing_cell(run.plan, cell) if as_exported else cell
+            return levels_of({**run.setups[setup].columns, **shown})
+
+        for sample in stored.samples():
+            for metric in sample.metrics:
+                if metric not in builder.units:
+                    builder.units[metric] = escape_controls(run.plan.metric(metric).unit)
+            reading = Reading(
+                time=sample.time,
+                host=stored.bare(sample.host),
+                machine=machines[sample.setup],
+                levels=levels(cell_key(sample.factors), sample.setup),
+                repetition=sample.repetition,
+                valid=sample.status == "valid",
+                metrics=sample.metrics,
+                reason=sample.reason,
+                evidence=sample.evidence or None,
+                raw=sample.raw,
+            )
+            builder._append(reading)
+        return builder
+
+    def add(self, reading: Reading, *, resaved: bool = False) -> bool:
+        """Returns whether any of it is new. `resaved` if it may be a copy of a stored one."""
+        held = self._counterpart(reading, resaved)
+        if held is None:
+            self._append(reading)
+            return True
+        new = {name: value for name, value in reading.metrics.items() if name not in held.metrics}
+        held.metrics = held.metrics | new
+        return bool(new)
+
+    def replace_readings(self, readings: Iterable[Reading]) -> None:
+        self.readings, self._valid, self._invalid = [], {}, {}
+        for reading in readings:
+            self._append(reading)
+
+    def _append(self, reading: Reading) -> None:
         self.readings.append(reading)
         if reading.valid:
             self._valid[reading.slot] = reading
         else:
             self._invalid.setdefault(reading.slot, []).append(reading)
 
-    def absorb(self, reading: Reading, *, resaved: bool = False) -> int:
-        """Returns how many of its values are new. `resaved` if it may be a copy of a held one."""
-        held = self._counterpart(reading, resaved)
-        if held is None:
-            self.append(reading)
-            return len(reading.metrics) or 1
-        before = len(held.metrics)
-        held.metrics = held.metrics | {
-            name: value for name, value in reading.metrics.items() if name not in held.metrics
-        }
-        return len(held.metrics) - before
-
     def _counterpart(self, reading: Reading, resaved: bool) -> Reading | None:
+        """The reading that this one is a further row of, or a copy of."""
         valid, failed = self._valid.get(reading.slot), self._invalid.get(reading.slot, [])
         if reading.valid and valid:
             again = valid.time != reading.time and valid.metrics.keys() & reading.metrics.keys()
-            if not _agree(valid.metrics, reading.metrics) or (again and not resaved):
+            if not values_agree(valid.metrics, reading.metrics) or (again and not resaved):
                 raise ClashError(valid, reading)
             return valid
-        slack = _RESAVED if resaved else _EXACT
-        for held in (*reversed(failed), *([valid] if valid else [])):
-            if abs(held.time - reading.time) <= slack and _agree(held.metrics, reading.metrics):
+        slack = _RESAVED_TIME if resaved else timedelta(0)
+        for held in filter(None, (*reversed(failed), valid)):
+            if abs(held.time - reading.time) <= slack and values_agree(
+                held.metrics, reading.metrics
+            ):
                 if held.valid == reading.valid:
                     return held
-                if resaved and held.line is None and _same(held.metrics, reading.metrics):
+                if resaved and held.line is None and same_values(held.metrics, reading.metrics):
                     raise ClashError(held, reading)
         return None
 
-    def attempts(self) -> Iterator[tuple[Reading, int]]:
-        """A valid reading is the last attempt, so that it is the one that counts."""
-        made: dict[Slot, int] = {}
-        for reading in self.readings:
-            if reading.valid:
-                yield reading, len(self._invalid.get(reading.slot, ())) + 1
-            else:
-                made[reading.slot] = made.get(reading.slot, 0) + 1
-                yield reading, made[reading.slot]
-
     def cells(self) -> list[Levels]:
         return list(dict.fromkeys(reading.levels for reading in self.readings))
+
+    def names(self) -> set[str]:
+        """Those of its factors and descriptive columns."""
+        return {name for cell in self.cells() for name, _ in cell}
 
     def varied(self) -> set[str]:
         """The names that have more than one level on some host."""
         first: dict[str, Levels] = {}
         return {
             name
-            for host, cell in {reading.slot[:2] for reading in self.readings}
+            for host, cell in {reading.host_cell for reading in self.readings}
             for name, _ in set(cell).symmetric_difference(first.setdefault(host, cell))
         }
 
-    def take_descriptions(self) -> dict[str, dict[str, str]]:
-        """Removes the descriptive columns from the levels, and returns each host's."""
-        names = self.descriptive - self.varied()
-        if not names:
-            return {}
-        found = {
-            host: {name: text for name, text in cell if name in names}
-            for host, cell in {reading.slot[:2] for reading in self.readings}
-        }
-        self._relevel({c: tuple(pair for pair in c if pair[0] not in names) for c in self.cells()})
-        return found
-
     def adopt_constants(self, other: "RunBuilder") -> None:
         """An export shows a fixed factor only if some run varies it, so two exports may differ."""
-        names = {name for cell in self.cells() for name, _ in cell}
+        names = self.names()
         first, *others = other.cells() or [()]
         constant = [pair for pair in set(first).intersection(*others) if pair[0] not in names]
         if constant:
-            self._relevel({cell: tuple(sorted([*cell, *constant])) for cell in self.cells()})
+            self._change_levels({cell: tuple(sorted([*cell, *constant])) for cell in self.cells()})
 
-    def _relevel(self, cells: Mapping[Levels, Levels]) -> None:
-        readings, self.readings, self._valid, self._invalid = self.readings, [], {}, {}
-        for reading in readings:
+    def _change_levels(self, cells: Mapping[Levels, Levels]) -> None:
+        for reading in self.readings:
             reading.levels = cells[reading.levels]
-            self.append(reading)
+        self.replace_readings(self.readings)
+
+    def stage(self, staging: Staging) -> None:
+        """Infers the plan, and hands the finished run to `staging`."""
+        setups = self._take_setups()
+        ids = {key: _setup_id(setup) for key, setup in setups.items()}
+        taken = Counter(reading.host_cell for reading, attempt in self._attempts() if attempt == 1)
+        known = known_plan(staging.lab, self.experiment)
+        plan, cells = infer_plan(
+            self.experiment, self.cells(), max(taken.values()), self.units, known
+        )
+        if self.imported and self.imported.source == "h2load":
+            plan = plan.model_copy(update={"paired": False})
+        started = min(reading.time for reading in self.readings)
+        slug = re.sub(r"[^\w.-]+", "-", self.experiment)[:50]
+        stem = self.label if is_run_id(self.label) else folder_name(slug, started)
+        run = Run(
+            id=self.stored.name if self.stored else staging.free_name(stem),
+            started=started,
+            lab=self.owner or staging.lab.name,
+            smmlab=__version__,
+            seed=0,
+            hosts=list(dict.fromkeys(setup.host for setup in setups.values())),
+            plan=plan,
+            setups={ids[key]: setup for key, setup in setups.items()},
+            imported=self.imported,
+        )
+
+        def samples() -> Iterator[Sample]:
+            for reading, attempt in self._attempts():
+                yield Sample(
+                    time=reading.time,
+                    host=setups[reading.host, reading.machine].host,
+                    setup=ids[reading.host, reading.machine],
+                    repetition=reading.repetition,
+                    attempt=attempt,
+                    factors=cells[reading.levels],
+                    status="valid" if reading.valid else "invalid",
+                    reason=reading.reason,
+                    metrics=reading.metrics,
+                    evidence=reading.evidence or {},
+                    raw=reading.raw,
+                )
+
+        def raw(name: str) -> str | None:
+            return self.raw_outputs.get(name) or (self.stored.raw(name) if self.stored else None)
+
+        inspections = self.stored.inspections if self.stored else ()
+        staging.put(run.id, RunData(run.id, run, samples, raw, inspections))
+
+    def _take_setups(self) -> dict[tuple[str, Machine], Setup]:
+        """Moves the descriptive columns out of the levels, and into each host's provenance."""
+        names = self.descriptive - self.varied()
+        setups = {}
+        for (host, machine), cell in {(r.host, r.machine): r.levels for r in self.readings}.items():
+            columns: JsonValue = {name: TEXT.read(text) for name, text in cell if name in names}
+            setups[host, machine] = Setup(
+                host=f"{self.owner}/{host}" if self.owner else host,
+                load_host="unknown",
+                provenance={"columns": columns} if columns else {},
+                **machine._asdict(),
+            )
+        if names:
+            self._change_levels({c: tuple(p for p in c if p[0] not in names) for c in self.cells()})
+        return setups
+
+    def _attempts(self) -> Iterator[tuple[Reading, int]]:
+        """A valid reading is the last attempt, so that it is the one that counts."""
+        made: Counter[Slot] = Counter()
+        for reading in self.readings:
+            if reading.valid:
+                yield reading, len(self._invalid.get(reading.slot, ())) + 1
+            else:
+                made[reading.slot] += 1
+                yield reading, made[reading.slot]
 
 
-def share_a_sample(these: Iterable[Sample | Reading], those: Iterable[Sample | Reading]) -> bool:
-    """Two labs may use one name for a run and its host, but do not get the same numbers."""
-
-    def occasion(each: Sample | Reading) -> tuple[str, int, int]:
-        return each.host.rpartition("/")[2], int(each.time.timestamp()) // 60, each.repetition
-
-    seen: dict[tuple[str, int, int], list[dict[str, float]]] = {}
-    for each in these:
-        seen.setdefault(occasion(each), []).append(each.metrics)
-    return any(_same(held, e.metrics) for e in those for held in seen.get(occasion(e), ()))
-
-
-def _agree(these: Mapping[str, float], those: Mapping[str, float]) -> bool:
-    return all(math.isclose(these.get(name, v), v, rel_tol=_ROUNDING) for name, v in those.items())
-
-
-def _same(these: Mapping[str, float], those: Mapping[str, float]) -> bool:
-    return any(these.get(name) for name in those) and _agree(these, those)
+def _setup_id(setup: Setup) -> str:
+    return hashlib.sha256(setup.model_dump_json().encode()).hexdigest()[:12]

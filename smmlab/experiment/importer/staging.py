@@ -1,21 +1,18 @@
 """The lab's results as an import would leave them. Nothing is seen until all of it is written."""
 
-import fcntl
-import os
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from smmlab.core.errors import LabError
-from smmlab.core.files import sync_folder
+from smmlab.core.files import locked, sync_folder
 from smmlab.core.places import Lab
 from smmlab.results.damage import report_damage
 from smmlab.results.find_damage import damage_in
-from smmlab.results.inspections import stored_form
-from smmlab.results.run_data import KINDS, RunData, read_folder, read_run_data
+from smmlab.results.records import Status
+from smmlab.results.run_data import KINDS, RunData, read_folder, read_run_data, write_folder
 from smmlab.results.store import RunFolder, numbered
 
 
@@ -23,8 +20,7 @@ from smmlab.results.store import RunFolder, numbered
 class Change:
     data: RunData
     is_new: bool
-    samples: int = 0
-    invalid: int = 0
+    statuses: Counter[Status]  # of its samples
 
 
 class Staging:
@@ -64,17 +60,17 @@ class Staging:
             self.note(f"{name} is damaged, so it was not updated. Move it away and import again.")
             return
         run = data.run and data.run.model_copy(update={"id": name})
-        change = Change(replace(data, name=name, run=run), not (self.lab.results / name).exists())
+        data, is_new = replace(data, name=name, run=run), not (self.lab.results / name).exists()
         scratch, staged = self._work / "scratch" / name, self._work / "new" / name
-        if not change.is_new:
+        if not is_new:
             # What its user keeps beside the results stays.
             ours = shutil.ignore_patterns("run.json", "samples.jsonl", *(k.FOLDER for k in KINDS))
             shutil.copytree(self.lab.results / name, scratch, symlinks=True, ignore=ours)
-        _write_folder(scratch, change)
+        statuses = write_folder(scratch, data)
         shutil.rmtree(staged, ignore_errors=True)
         staged.parent.mkdir(exist_ok=True)
         scratch.rename(staged)
-        self.changes[name] = change
+        self.changes[name] = Change(data, is_new, statuses)
         self._taken.add(name)
         self._hold(read_folder(RunFolder(staged)))
 
@@ -104,7 +100,9 @@ class Staging:
 def staged(lab: Lab) -> Iterator[Staging]:
     """Commits if the body ends well. Imports take turns."""
     try:
-        with _turn_at(lab.results):
+        # The folder itself is locked, so that a refused import leaves no file behind.
+        lab.results.mkdir(parents=True, exist_ok=True)
+        with locked(lab.results):
             staging = Staging(lab)
             try:
                 yield staging
@@ -113,51 +111,3 @@ def staged(lab: Lab) -> Iterator[Staging]:
                 staging.tidy()
     except OSError as error:
         raise LabError(f"cannot import into {lab.results}: {error.strerror or error}") from error
-
-
-@contextmanager
-def _turn_at(folder: Path) -> Iterator[None]:
-    """The folder itself is locked, so that a refused import leaves no file behind."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _write_folder(folder: Path, change: Change) -> None:
-    data = change.data
-    taken: Counter[str] = Counter()
-
-    def lines() -> Iterator[str]:
-        for sample in data.samples():
-            change.samples += 1
-            if sample.attempt == 1:
-                taken[sample.host] += 1
-            change.invalid += sample.status == "invalid"
-            if sample.raw and (output := data.raw(sample.raw)) is not None:
-                _write(folder / sample.raw, [output])
-            elif sample.raw:
-                sample = sample.model_copy(update={"raw": None})
-            yield sample.model_dump_json(exclude_none=True) + "\n"
-
-    if data.run:
-        _write(folder / "samples.jsonl", lines())
-        run = data.run.model_copy(update={"taken": dict(taken)})
-        _write(folder / "run.json", [run.model_dump_json(indent=2), "\n"])
-    for inspection in data.inspections:
-        name, content = stored_form(inspection)
-        _write(folder / inspection.FOLDER / f"{name}.json", [content])
-    for inner in (*folder.glob("*/"), folder):
-        if inner.is_dir():
-            sync_folder(inner)
-
-
-def _write(path: Path, pieces: Iterable[str]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8") as stream:
-        stream.writelines(pieces)
-        stream.flush()
-        os.fsync(stream.fileno())

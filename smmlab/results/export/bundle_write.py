@@ -58,7 +58,7 @@ def _members(lab: Lab, folders: Sequence[RunData]) -> Iterator[Member]:
         for data in folders
     }
     manifest = Manifest(smmlab=__version__, lab_id=identity, runs=origins)
-    yield MANIFEST, [manifest.model_dump_json(indent=2), "\n"]
+    yield MANIFEST, [manifest.file_text()]
     for data in folders:
         bare = data.as_from(origins[data.name].lab, None) if data.imported else data
         folder = f"runs/{data.name}"
@@ -67,8 +67,7 @@ def _members(lab: Lab, folders: Sequence[RunData]) -> Iterator[Member]:
                 yield f"{folder}/{name}", pieces
         # Not testssl.sh's output, which has the server's headers, and so its cookies.
         for number, found in enumerate(bare.inspections, 1):
-            content = outgoing_inspection(found).model_dump_json(indent=2)
-            yield f"{folder}/{found.FOLDER}/{number}.json", [content, "\n"]
+            yield f"{folder}/{found.FOLDER}/{number}.json", [outgoing_inspection(found).file_text()]
 
 
 def _measurements(data: RunData, run: Run) -> Iterator[Member]:
@@ -82,7 +81,7 @@ def _measurements(data: RunData, run: Run) -> Iterator[Member]:
                 sample = sample.model_copy(update={"raw": f"raw/{len(outputs)}.txt"})
             yield sample.model_dump_json() + "\n"
 
-    yield "run.json", [outgoing_run(run).model_dump_json(indent=2), "\n"]
+    yield "run.json", [outgoing_run(run).file_text()]
     yield "samples.jsonl", lines()
     for number, name in enumerate(outputs, 1):
         if (output := data.raw(name)) is not None:

@@ -19,6 +19,7 @@ FIXED_COLUMNS = (
     *("metric", "value", "unit", "valid", "mode", "size"),
 )
 TRAILING_COLUMNS = ("lab", "emulated")
+NOT_FACTORS = {*FIXED_COLUMNS, *TRAILING_COLUMNS} - {"mode", "size"}
 # The apostrophe is guarded too, so that a reader can always take exactly one off.
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 _SAMPLES_AT_ONCE = 200
