@@ -18,18 +18,15 @@ class ActionModule(LabAction):
         lease_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)],
         lease_seconds: LeaseSeconds,
     ) -> Result:
-        lease_set, names = (
-            self.lease_set,
-            [str(name) for name in self.variables["ansible_play_hosts"]],
-        )
+        lease_set = self.lease_set
+        names = [str(name) for name in self.variables["ansible_play_hosts"]]
         if lease_set.owner is None:
             lease_set.begin(self.playbook.pid, ["ansible-playbook", *sys.argv[1:]])
         leases = []
         for name in [name for name in names if lease_set.lease_seconds(name) is None]:
             lease_set.add_host(name, lease_seconds)
             with suppress(LabError):  # that host's own next step says what is wrong with it
-                leases.append(
-                    Lease(lease_set, lease_location(self.host_named(name), lease_seconds))
-                )
+                location = lease_location(self.host_named(name), lease_seconds)
+                leases.append(Lease(lease_set, location))
         take_all(leases, lease_wait, self.say)
         return {"busy": [name for name in names if lease_set.refusal(name)]}

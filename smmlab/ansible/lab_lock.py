@@ -1,6 +1,5 @@
 """What a command holds while its playbooks run: the lab's lock, and its set of leases."""
 
-import fcntl
 import os
 import sys
 import tempfile
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from smmlab.core.errors import UsageError
+from smmlab.core.files import try_lock
 from smmlab.core.places import Lab
 from smmlab.hosts.lease.lease_set import LeaseSet
 
@@ -61,7 +61,7 @@ def _locked_file(lab: Lab, until: float) -> Iterator[int]:
     lab.state.mkdir(mode=0o700, parents=True, exist_ok=True)
     path, announced = lab.state / "lock", False
     with path.open("ab", buffering=0) as lock:
-        while not _try_lock(lock.fileno()):
+        while not try_lock(lock.fileno()):
             busy = f"{lab.root} is in use by {path.read_text(errors='replace') or 'a command'}"
             if time.monotonic() >= until:
                 raise UsageError(
@@ -75,11 +75,3 @@ def _locked_file(lab: Lab, until: float) -> Iterator[int]:
             lock.truncate(0)
             lock.write(os.fsencode(f"`smmlab {' '.join(sys.argv[1:])}` (process {os.getpid()})"))
         yield lock.fileno()
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

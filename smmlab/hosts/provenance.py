@@ -95,11 +95,12 @@ def _emulator(host: Host) -> dict[str, object]:
     machine = existing_machine(host.lab, host.name)
     with open_vm_folder(host.lab, host.name) as vm_folder:
         under = read_facts(vm_folder.shell)
+        qemu_version = qemu.version(vm_folder)
         swtpm = {"swtpm": tpm.version(vm_folder)} if machine.tpm else {}
     return {
         "accelerator": machine.accelerator,
         "memory_mib": machine.memory_mib,
-        "qemu": qemu.version(host.lab, host.name),
+        "qemu": qemu_version,
         "listen_backlog": read_backlog(host.lab, host.name),
         **swtpm,
         "vm_host": machine_of(host.lab, host.name),

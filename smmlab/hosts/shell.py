@@ -8,8 +8,8 @@ import shlex
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from types import TracebackType
 from typing import IO, Protocol, Self, cast
 
 from smmlab.core.errors import HostLostError, LabError
@@ -23,8 +23,8 @@ _LOCAL = ("sh",)
 _PREAMBLE = 'export LC_ALL=C PATH="$PATH:/usr/local/sbin:/usr/sbin:/sbin"\n'
 # Nothing is sent while a command runs, so a read returns only if the connection has ended. Then
 # the command goes too, with the process group that `timeout` has made for it.
-_ATTEND = """\
-attend() {
+_SUPERVISE = """\
+supervise() {
   { read -r _; trap '' TERM PIPE; kill "$1"; sleep 1; kill -s KILL -- "-$1"; } <&3 >/dev/null &
   wait "$1"; ended=$?
   kill $!; wait $!
@@ -45,11 +45,14 @@ class Completed:
     def stdout(self) -> str:
         return self.output.decode(errors="replace")
 
-    def check(self) -> Self:
+    def check(self, failure: str = "") -> Self:
+        """Raises if the command failed. `failure` replaces the command's words in the message."""
         if self.status == 0:
             return self
         outcome = "timed out" if self.timed_out else f"failed with status {self.status}"
         said = (self.stderr.strip() or self.stdout.strip())[-2000:]
+        if failure:
+            raise LabError(f"{failure}: {said if said and not self.timed_out else outcome}")
         raise LabError(f"`{shlex.join(self.argv)[:200]}` {outcome}" + (f": {said}" if said else ""))
 
 
@@ -59,7 +62,7 @@ class Shell(Protocol):
     ) -> Completed:
         """Run one command under a deadline. Raises HostLostError if the machine is gone.
 
-        A `brief` one takes no input and ends by itself, so no process is spent on minding it.
+        A `brief` one takes no input and ends by itself, so no process is spent on supervising it.
         """
 
 
@@ -80,14 +83,16 @@ class Session:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     @property
     def is_open(self) -> bool:
         return self._process is not None
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process is not None and self._process.poll() is None
 
     def run(
         self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60, brief: bool = False
@@ -95,24 +100,8 @@ class Session:
         self.before_each()
         marker = secrets.token_hex(16)
         script = _brief(argv, marker) if brief else _script(argv, stdin, timeout, marker)
-        if self._process is None:
-            pipe = subprocess.PIPE
-            self._process = subprocess.Popen(
-                self.launcher,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                bufsize=0,
-                # What kills our process group must leave a local shell to end its command.
-                start_new_session=self.launcher == _LOCAL,
-            )
-            script = _PREAMBLE + _ATTEND + script
         started = time.monotonic()
-        try:
-            out, err = self._exchange(self._process, script, marker, timeout + self.grace_seconds)
-        except BaseException:
-            self.close()
-            raise
+        out, err = self._execute(script, marker, timeout)
         trailer = out.rindex(b"\n", 0, -1)
         status = int(out[trailer:].split()[0])
         output = bytes(memoryview(out)[:trailer])  # one copy, as it may be a large dump
@@ -126,6 +115,40 @@ class Session:
         if process is not None:
             with process:
                 process.kill()
+
+    def end_when_idle(self, seconds: int) -> None:
+        """Make the shell end once it has been sent nothing for so long, as when we have vanished.
+
+        From then on, it takes only `brief` commands whose arguments hold no newline.
+        """
+        marker = secrets.token_hex(16)
+        loop = f'{_report(marker)}; while read -r -t {seconds} line; do eval "$line"; done'
+        self._execute(f"exec bash -c {shlex.quote(loop)}\n", marker, 60)
+
+    def send_heartbeat(self) -> None:
+        """Keeps such a shell from ending. Any thread may call it, and it starts no process."""
+        if (process := self._process) and process.stdin:
+            with suppress(OSError, ValueError):  # it has ended, which `is_alive` shows
+                process.stdin.write(b"\n")
+
+    def _execute(self, script: str, marker: str, timeout: float) -> tuple[bytearray, bytearray]:
+        if self._process is None:
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(
+                self.launcher,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                bufsize=0,
+                # What kills our process group must leave a local shell to end its command.
+                start_new_session=self.launcher == _LOCAL,
+            )
+            script = _PREAMBLE + _SUPERVISE + script
+        try:
+            return self._exchange(self._process, script, marker, timeout + self.grace_seconds)
+        except BaseException:
+            self.close()
+            raise
 
     def _exchange(
         self, process: subprocess.Popen[bytes], script: str, marker: str, seconds: float
@@ -178,8 +201,8 @@ def _script(argv: Sequence[str], stdin: bytes, timeout: float, marker: str) -> s
         feed = f"{base64.encodebytes(stdin).decode()}_END_\n"
     else:
         command += " </dev/null"
-    # In braces, so that the shell has read all of it before `attend` reads on.
-    return f"{{ {command} &\n{feed}attend $!; {_report(marker)}; }}\n"
+    # In braces, so that the shell has read all of it before `supervise` reads on.
+    return f"{{ {command} &\n{feed}supervise $!; {_report(marker)}; }}\n"
 
 
 def _brief(argv: Sequence[str], marker: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from smmlab.core.errors import LabError
 from smmlab.measure.testbed import Testbed
 
 _MAKE_PAGES = """
@@ -32,7 +31,4 @@ def make_pages(testbed: Testbed, sizes: Iterable[int]) -> None:
         return
     root = testbed.paths.web_root
     argv = ["sh", "-c", _MAKE_PAGES, "sh", root, *map(str, wanted)]
-    made = testbed.shell.run(argv, timeout=600)
-    if made.status != 0:
-        cause = "timed out" if made.timed_out else made.stderr.strip()
-        raise LabError(f"cannot make the pages in {root} on {testbed.host}: {cause}")
+    testbed.shell.run(argv, timeout=600).check(f"cannot make the pages in {root} on {testbed.host}")

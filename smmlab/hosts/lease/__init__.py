@@ -1,1 +1,1 @@
-"""Who may use a host, and whose turn it is on a machine. Both are kept on that machine."""
+"""Leases, which say which command may use a host. Each is kept on the host's machine."""

@@ -30,23 +30,23 @@ def lease_location(host: Host, seconds: float) -> LeaseLocation:
 
 
 def take_all(leases: Sequence[Lease], wait: float, say: Callable[[str], None]) -> None:
-    """In an order that all controllers share, so that two never wait for each other.
+    """Takes them in an order that all controllers share, so that two never wait for each other.
 
     A busy host is noted in the lease set. A silent one is leased when it first answers.
     """
     until = time.monotonic() + wait
     with ExitStack() as sessions, ThreadPoolExecutor(_CONNECTIONS_AT_ONCE) as pool:
         shells = [sessions.enter_context(lease.session()) for lease in leases]
-        ranks = list(pool.map(_rank, leases, shells))
-        for _, index in sorted((rank, n) for n, rank in enumerate(ranks) if rank is not None):
+        keys = list(pool.map(_sort_key, leases, shells))
+        for _, index in sorted((key, n) for n, key in enumerate(keys) if key is not None):
             with suppress(HostLostError, LeaseError), leases[index].tolerating_damage(say):
                 leases[index].take(shells[index], until, say)
             shells[index].close()
 
 
-def _rank(lease: Lease, shell: Session) -> str | None:
+def _sort_key(lease: Lease, shell: Session) -> str | None:
     try:
-        return lease.rank(shell)
+        return lease.sort_key(shell)
     except HostLostError:
         return None
     except LabError:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -21,6 +21,7 @@ from smmlab.hosts.shell import Session, Shell
 LeaseSeconds = Annotated[int, Field(ge=2, le=3600)]
 RENEWALS_A_TERM = 4
 _POLL_SECONDS = 1
+_SCRIPT = Path(__file__).with_suffix(".sh").read_text()
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,12 @@ class Lease:
         ).hexdigest()[:16]
         self._entry = lease_set.leases / f"{key}.json"
         self._heard = lease_set.leases / f"{key}.heard"
-        self._credentials: tuple[str, str] | None = None
 
     def session(self) -> Session:
         return Session(self.location.machine, self.location.launcher)
 
-    def rank(self, shell: Shell) -> str:
-        """The same for every controller, whatever each calls the host."""
+    def sort_key(self, shell: Shell) -> str:
+        """The key is the same for every controller, whatever each calls the host."""
         return self._ask(shell, "look")
 
     def take(self, shell: Shell, until: float, say: Callable[[str], None]) -> None:
@@ -67,23 +67,24 @@ class Lease:
         while other:
             busy = f"{self.location.host} is leased by {other.name}"
             if time.monotonic() >= until and not other.overdue:
-                self._give_up(
+                self._refuse(
                     f"{busy}. --wait DURATION waits {'longer' if announced else 'for it'}. "
                     f"If its holder is gone, the lease ends within {other.seconds_left} s"
                 )
             if not announced:
-                say(f"waiting, as {busy}{', who may be gone' * other.overdue}")
+                doubt = ", who may be gone" if other.overdue else ""
+                say(f"waiting, as {busy}{doubt}")
                 announced = True
             time.sleep(_POLL_SECONDS)
             try:
                 other = self._claim(shell, "take")
             except HostLostError:  # its holder may be rebooting it
                 if time.monotonic() >= until:
-                    self._give_up(f"{busy}, and has stopped answering")
+                    self._refuse(f"{busy}, and has stopped answering")
 
     def renew(self, shell: Shell) -> None:
         if other := self._claim(shell, "renew"):
-            self._give_up(f"the lease on {self.location.host} ran out, and went to {other.name}")
+            self._refuse(f"the lease on {self.location.host} ran out, and went to {other.name}")
 
     def release(self, shell: Shell) -> None:
         self._ask(shell, "release")
@@ -94,7 +95,7 @@ class Lease:
             raise LeaseError(reason)
 
     def confirm(self, say: Callable[[str], None]) -> None:
-        """On return, the host is ours. Asks its machine only if the keeper has not lately."""
+        """On return, the host is ours. Asks its machine only if the renewer has not lately."""
         self.check()
         with suppress(FileNotFoundError):
             if _now() - float(self._heard.read_text()) < self.location.seconds * 0.75:
@@ -117,9 +118,10 @@ class Lease:
             say(f"going on with no lease on {self.location.host}, which cannot keep one: {error}")
             write_atomically(self._heard, "inf", durably=False)
 
+    @cached_property
     def credentials(self) -> tuple[str, str]:
-        self._credentials = self._credentials or self._lease_set.credentials()
-        return self._credentials
+        """Kept here, as a lease may have to be given back after the set's folder has gone."""
+        return self._lease_set.credentials()
 
     def _claim(self, shell: Shell, action: str) -> LeaseHolder | None:
         asked = _now()
@@ -132,7 +134,7 @@ class Lease:
         return other
 
     def _ask(self, shell: Shell, action: str, dead: str = "") -> str:
-        token, holder = self._lease_set.credentials() if action == "take" else self.credentials()
+        token, holder = self._lease_set.credentials() if action == "take" else self.credentials
         arguments = [
             action,
             self.location.file,
@@ -142,21 +144,16 @@ class Lease:
             dead,
         ]
         timeout = max(5, self.location.seconds / RENEWALS_A_TERM) if action == "renew" else 60
-        ran = shell.run(["sh", "-c", _script(), "lease.sh", *arguments], timeout=timeout)
+        ran = shell.run(["sh", "-c", _SCRIPT, "lease.sh", *arguments], timeout=timeout)
         if ran.timed_out:
             raise HostLostError(f"{self.location.machine} did not answer about its lease")
         if ran.status != 0:
             raise LabError(ran.stderr.strip()[-300:] or f"status {ran.status}")
         return ran.stdout
 
-    def _give_up(self, reason: str) -> NoReturn:
+    def _refuse(self, reason: str) -> NoReturn:
         self._lease_set.refuse(self.location.host, reason)
         raise LeaseError(reason)
-
-
-@cache
-def _script() -> str:
-    return Path(__file__).with_suffix(".sh").read_text()
 
 
 def _now() -> float:

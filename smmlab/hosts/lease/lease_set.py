@@ -1,4 +1,4 @@
-"""One command's hold on its hosts: a scratch folder that it, its workers and its keeper share."""
+"""One command's leases: a scratch folder that it, its workers and its renewer share."""
 
 import fcntl
 import getpass
@@ -11,15 +11,17 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, cast
 
-from smmlab.core.files import locked, write_atomically
+from smmlab.core.files import locked, try_lock, write_atomically
 from smmlab.hosts.lease.processes import Process
 
 _RELEASE_SECONDS = 30
+_WORKERS_LOCK = "workers.lock"
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,13 @@ class LeaseSet:
 
     def end(self) -> None:
         """Returns once the leases have been given back."""
-        self._over.touch()
+        (self.folder / "over").touch()
         if renewer := self.renewer:
             renewer.wait(_RELEASE_SECONDS)
 
     @property
     def is_over(self) -> bool:
-        return self._over.exists() or not self.folder.exists()
+        return (self.folder / "over").exists() or not self.folder.exists()
 
     @property
     def leases(self) -> Path:
@@ -58,17 +60,17 @@ class LeaseSet:
 
     @property
     def renewer(self) -> Process | None:
-        return self._process("keeper")
+        return self._process("renewer")
 
     def credentials(self) -> tuple[str, str]:
         """The token that proves a lease to be ours, and the line that names us to others."""
         holder = json.loads((self.folder / "holder").read_text())
         holder["since"] = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-        holder["keeper"] = (renewer := self.renewer) and asdict(renewer)
+        holder["keeper"] = self._read("renewer")  # other controllers know it by this name
         return holder.pop("token"), json.dumps(holder)
 
     def start_renewer(self) -> None:
-        with locked(self.folder / "keeper.lock"):
+        with locked(self.folder / "renewer.lock"):
             if (renewer := self.renewer) and not renewer.has_ended:
                 return
             # In a session of its own: it must outlast whatever ends the command, to tidy up.
@@ -79,59 +81,46 @@ class LeaseSet:
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
-            self._write("keeper", asdict(Process.of(started.pid)))
+            self._write("renewer", asdict(Process.of(started.pid)))
 
     def refuse(self, host: str, reason: str) -> None:
-        """For the rest of the lease set: what it did before may no longer hold."""
-        write_atomically(self.folder / "refused" / host, reason, durably=False)
+        """Bars the host for the rest of the command, as what that did to it may be undone."""
+        self._write(f"refused/{host}", reason)
 
     def refusal(self, host: str) -> str | None:
-        path = self.folder / "refused" / host
-        return path.read_text() if path.exists() else None
+        return cast(str | None, self._read(f"refused/{host}"))
 
     def add_host(self, host: str, seconds: float) -> None:
-        write_atomically(self.folder / "hosts" / host, str(seconds), durably=False)
+        self._write(f"hosts/{host}", seconds)
 
     def lease_seconds(self, host: str) -> float | None:
         """None for a host that this command does not lease."""
-        path = self.folder / "hosts" / host
-        return float(path.read_text()) if path.exists() else None
+        return cast(float | None, self._read(f"hosts/{host}"))
 
     @contextmanager
     def working(self) -> Iterator[None]:
         self.folder.mkdir(exist_ok=True)
-        with self._workers.open("a") as lock:
+        with (self.folder / _WORKERS_LOCK).open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
             yield
 
     def wait_for_workers(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            try:
-                with self._workers.open() as lock:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return
-            except BlockingIOError:
+        with suppress(FileNotFoundError), (self.folder / _WORKERS_LOCK).open() as lock:
+            while not try_lock(lock.fileno()) and time.monotonic() < deadline:
                 time.sleep(0.05)
-            except FileNotFoundError:
-                return
-
-    @property
-    def _over(self) -> Path:
-        return self.folder / "over"
-
-    @property
-    def _workers(self) -> Path:
-        return self.folder / "workers.lock"
 
     def _write(self, name: str, value: object) -> None:
         write_atomically(self.folder / name, json.dumps(value), durably=False)
 
+    def _read(self, name: str) -> Any:
+        with suppress(FileNotFoundError):
+            return json.loads((self.folder / name).read_text())
+        return None
+
     def _process(self, name: str) -> Process | None:
-        try:
-            return Process(**json.loads((self.folder / name).read_text()))
-        except FileNotFoundError:
-            return None
+        fields = self._read(name)
+        return Process(**fields) if fields else None
 
 
 def _user() -> str:

@@ -26,19 +26,19 @@ def renew_all(lease_set: LeaseSet) -> None:
     owner, done = lease_set.owner, threading.Event()
     threads: dict[Path, threading.Thread] = {}
 
-    def adopt() -> None:
+    def start_new_threads() -> None:
         for entry in {*lease_set.leases.glob("*.json")} - threads.keys():
             with suppress(FileNotFoundError):
                 lease = Lease(lease_set, LeaseLocation(**json.loads(entry.read_text())))
-                lease.credentials()  # while the folder is sure to be there
-                threads[entry] = threading.Thread(target=_keep, args=(lease, done))
+                _ = lease.credentials  # read while the folder is sure to be there
+                threads[entry] = threading.Thread(target=_renew_until_done, args=(lease, done))
                 threads[entry].start()
 
     while owner and not (signals or lease_set.is_over or owner.wait(_POLL_SECONDS)):
-        adopt()
-    adopt()
+        start_new_threads()
+    start_new_threads()
     lease_set.wait_for_workers(math.inf)  # one may be writing a chip
-    adopt()
+    start_new_threads()
     done.set()
     for thread in threads.values():
         thread.join()
@@ -46,7 +46,7 @@ def renew_all(lease_set: LeaseSet) -> None:
         shutil.rmtree(lease_set.folder, ignore_errors=True)
 
 
-def _keep(lease: Lease, done: threading.Event) -> None:
+def _renew_until_done(lease: Lease, done: threading.Event) -> None:
     with lease.session() as shell, suppress(LeaseError):
         shell.grace_seconds = _GRACE_SECONDS
         while not done.wait(lease.location.seconds / RENEWALS_A_TERM):
@@ -55,8 +55,9 @@ def _keep(lease: Lease, done: threading.Event) -> None:
 
 
 def _attempt(action: Callable[[Session], None], shell: Session) -> None:
-    """Twice on an old connection, which a reboot may have cut."""
-    for _ in range(1 + shell.is_open):
+    """Tries twice if the connection is an old one, which a reboot may have cut."""
+    attempts = 2 if shell.is_open else 1
+    for _ in range(attempts):
         with suppress(LabError, OSError):
             action(shell)
             return

@@ -34,8 +34,7 @@ def install_plugin(folder: VmFolder) -> list[str]:
     trial = ["qemu-system-x86_64", "-machine", "none", "-display", "none", "-monitor", "stdio"]
     tried = folder.run([*trial, *_options("counts.trial")], stdin=b"quit\n")
     folder.run(["rm", "-f", "counts.trial"])
-    if tried.status != 0:
-        raise LabError(f"the QEMU on {folder.machine} refuses the counter: {tried.stderr.strip()}")
+    tried.check(f"the QEMU on {folder.machine} refuses the counter")
     return _options(_COUNTS)
 
 

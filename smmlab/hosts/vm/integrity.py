@@ -23,7 +23,8 @@ _EXT4_MAGIC = b"\x53\xef"
 
 def damaged_files(folder: VmFolder, *, has_tpm: bool) -> Iterator[DamagedFileError]:
     """An absent file is no damage: `up` makes it."""
-    for name in (CHIP, DISK, *KERNEL_FILES, *[TPM_STATE] * has_tpm):
+    tpm_files = [TPM_STATE] if has_tpm else []
+    for name in (CHIP, DISK, *KERNEL_FILES, *tpm_files):
         if cause := _cause(folder, name):
             advice = _ADVICE.get(name, NEW_DISK_ADVICE)
             where = f"It is on {folder.machine}. " if folder.is_remote else ""

@@ -1,6 +1,5 @@
 """Starting and stopping the QEMU process of one VM."""
 
-import time
 from contextlib import suppress
 from itertools import chain
 
@@ -22,7 +21,7 @@ _PROGRAM = "qemu-system-x86_64"
 _STARTED = "started"
 _NEXT_BOOT = "next-boot"
 _KEEP_LOG = ("mv", CONSOLE_LOG, "console.previous.log")
-_PORT_ATTEMPTS = 3
+_START_ATTEMPTS = 3
 _SIGNAL_SECONDS = 10
 _CONSOLE_BYTES = 1 << 20
 # Ours is the process of that program which holds this very file open. The file's text is never
@@ -36,6 +35,8 @@ for name in $(grep -ls "^$3" [0-9]*/comm); do
     done
 done
 """
+# QEMU removes its pid file before it lets go of its ports. A zombie has no `exe`.
+_WAIT_FOR_EXIT = 'while [ -e "/proc/$1/exe" ]; do sleep 0.1; done'
 _HOLDERS = {_PID_FILE: "qemu", tpm.PID_FILE: "swtpm"}
 _KERNEL_ARGUMENTS = (
     "root=/dev/vda rw rootfstype=ext4 console=ttyS0 quiet iomem=relaxed "
@@ -107,7 +108,8 @@ def start(lab: Lab, host: str) -> None:
             one_boot.prepare(folder)
         folder.run(_KEEP_LOG)
         write_atomically(lab.host_state(host) / _STARTED, "")
-        for _ in range(_PORT_ATTEMPTS):
+        # Another program may take a port between our look and QEMU's claim.
+        for _ in range(_START_ATTEMPTS):
             ports = reserve_ports(lab, host, [SSH_PORT, *machine.guest_ports], folder.shell)
             if machine.tpm:
                 _end(folder, tpm.PID_FILE)
@@ -118,12 +120,10 @@ def start(lab: Lab, host: str) -> None:
                     usual = [*launcher, *qemu_command(machine, ports), *plugin]
                     _restart_on_reboot(folder, machine, usual)
                 return
-            # Another program may take a port between our look and QEMU's claim.
-            if "host forwarding rule" not in started.stderr:
+            if started.timed_out:
                 break
         _end(folder, tpm.PID_FILE)
-    said = started.stderr.strip()[-2000:] or f"status {started.status}"
-    raise LabError(f"QEMU did not start on {folder.machine}: {said}")
+    started.check(f"QEMU did not start on {folder.machine}")
 
 
 def _counter_options(folder: VmFolder, machine: Machine) -> list[str]:
@@ -158,9 +158,8 @@ def fetch_console(lab: Lab, host: str) -> None:
             write_atomically(lab.host_state(host) / CONSOLE_LOG, log.output or log.stderr)
 
 
-def version(lab: Lab, host: str) -> str:
-    with open_vm_folder(lab, host) as folder:
-        return folder.shell.run([_PROGRAM, "--version"]).check().stdout.splitlines()[0]
+def version(folder: VmFolder) -> str:
+    return folder.shell.run([_PROGRAM, "--version"]).check().stdout.splitlines()[0]
 
 
 def _signal(folder: VmFolder, name: str, pid_file: str = _PID_FILE) -> int | None:
@@ -170,15 +169,9 @@ def _signal(folder: VmFolder, name: str, pid_file: str = _PID_FILE) -> int | Non
 
 
 def _end(folder: VmFolder, pid_file: str) -> bool:
-    return _ends_on(folder, "TERM", pid_file) or _ends_on(folder, "KILL", pid_file)
-
-
-def _ends_on(folder: VmFolder, signal: str, pid_file: str) -> bool:
-    deadline = time.monotonic() + _SIGNAL_SECONDS
-    pid = _signal(folder, signal, pid_file)
-    # QEMU removes its pid file before it lets go of its ports. A zombie has no `exe`.
-    while pid and folder.shell.run(["readlink", f"/proc/{pid}/exe"]).status == 0:
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.1)
-    return True
+    for signal in ("TERM", "KILL"):
+        pid = _signal(folder, signal, pid_file)
+        wait = ["sh", "-c", _WAIT_FOR_EXIT, "sh", str(pid)]
+        if pid is None or folder.shell.run(wait, timeout=_SIGNAL_SECONDS).status == 0:
+            return True
+    return False

@@ -1,6 +1,5 @@
 """A VM's TPM: swtpm, with its state in the VM's folder."""
 
-from smmlab.core.errors import LabError
 from smmlab.hosts.vm.placement import VmFolder
 
 TPM_STATE = "tpm2-00.permall"  # swtpm's own name for it
@@ -28,9 +27,7 @@ COMMAND = ("sh", "-c", _START, "sh", _SERVE)
 
 def start(folder: VmFolder) -> None:
     """It ends by itself when the QEMU that has used it does."""
-    started = folder.run(COMMAND)
-    if started.status != 0:
-        raise LabError(f"swtpm did not start on {folder.machine}: {started.stdout.strip()[-1000:]}")
+    folder.run(COMMAND).check(f"swtpm did not start on {folder.machine}")
 
 
 def version(folder: VmFolder) -> str:

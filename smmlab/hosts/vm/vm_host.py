@@ -12,7 +12,7 @@ from smmlab.hosts.shell import Shell
 from smmlab.hosts.software import ensure_packages
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.machine import CHIP, DISK_FILES, KERNEL_DIGESTS
-from smmlab.hosts.vm.network import forget_ports, free_ports, tunnel_command
+from smmlab.hosts.vm.network import LOOPBACK, forget_ports, tunnel_command
 from smmlab.hosts.vm.placement import (
     Placement,
     open_vm_folder,
@@ -25,6 +25,13 @@ from smmlab.hosts.vm.tpm import TPM_STATE
 from smmlab.hosts.vm.transfer import fetch
 
 _TUNNEL_SECONDS = 60
+# Prints a loopback port, and takes one connection on it in the background. Every Debian has Perl.
+_LISTEN_ONCE = f"""
+my $listener = IO::Socket::INET->new(LocalAddr => "{LOOPBACK}", Listen => 1) or die $@;
+print $listener->sockport;
+close STDOUT; close STDERR; exit if fork;
+alarm {_TUNNEL_SECONDS}; $listener->accept;
+"""
 
 
 def prepare_machine(machine: SshTarget, shell: Shell, say: Callable[[str], None]) -> bool:
@@ -32,22 +39,24 @@ def prepare_machine(machine: SshTarget, shell: Shell, say: Callable[[str], None]
     system = read_facts(shell).distribution
     if system != "debian":
         raise LabError(f"{machine.name} must run Debian to be a vm_host, and runs {system!r}")
-    _require_tunnels(machine, free_ports(shell)[0])
+    _require_tunnels(machine, shell)
     wanted = package_list("vm-host")
     return bool(ensure_packages(shell, wanted, lambda text: say(f"on {machine.name}, {text}")))
 
 
-def _require_tunnels(machine: SshTarget, closed_port: int) -> None:
+def _require_tunnels(machine: SshTarget, shell: Shell) -> None:
     """Found out later, this would look like firmware that does not boot."""
-    argv = tunnel_command(machine, closed_port)
+    port = shell.run(["perl", "-MIO::Socket::INET", "-e", _LISTEN_ONCE]).check().stdout
+    argv = tunnel_command(machine, int(port))
     try:
         tried = subprocess.run(argv, input=b"", capture_output=True, timeout=_TUNNEL_SECONDS)
     except subprocess.TimeoutExpired:
         raise HostLostError(f"{machine.name} did not answer within {_TUNNEL_SECONDS} s") from None
-    if b"administratively prohibited" in tried.stderr:
+    if tried.returncode != 0:
         raise LabError(
             f"the sshd of {machine.name} forwards no connections, so a VM there could not be "
             "reached. Set AllowTcpForwarding to local or yes, and let this key forward ports"
+            f"\n{tried.stderr.decode(errors='replace').strip()}"
         )
 
 

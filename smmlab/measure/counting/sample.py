@@ -4,7 +4,7 @@ import io
 import itertools
 import tarfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +12,6 @@ from pathlib import PurePosixPath
 
 from pydantic import JsonValue
 
-from smmlab.core.errors import LabError
 from smmlab.measure.counting.block_counts import END_OF_SMI, KERNEL, SMM, USER, BlockCounts
 from smmlab.measure.counting.symbols import Program, Symbols
 from smmlab.measure.testbed import Testbed
@@ -110,8 +109,7 @@ class Counting:
     def _programs(self) -> list[Program]:
         argv = ["sh", "-c", _PACK_PROGRAMS, "sh", self._testbed.paths.bin_dir]
         packed = self._testbed.shell.run(argv, timeout=600)
-        if packed.status != 0:
-            raise LabError(f"cannot read the servers' programs: {packed.stderr.strip()[-300:]}")
+        packed.check("cannot read the servers' programs")
         with tarfile.open(fileobj=io.BytesIO(packed.output)) as archive:
             files = {member.name: archive.extractfile(member) for member in archive}
             return [
@@ -122,6 +120,6 @@ class Counting:
 def _costliest(totals: Mapping[tuple[str, str], int], units: int) -> JsonValue:
     """By program, then function, for one request or call."""
     programs: dict[str, dict[str, JsonValue]] = defaultdict(dict)
-    for program, name in sorted(totals, key=totals.__getitem__, reverse=True)[:_NAMED_FUNCTIONS]:
-        programs[program][name] = round(totals[program, name] / units, 1)
+    for (program, name), total in Counter(totals).most_common(_NAMED_FUNCTIONS):
+        programs[program][name] = round(total / units, 1)
     return dict(programs)
