@@ -5,6 +5,7 @@ import random
 import socket
 import subprocess
 import tracemalloc
+from contextlib import nullcontext
 
 import pytest
 
@@ -18,6 +19,7 @@ from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.network import reserve_ports, ssh_config
 from smmlab.hosts.vm.placement import VmFolder, new_placement, read_placement, write_placement
 from smmlab.hosts.vm.transfer import PIECE_SIZE, move_into
+from smmlab.hosts.vm.vm_host import _require_tunnels
 from smmlab.provision.flash.flash_host import prepare_flash_host
 from tests.hosts.vm.other_machine import needs_root, other_machine
 
@@ -152,3 +154,15 @@ def test_a_machine_that_forwards_nothing_is_refused(empty_lab, tmp_path):
         empty_lab.inventory.write_text(f"[vm]\nvm1 vm_host=box\n[servers]\nbox {box.line}\n")
         assert "AllowTcpForwarding" in empty_lab.run("flash", status=1).stderr
         assert not box.vm_folders()
+
+
+@needs_root
+@pytest.mark.parametrize("forwarding", ["local", "no"])
+def test_tunnels_are_judged_though_ssh_says_nothing(tmp_path, forwarding):
+    with other_machine(tmp_path, forwarding) as box:
+        options = f"-q -F none -oUserKnownHostsFile={box.folder}/known_hosts"
+        key, ssh = f"{box.folder}/login_key", f"{box.folder}/ssh"
+        target = SshTarget("box", "127.0.0.1", 2222, None, key, executable=ssh, arguments=options)
+        refused = pytest.raises(LabError, match="AllowTcpForwarding")
+        with target.session(root=True) as shell, refused if forwarding == "no" else nullcontext():
+            _require_tunnels(target, shell)
