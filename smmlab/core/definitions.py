@@ -12,7 +12,7 @@ Definition = TypeVar("Definition", bound=BaseModel)
 
 
 def definitions(model: type[Definition], pattern: str) -> dict[str, Definition]:
-    """By name, which is the folder's."""
+    """Reads each file that matches, and returns them by the name of their folder."""
     found = {}
     for path in sorted(ASSETS.glob(pattern)):
         try:

@@ -32,7 +32,7 @@ def package_list(*jobs: str) -> list[str]:
 
 
 def absent_programs() -> dict[str, str]:
-    """Those that the controller needs and does not have, each with its Debian package."""
+    """The programs that the controller lacks, each with its Debian package."""
     programs = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["programs"]
     return {name: of for name, of in programs.items() if not shutil.which(name, path=search_path())}
 
@@ -62,7 +62,7 @@ def refuse_upgrades(packages: Sequence[str], output_of: Callable[[list[str]], st
 
 
 def controller_system() -> tuple[str, bool]:
-    """Its name, and whether it is supported. `lab` makes the same test before Python is ready."""
+    """The system's name, and whether it is supported. `lab` makes the same test in shell."""
     try:
         release = platform.freedesktop_os_release()
     except OSError:

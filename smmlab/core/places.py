@@ -16,7 +16,7 @@ def cache_dir() -> Path:
 
 
 def data_dir() -> Path:
-    """What must outlast a lab directory."""
+    """The folder for files that must outlast a lab directory."""
     return _user_dir("XDG_DATA_HOME", ".local/share")
 
 

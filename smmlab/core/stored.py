@@ -45,7 +45,7 @@ def read_stored(path: Path, parse: Callable[[bytes], T], advice: str) -> T | Non
 
 
 def parse_text(content: bytes) -> str:
-    """For `read_stored`, where any text will do."""
+    """A parser for `read_stored` that accepts any text."""
     if not content or b"\0" in content:
         raise ValueError("not text")
     return content.decode()

@@ -78,7 +78,7 @@ class Document:
         return DocumentError(self.path, f"{line}: " + (f"{keys}: {cause}" if keys else cause))
 
     def is_unquoted(self, place: Place) -> bool:
-        """True only of a single value."""
+        """Whether the place holds a single value that was written without quotes."""
         return place in self._unquoted
 
     def validated(self, model: type[Model], value: object, place: Place = ()) -> Model:

@@ -9,7 +9,7 @@ ODD_SPACE_CAUSE = "it has a no-break or invisible space, as pasted text does. Ty
 
 
 def pasted_fault(error: yaml.MarkedYAMLError) -> tuple[int, str] | None:
-    """Its line and cause, which quotes nothing of the file."""
+    """Returns the fault's line and cause. The cause quotes nothing from the file."""
     mark = error.problem_mark
     if mark is None:
         return None

@@ -33,7 +33,7 @@ def better_by_unit(unit: str) -> Better | None:
 
 
 def read_directions(lab: Lab) -> Mapping[str, Better]:
-    """By metric, as the user has stated them."""
+    """The direction that the user has stated for each metric."""
     with skipping_damage():
         return _directions(lab)
     return {}

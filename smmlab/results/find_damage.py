@@ -4,8 +4,8 @@ from smmlab.core.places import Lab
 from smmlab.results.damage import Damage, collected_damage, skipping_damage
 from smmlab.results.inspections import read_inspections
 from smmlab.results.nights import read_acceptances, read_nights
-from smmlab.results.run_data import KINDS
-from smmlab.results.store import RunFolder, read_record, read_runs
+from smmlab.results.run_data import KINDS, read_folder
+from smmlab.results.store import RunFolder, read_runs
 
 
 def find_damage(lab: Lab) -> list[Damage]:
@@ -22,14 +22,8 @@ def find_damage(lab: Lab) -> list[Damage]:
 
 
 def damage_in(folder: RunFolder) -> list[Damage]:
-    """In its plan, samples and inspections."""
-    with collected_damage() as found:
-        if folder.is_measured:
-            with skipping_damage():
-                for _ in folder.read_samples():
-                    pass
-        for kind in KINDS:
-            for path in folder.path.glob(f"{kind.FOLDER}/*.json"):
-                with skipping_damage():
-                    read_record(path, kind)
+    """Looks at one folder's plan, inspections and samples."""
+    with collected_damage() as found, skipping_damage():
+        for _ in read_folder(folder).samples():
+            pass
     return found

@@ -147,13 +147,13 @@ def _required(text: str, name: str, start: str, rest: str) -> re.Match[str]:
 
 
 def _stated(text: str, name: str, shape: str) -> str | None:
-    """None too if another of h2load's threads printed into the line."""
+    """Returns None if the line is absent, or another of h2load's threads printed into it."""
     found = re.search(rf"\b{name}: ({shape})[\s\"',]*$", text, re.MULTILINE)
     return found[1] if found else None
 
 
 def _client_rates(text: str) -> dict[str, float]:
-    """By heading. A paste may lack the row."""
+    """The row of the clients' rates, by column heading. A paste may lack the row."""
     headings, row = _required(text, "min max", "min +max ", ".*"), CLIENT_RATES.search(text)
     cells = zip(headings[0].split(), row[1].split() if row else (), strict=False)
     return {name: float(cell) for name, cell in cells if re.fullmatch(_NUMBER, cell)}

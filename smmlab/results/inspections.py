@@ -94,7 +94,7 @@ class Stored(NamedTuple, Generic[Kind]):
 
 
 def stored_form(inspection: Inspection) -> tuple[str, str]:
-    """Its file's name, without the suffix, and content."""
+    """Returns the name of its file, without the suffix, and the file's content."""
     content = inspection.file_text()
     digest = hashlib.sha256(content.encode()).hexdigest()[:12]
     return f"{quote(inspection.subject, safe='')[:100]}-{digest}", content
@@ -134,6 +134,6 @@ def read_inspections(lab: Lab, kind: type[Kind], run_ids: Sequence[str] = ()) ->
 
 
 def latest(oldest_first: Sequence[Stored[Kind]]) -> list[Stored[Kind]]:
-    """One for each subject."""
+    """The latest inspection of each subject."""
     by_subject = {each.found.subject: each for each in oldest_first}
     return [by_subject[subject] for subject in sorted(by_subject)]

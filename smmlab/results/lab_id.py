@@ -19,7 +19,7 @@ class _Identity(BaseModel):
 
 
 def lab_name(text: str) -> str:
-    """Fit to stand before the stroke in LAB/HOST."""
+    """Makes a name usable as the LAB in LAB/HOST."""
     return escape_controls(text.strip()).replace("/", "-")[:100]
 
 
@@ -41,7 +41,7 @@ def known_id(lab: Lab) -> str | None:
 
 
 def own_id(lab: Lab) -> str:
-    """Made for the lab's first bundle."""
+    """The lab's random id, which is made when it writes its first bundle."""
     with locked(lab.state / ".lab-id.lock"):
         identity = known_id(lab) or secrets.token_hex(16)
         kept = _Identity(id=identity, path=str(lab.root), inode=lab.root.stat().st_ino)

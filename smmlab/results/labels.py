@@ -12,7 +12,7 @@ _PHRASES = {
 
 
 def plain_level(factor: str, level: Level) -> str:
-    """For where the factor is named already."""
+    """A level's label, for places that name its factor already."""
     if level == "":
         return "unlabelled"
     return size_label(level) if factor == "size" and isinstance(level, int) else str(level)

@@ -39,7 +39,7 @@ class Acceptances(Record):
 
 
 class Verdict(Record):
-    """Of one stage, on one host or else on the lab."""
+    """The outcome of one stage, on one host or else on the whole lab."""
 
     stage: str
     host: str | None = None
@@ -92,7 +92,7 @@ def read_nights(lab: Lab) -> list[Night]:
 
 
 def read_acceptances(lab: Lab) -> Sequence[Acceptance]:
-    """None if the file is damaged, so that its alarms are open again."""
+    """A damaged file counts as empty, so that its alarms are open again."""
     with skipping_damage():
         return _acceptances(lab)
     return ()

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 
 def has_percentile(count: int, percent: int) -> bool:
-    """Some value must lie beyond it, or it is only the extreme by another name."""
+    """Some value must lie beyond a percentile, or it is just the minimum or maximum."""
     return count * min(percent, 100 - percent) >= 100
 
 
 def percentiles(values: Iterable[float], percents: Iterable[int]) -> dict[int, float]:
-    """Those that there are, by nearest rank."""
+    """Uses the nearest rank, and leaves out any percentile that has too few values."""
     ordered = sorted(values)
     return {
         percent: ordered[math.ceil(len(ordered) * percent / 100) - 1]

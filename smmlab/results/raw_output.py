@@ -31,7 +31,7 @@ class RawOutput:
         self._archive_path = folder / _ARCHIVE
 
     def read(self, name: str) -> str | None:
-        """Only what really lies in the run's folder, whatever a sample or a link says."""
+        """Reads only inside the run's folder, wherever a sample or a link points."""
         path = self._folder / name
         if not RAW_NAME.fullmatch(name) or path.resolve() != path:
             return None
@@ -51,7 +51,7 @@ class RawOutput:
 def tidy_raw_output(
     lab: Lab, compress_after: int | None, prune_after: int | None, spared: Collection[str] = ()
 ) -> str:
-    """By each run's age in days. Samples, plans, scans and audits are never touched."""
+    """Compresses or deletes raw output by its run's age in days. Nothing else is touched."""
     compressed = pruned = 0
     now = clock.now()
     times = {f: time for f in result_folders(lab) if (time := time_in_name(f.path.name))}

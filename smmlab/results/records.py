@@ -109,7 +109,7 @@ class Plan(Record):
         return self.metrics.get(name) or self.metrics[name.rpartition("_")[0]]
 
     def whole(self, cell: Cell) -> Cell:
-        """With the factors that are held fixed."""
+        """The cell together with the factors that are held fixed."""
         return {**self.fixed, **cell}
 
 
@@ -136,7 +136,7 @@ class Setup(Record):
 
     @property
     def columns(self) -> dict[str, JsonValue]:
-        """Those of an imported table that describe the run, such as its commit."""
+        """The columns of an imported table that describe the run, such as its commit."""
         found = self.provenance.get("columns")
         return found if isinstance(found, dict) else {}
 

@@ -66,7 +66,7 @@ class RunData:
         return host.removeprefix(f"{self.owner}/") if self.owner else host
 
     def as_from(self, lab: str, imported: Imported | None) -> "RunData":
-        """With each host named LAB/HOST if that makes it foreign, and HOST if not."""
+        """A copy that comes from `lab`. Its hosts are LAB/HOST if `imported` is foreign."""
         prefix = f"{lab}/" if imported and imported.foreign else ""
         owned = f"{self.owner}/" if self.owner else ""
         origin = {"lab": lab, "imported": imported}
@@ -107,7 +107,7 @@ def _subjects(inspection: Scan | HostInspection, rename: Callable[[str], str]) -
 
 
 def read_run_data(lab: Lab, names: Sequence[str] = ()) -> list[RunData]:
-    """What is sound in the named folders, or in all, in the order of their names."""
+    """Reads the named folders or all, in the order of their names. Damage is left out."""
     folders = sorted(result_folders(lab, names), key=lambda folder: folder.path.name)
     measured = [folder.path.name for folder in folders if folder.is_measured]
     runs = dict(read_runs(lab, measured)) if measured else {}

@@ -18,7 +18,7 @@ _BUFFER_BYTES = 1 << 16
 
 
 class SampleFile:
-    """For one reading. `current_run` reads run.json again, since a run may still be going on."""
+    """Use it only once. `current_run` reads run.json again, as a run may still be going on."""
 
     def __init__(self, path: Path, run: Run, current_run: Callable[[], Run]) -> None:
         self._path, self._run, self._current_run = path, run, current_run

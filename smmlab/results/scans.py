@@ -63,7 +63,7 @@ class Certificate(Record):
 
 
 class ServerFacts(Record):
-    """None is what was not looked at."""
+    """A fact is None if it was not checked."""
 
     protocols: list[Protocol]
     suites: list[Suite]

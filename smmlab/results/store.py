@@ -107,7 +107,7 @@ class RunFolder:
         self._amend(lambda run: {"pilots": {**run.pilots, host: pilot}})
 
     def set_taken(self, host: str, count: int) -> None:
-        """So that a file that later loses its end is not taken for an interrupted run."""
+        """Records the count, so that a truncated file is not taken for an interrupted run."""
         self._amend(lambda run: {"taken": {**run.taken, host: count}})
 
     def add_sample(self, sample: Sample, raw_output: str = "") -> None:

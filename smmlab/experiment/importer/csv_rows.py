@@ -27,10 +27,11 @@ class Table:
     title_lines: int
 
     def rows(self) -> Iterator[tuple[int, Row]]:
-        """Each with its line. A further header starts a table of its own, as in joined exports."""
+        """Yields each row with its line. A further header starts a table, as in joined exports."""
         names: list[str] = []
         endings: set[str] = set()
         for line, cells, ended in self._records():
+            # A row that starts like a comment is still data if its later columns are filled.
             remark = any(cells) and cells[0].startswith(("#", "```"))
             if not any(cells[len(names) // 2 :] if remark else cells):
                 continue
@@ -50,7 +51,7 @@ class Table:
             yield line, dict(zip(names, cells, strict=False))
 
     def _records(self) -> Iterator[tuple[int, list[str], bool]]:
-        """Each with its first line, and whether a line break ends it."""
+        """Yields each record's first line, its cells, and whether a line break ends it."""
         latest = ""
 
         def remembered() -> Iterator[str]:

@@ -50,7 +50,8 @@ class Numbers:
 
     def level(self, factor: str, text: str) -> str:
         if factor == "size":
-            return self._size(text)
+            number = self._whole(text)
+            return size_level(text if number is None else str(number))
         # Elsewhere 0,1 may be a list.
         if re.fullmatch(r"\d+,\d+", text) and (factor in ("tls", "http") or self._marks == {","}):
             return text.replace(",", ".")
@@ -62,10 +63,6 @@ class Numbers:
         if (number := self._whole(text)) is not None and number < _MAX_REPETITION:
             return number
         raise ValueError(f"the repetition {text[:60]!r} is not a whole number under a billion")
-
-    def _size(self, text: str) -> str:
-        number = self._whole(text)
-        return size_level(text if number is None else str(number))
 
     def _whole(self, text: str) -> int | None:
         if _EITHER_WAY.fullmatch(text) and not text.endswith("000"):
@@ -102,7 +99,7 @@ def _possible_marks(text: str) -> list[str]:
 
 
 def is_absent(value: str) -> bool:
-    """As is a blank, NA, nan, null, a dash or #DIV/0!."""
+    """Whether a cell stands for no value: a blank, NA, nan, null, a dash or #DIV/0!."""
     return value.startswith("#") or not any(map(str.isdigit, value))
 
 
@@ -118,7 +115,7 @@ def read_truth(column: str, text: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def read_time(text: str) -> datetime:
-    """In UTC, unless it says otherwise. 01/02/2026 is refused, as it is two dates."""
+    """A time without a zone is in UTC. 01/02/2026 is refused, since it could be two dates."""
     if unix := _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(int(unix[1]), UTC)
     iso = re.sub(r"^(\d{4})/(\d\d)/(\d\d)", r"\1-\2-\3", text.upper().removesuffix("UTC").strip())

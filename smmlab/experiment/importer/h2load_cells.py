@@ -57,7 +57,7 @@ def _level(reading: Reading, factor: str) -> str:
 
 
 def _mixed_levels(readings: Sequence[Reading], factor: str) -> list[str]:
-    """Those of the first cell that has several."""
+    """The levels of `factor` in the first cell whose summaries state several."""
     cells: dict[tuple[str, Levels], dict[str, None]] = defaultdict(dict)
     for reading in readings:
         if level := _level(reading, factor):

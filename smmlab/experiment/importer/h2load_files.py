@@ -50,7 +50,7 @@ def _as_printed(seconds: float) -> str:
 
 
 def read_summaries(source: InputFile) -> list[SavedSummary]:
-    """Empty if the file is not h2load's."""
+    """Returns no summaries if the file is not h2load's."""
     lines = list(source.lines(longest=MAX_TEXT_BYTES))
     for number, line in enumerate(lines, 1):
         if _ON_ONE_LINE.search(line):

@@ -121,7 +121,7 @@ def _fingerprints(staging: Staging, labels: Labels, owner: str | None) -> set[ob
 
 
 def _machine(staging: Staging, labels: Labels, builder: RunBuilder) -> Machine:
-    """As the host is in this run, or else as it last was in any."""
+    """The host's platform in this run, or else in the latest run that has the host."""
     earlier = [
         (held.run.started, Machine(setup.platform, setup.emulated))
         for held in staging.runs

@@ -27,7 +27,7 @@ def tool_factors() -> set[str]:
 
 @cache
 def known_plan(lab: Lab, experiment: str) -> Plan | None:
-    """From the lab's experiments or the shipped ones. A part is named FILE-PART."""
+    """Looks in the lab's experiments and the shipped ones. A part is named FILE-PART."""
     words = experiment.split("-")
     for count in range(min(len(words), 10), 0, -1):
         stem = "-".join(words[:count])
@@ -79,7 +79,7 @@ def infer_plan(
 
 
 def _typed(factor: str, text: str, known: Plan | None) -> Level:
-    """As a measured run has it, so that their cells match."""
+    """Gives a level the type that it has in a measured run, so that their cells match."""
     if factor in ("tls", "http") and not (known and known.own_tool):
         return text
     return TEXT.read(text)

@@ -134,7 +134,7 @@ class RunBuilder:
         return list(dict.fromkeys(reading.levels for reading in self.readings))
 
     def names(self) -> set[str]:
-        """Those of its factors and descriptive columns."""
+        """The names of its factors and descriptive columns."""
         return {name for cell in self.cells() for name, _ in cell}
 
     def varied(self) -> set[str]:

@@ -54,7 +54,7 @@ class Staging:
         return next(name for name in names if name not in self._taken)
 
     def put(self, name: str, data: RunData) -> None:
-        """As a new folder, or in place of the imported one of that name."""
+        """Writes a folder that `commit` will add, or put in place of the one of that name."""
         if damage := damage_in(RunFolder(self.lab.results / name)):
             report_damage(*damage)
             self.note(f"{name} is damaged, so it was not updated. Move it away and import again.")

@@ -96,7 +96,7 @@ def group_of(sample: Sample) -> Group:
 
 
 def group_columns(lab: Lab, run: Run, group: Group) -> dict[str, object]:
-    """All but the time, repetition, metric, value and unit."""
+    """The columns that a group's rows share: all but time, repetition, metric, value and unit."""
     name, valid, cell = group
     setup = run.setups[name]
     return {
@@ -113,7 +113,7 @@ def group_columns(lab: Lab, run: Run, group: Group) -> dict[str, object]:
 
 
 def unguarded(text: str) -> str:
-    """Without the apostrophe that the export put in front."""
+    """Removes the apostrophe that the export put in front of a formula."""
     guarded = text.startswith("'") and text[1:].lstrip().startswith(_FORMULA_STARTS)
     return text[1:] if guarded else text
 

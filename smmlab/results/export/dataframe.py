@@ -97,7 +97,7 @@ class _Table:
             self._values.extend(sample.metrics.values())
 
     def frame(self) -> pd.DataFrame:
-        """It can be asked for once: what is no longer needed is freed on the way."""
+        """Call this only once, since it frees the arrays as it goes."""
         made: dict[str, Any] = {"value": np.asarray(self._values)}
         for name, values in self._of_metrics.items():
             made[name] = _typed(name, values)[np.asarray(self._metrics)]

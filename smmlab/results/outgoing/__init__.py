@@ -181,7 +181,7 @@ def _quotes_nothing(record: Record) -> bool:
 
 
 def _filtered(record: Kind, names: frozenset[str] = frozenset(), /, **decided: object) -> Kind:
-    """With each field that is not `decided` already treated as the lists say."""
+    """Applies the lists to each field that the caller has not `decided`."""
     whole, messages = _fields(type(record))
 
     def message(text: str) -> str:
@@ -197,7 +197,7 @@ def _filtered(record: Kind, names: frozenset[str] = frozenset(), /, **decided: o
 
 @cache
 def _fields(kind: type[Record]) -> tuple[set[str], set[str]]:
-    """Those that leave whole, and those that are messages."""
+    """Returns the fields that leave whole, and the fields that are messages."""
 
     def listed(table: Mapping[type[Record], str]) -> set[str]:
         return {name for base in table if issubclass(kind, base) for name in table[base].split()}

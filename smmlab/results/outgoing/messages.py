@@ -115,7 +115,7 @@ def _key(word: str) -> str:
 
 
 def _phrase_length(keys: Sequence[str], at: int) -> int:
-    """Of the longest phrase that starts there, or 0."""
+    """The number of words in the longest known phrase that starts there, or 0."""
     lengths = range(min(_LONGEST_PHRASE, len(keys) - at), 0, -1)
     return next((n for n in lengths if tuple(keys[at : at + n]) in _phrases()), 0)
 
