@@ -26,7 +26,7 @@ from smmlab.provision.deploy.authority import Authority, authority_certificate, 
 from smmlab.results.lab_id import own_id
 from smmlab.workflows.doctor import state
 from smmlab.workflows.status import host_status
-from tests.core.stand_in import BUILD, fill, holding_open, switch_of
+from tests.core.fake_lab import BUILD, fill, holding_open, switch_of
 
 VM = "state/hosts/vm1/"
 DAMAGE = {

@@ -18,7 +18,7 @@ from smmlab.workflows.nightly.settings import load_settings
 from tests.docs.pages import PAGES, blocks, tokens
 from tests.labs import SMMLAB
 from tests.report.made_up import audit, drifting
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 COMMANDS = smmlab.list_commands(None)
 NEED_NO_HOST = ("export", "report", "compare", "check", "doctor")

@@ -2,7 +2,7 @@
 
 import random
 
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 COUNTS = {
     "nginx": 2_500_000,

@@ -10,7 +10,7 @@ from smmlab.core.places import Lab
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import store_inspection
 from smmlab.security.audit.memory_view import finding
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 MARKUP = "<b id=typed>[red]$x^$ {{ 7 }}</b>"
 TYPED = [

@@ -15,7 +15,7 @@ from smmlab.report.text import wording
 from smmlab.report.write_report import build_report
 from tests.report.counted import count, counted_run
 from tests.report.made_up import audit, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 COUNTED = (
     "On vm1 (emulated), serving with the key in SMM takes 3.75% more instructions than inprocess "

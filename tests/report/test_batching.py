@@ -4,7 +4,7 @@ import pytest
 
 from smmlab.report.write_report import build_report
 from tests.report.made_up import drifting, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 
 def batched(cell, _):

@@ -13,7 +13,7 @@ from smmlab.results.inspections import Check, store_inspection
 from smmlab.results.outgoing import outgoing_inspection
 from smmlab.security.audit.memory_view import finding
 from tests.report.made_up import VANTAGES, drifting, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 from tests.security.scan.made_up import scan
 
 OLD = {

@@ -7,7 +7,7 @@ from smmlab.cli import smmlab
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from tests.report.made_up import MARKUP
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 FACTS = {
     "firmware": "one",

@@ -10,7 +10,7 @@ from smmlab.report.figures.settings import load_format
 from smmlab.report.write_report import build_report
 from smmlab.workflows.doctor import results as doctor
 from tests.report.made_up import drifting
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 
 @pytest.mark.parametrize("text", ["2.5in", "6.35cm", "63.5 mm", "180.675pt", "180BP"])

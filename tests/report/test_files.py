@@ -19,7 +19,7 @@ from smmlab.report.table_files import table_files
 from smmlab.report.write_report import build_report
 from tests.labs import DrivenLab
 from tests.report.made_up import TYPED, drifting
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 # Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.
 COLOUR_BLINDNESS = {

@@ -10,7 +10,7 @@ from smmlab.report.analysis.comparison import compare
 from smmlab.report.analysis.select_studies import latest_studies
 from smmlab.report.write_report import build_report
 from tests.report.made_up import drifting, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 from tests.results.test_h2load_summary import OLD
 
 ROW = {

@@ -8,7 +8,7 @@ from smmlab.report.terminal.compare import comparison_json
 from smmlab.report.write_report import build_report
 from smmlab.results.records import Setup
 from tests.report.made_up import audit, drifting, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import io
 from smmlab.report.write_report import build_report
 from smmlab.results.export.csv_table import export_csv
 from tests.report.made_up import audit, drifting, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 
 def table(page, name):

@@ -11,7 +11,7 @@ from smmlab.report.figures.palette import look_of
 from smmlab.report.terminal.run_table import summary_table
 from smmlab.report.write_report import build_report
 from tests.report.made_up import MARKUP, drifting, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 SMM = {"mode": "smm", "size": 1024, "tls": "1.2"}
 

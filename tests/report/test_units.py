@@ -8,7 +8,7 @@ from smmlab.report.text import wording
 from smmlab.report.write_report import build_report
 from smmlab.results.records import Metric
 from tests.report.made_up import words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 OWN = """
 description: An own tool

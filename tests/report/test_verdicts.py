@@ -13,7 +13,7 @@ from smmlab.report.analysis.statistics import joint_estimate, verdict
 from smmlab.report.write_report import build_report
 from tests.report.made_up import words
 from tests.report.noisy import NoisyLab
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 
 def test_few_quick_reports_show_a_false_difference_and_a_huge_one_is_called(lab):

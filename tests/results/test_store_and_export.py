@@ -9,7 +9,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.results.damage import DamageWarning, collected_damage
 from smmlab.results.export.csv_table import export_csv
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 HEADER = "run,time,host,platform,experiment,repetition,metric,value,unit,valid,mode,size"
 

@@ -16,7 +16,7 @@ from smmlab.results.damage import DamageWarning
 from smmlab.results.store import RunFolder
 from tests.experiment.importer.labs import new_command_lab
 from tests.report.history.made_up import add_night, slow, steady
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 NIGHTS = 14
 

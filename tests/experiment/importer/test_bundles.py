@@ -18,7 +18,7 @@ from smmlab.results.scans import Scan
 from smmlab.results.store import new_run_folder
 from tests.experiment.importer.labs import CommandLab
 from tests.labs import SMMLAB
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 from tests.security.scan.made_up import scan
 
 OWN = """\

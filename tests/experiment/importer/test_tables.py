@@ -10,7 +10,7 @@ from smmlab.core.errors import UsageError
 from smmlab.report.analysis.readings import read_by_host
 from smmlab.results.store import RunFolder
 from tests.experiment.importer.labs import HEADER
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 START = "night 1,2026-01-02T03:04:05Z,vm1,q35/max/tcg,handshake"
 ROWS = [

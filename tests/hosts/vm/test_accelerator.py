@@ -15,7 +15,7 @@ from smmlab.hosts.vm.placement import Placement, VmFolder
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import qemu as driver
 from smmlab.workflows.doctor import controller
-from tests.core.stand_in import definition, fill, put_on_path, switch_of
+from tests.core.fake_lab import definition, fill, put_on_path, switch_of
 
 # No test machine has KVM with SMM. This boots as far as the file named for its accelerator says.
 QEMU = """

@@ -5,7 +5,7 @@ import pytest
 from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
 from smmlab.hosts.vm import backlog, qemu
-from tests.core.stand_in import definition, fill, put_on_path, switch_of
+from tests.core.fake_lab import definition, fill, put_on_path, switch_of
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from smmlab.measure.tools.interference.sources import source_of
 from smmlab.report.write_report import build_report
 from smmlab.results.store import run_folder
 from tests.report.made_up import words
-from tests.results.made_up import fill
+from tests.results.fake_runs import fill
 
 PROVENANCE = {"firmware_manifest": {"flavour": "delay"}, "smi_stops": "one core"}
 BLANK = dict.fromkeys(("svg", "pdf", "png"), b'<svg viewBox="0 0 1 1"/>')

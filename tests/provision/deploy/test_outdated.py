@@ -24,7 +24,7 @@ from smmlab.provision.outdated import (
     require_manifest_up_to_date,
     require_up_to_date,
 )
-from tests.core.stand_in import definition
+from tests.core.fake_lab import definition
 
 SERVER = ServerSettings(server_modes="inprocess,smm", server_workers=1, server_files={"/u": "a"})
 

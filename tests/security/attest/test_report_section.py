@@ -10,7 +10,7 @@ from smmlab.results.inspections import Check, store_inspection
 from tests.labs import new_lab
 from tests.report.conftest import lab  # noqa: F401
 from tests.report.made_up import MARKUP, words
-from tests.results.made_up import fill, new_run
+from tests.results.fake_runs import fill, new_run
 
 
 def test_a_failure_travels_in_a_bundle_and_stays_text(empty_lab, tmp_path):
