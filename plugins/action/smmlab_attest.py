@@ -9,7 +9,7 @@ from smmlab.security.attest import attest_host
 
 class ActionModule(LabAction):
     def step(self, run: str, attest_enrol: bool, just_deployed: bool) -> Result:
-        self.firmware.check(self.host.name, is_vm=self.host.is_vm)
+        self.firmware.check(self.host.name, self.host.check_board)
         manifest = None if self.firmware.is_stock else self.firmware.manifest_file(self.lab)
         if manifest and not just_deployed:
             require_manifest_up_to_date(self.host, self.firmware)

@@ -1,6 +1,7 @@
 """Builds a host's firmware into the lab directory."""
 
 from smmlab.ansible.action import LabAction, Result
+from smmlab.hosts.kinds import host_kind
 
 
 class ActionModule(LabAction):
@@ -8,8 +9,8 @@ class ActionModule(LabAction):
     _supports_check_mode = True
 
     def step(self) -> Result:
-        is_vm = "vm" in self.variables["group_names"]
-        self.firmware.check(self.variables["inventory_hostname"], is_vm=is_vm)
+        kind = host_kind(self.variables["group_names"])
+        self.firmware.check(self.variables["inventory_hostname"], kind.check_board)
         if self.firmware.is_stock:
             return {"msg": "stock firmware: nothing to build", "rom": "", "build_id": ""}
         firmware = self.firmware.install(self.lab)

@@ -5,7 +5,6 @@ from smmlab.core.errors import UsageError
 from smmlab.core.inventory_faults import Names, role_defaults
 from smmlab.experiment.earlier_run import earlier_run, resumable_run
 from smmlab.experiment.load import load_experiment
-from smmlab.hosts.provenance import machine_kind
 from smmlab.measure.new_run import start_run
 from smmlab.results.store import run_folder
 
@@ -44,7 +43,9 @@ class ActionModule(LabAction):
         if "bench_experiments" in own or experiments != role_defaults()["bench_experiments"]:
             return False
         hosts = map(self.host_named, self.variables["ansible_play_hosts"])
-        return "run_by_up" in self.variables and "emulated" in map(machine_kind, hosts)
+        return "run_by_up" in self.variables and any(
+            host.machine_kind() == "emulated" for host in hosts
+        )
 
 
 def _planned(runs: list[str]) -> Result:

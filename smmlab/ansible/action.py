@@ -24,6 +24,7 @@ from smmlab.core.inventory_faults import misread_numbers, misspelled_variables, 
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import host_kind
 from smmlab.hosts.lease.acquire import lease_location
 from smmlab.hosts.lease.lease import Lease
 from smmlab.hosts.lease.lease_set import LeaseSet
@@ -93,7 +94,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
                 self._check_unless_flashing, partial(lease.confirm, self.say)
             )
             with suppress(HostLostError):  # a VM's power and chip are not reached by that shell
-                if host.is_vm:
+                if host.locks_outlast_power:
                     lease.confirm(self.say)
         return host
 
@@ -108,13 +109,15 @@ class LabAction(ActionBase):  # type: ignore[misc]
         vm = self.settings(VmSettings) if self.host.is_vm else None
         return Wanted(self.firmware, self.settings(ServerSettings), vm)
 
+    def kind_of(self, name: str) -> type[Host]:
+        return host_kind(self.variables["hostvars"][name]["group_names"])
+
     def host_named(self, name: str) -> Host:
         variables = self.variables["hostvars"][name]
         follow_inventory(self.lab, name, self.variables)
-        return Host(
+        return self.kind_of(name)(
             lab=self.lab,
             name=name,
-            is_vm="vm" in variables["group_names"],
             address=ssh_target(name, variables).address,
             shell=self.shell_on(name, root=True),
             say=lambda text: self.say(f"{name}: {text}"),

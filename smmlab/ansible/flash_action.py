@@ -1,7 +1,6 @@
 """The base of the action plugins that write to a chip."""
 
 from smmlab.ansible.power_action import PowerAction
-from smmlab.core.boards import check_board_suits
 from smmlab.core.errors import UsageError
 from smmlab.firmware.build_rom import BUILT_SOURCES
 from smmlab.provision.flash.flasher import Flasher
@@ -18,7 +17,7 @@ class FlashAction(PowerAction):
                 f"{self.host.name}'s chip is written only if its firmware_source in the inventory "
                 f"is coreboot or libreboot, and it is {source or 'not stated'}"
             )
-        check_board_suits(self.host.name, board, is_vm=self.host.is_vm)
+        self.host.check_board(self.host.name, board)
         return Flasher(
             self.switch,
             board,

@@ -33,9 +33,3 @@ def find_board(name: str) -> Board:
     if name not in all_boards():
         raise UsageError(f"there is no board {name!r}; the boards are {', '.join(all_boards())}")
     return all_boards()[name]
-
-
-def check_board_suits(host: str, board: Board, *, is_vm: bool) -> None:
-    if board.emulated != is_vm:
-        wrong = "a VM, so its board must be q35" if is_vm else "not a VM, so it cannot be a q35"
-        raise UsageError(f"{host} has firmware_board {board.name}, but it is {wrong}")

@@ -7,7 +7,6 @@ from smmlab.firmware.cache import source_files
 
 OVERLAY = ASSETS / "roles" / "laptop" / "files"
 GRUB_DROP_IN = "/etc/default/grub.d/smmlab.cfg"
-GRUB_MENU = "/boot/grub/grub.cfg"
 KERNEL_ARGUMENT = "iomem=relaxed"
 
 

@@ -1,11 +1,12 @@
 """The inventory's `firmware_` variables. Their defaults are in the role."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
-from smmlab.core.boards import Board, check_board_suits, find_board
+from smmlab.core.boards import Board, find_board
 from smmlab.core.errors import UsageError
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware import build_rom
@@ -51,14 +52,14 @@ class FirmwareSettings(BaseModel):
             return USUAL_WORD_BITS
         return build_rom.signer_word_bits(self.board, self.firmware_word_bits)
 
-    def check(self, host: str, *, is_vm: bool) -> None:
+    def check(self, host: str, check_board: Callable[[str, Board], None]) -> None:
         source = self.firmware_source
         if not source:
             raise UsageError(f"{host} must state its firmware_source in the inventory: {_CHOICES}")
         if not self.is_stock and source not in build_rom.BUILT_SOURCES:
             raise UsageError(f"{host} has firmware_source {source!r}. Choose {_CHOICES}")
         if host != CONTROLLER:  # which builds for any board, as it is never flashed
-            check_board_suits(host, self.board, is_vm=is_vm)
+            check_board(host, self.board)
         build_rom.chip_size(self.board, self.firmware_size)
         check_flavour(self.board, source, self.firmware_flavour)
         build_rom.signer_word_bits(self.board, self.firmware_word_bits)

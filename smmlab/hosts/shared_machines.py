@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager
 from smmlab.hosts.host import Host
 from smmlab.hosts.machine_lock import MachineLock, lock_machines
 from smmlab.hosts.shell import Session
-from smmlab.hosts.vm.placement import read_placement
 
 
 def lock_host_machines(host: Host, *others: Session) -> AbstractContextManager[MachineLock]:
     """Hosts that share a machine or a load generator take turns, across controllers too."""
-    under = read_placement(host.lab, host.name).session(host.name) if host.is_vm else host.shell
+    under = host.machine_shell()
     return lock_machines([under, *(each for each in others if each.name != host.name)], host.say)

@@ -12,8 +12,6 @@ from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.provenance import kernel_provenance
 from smmlab.hosts.shell import Shell
-from smmlab.hosts.software import ensure_packages
-from smmlab.hosts.vm.packages import install_in_vm
 from smmlab.measure import mtu, proxy, tuning
 from smmlab.measure.controls import CrashReport, ProxyTls, Tuning
 from smmlab.measure.counting.host_counter import Counter as InstructionCounter
@@ -103,10 +101,7 @@ class HostControls:
                     mtu.set_mtu(self._host, wanted, sender)
 
     def install(self, packages: Sequence[str]) -> None:
-        if self._host.is_vm:
-            install_in_vm(self._host, packages)
-        else:
-            ensure_packages(self._host.shell, packages, self._host.say)
+        self._host.install_packages(packages)
 
     def load_counter(self) -> str | None:
         """Returns why this host cannot count instructions, if so."""

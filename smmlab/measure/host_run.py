@@ -10,10 +10,10 @@ from smmlab.core.modes import PROXY_PORT
 from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
 from smmlab.hosts.machine_lock import MachineLock
-from smmlab.hosts.provenance import is_emulated, platform_name, provenance
+from smmlab.hosts.provenance import provenance
 from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.hosts.shell import Session
-from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports, require_within_reach
+from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.measure.host_controls import HostControls
 from smmlab.measure.quiet import quieted
 from smmlab.measure.resume import is_finished
@@ -61,8 +61,7 @@ class HostMeasurement:
         host = self._host
         if not (runs := self._unfinished(runs)):
             return "nothing is left to measure"
-        if host.is_vm:
-            require_within_reach(host.lab, host.name, self._load_hosts.usual.name)
+        host.check_load_host(self._load_hosts.usual.name)
         try:
             if resuming and not self._switch.look():
                 self._revive(self._recovery.wake)
@@ -101,7 +100,7 @@ class HostMeasurement:
 
     def _revive(self, how: Callable[[], None]) -> None:
         """A VM's boot would disturb what its machine is measuring."""
-        with lock_host_machines(self._host) if self._host.is_vm else nullcontext():
+        with lock_host_machines(self._host) if self._host.locks_outlast_power else nullcontext():
             how()
 
     def _run_once(self, runs: Sequence[str], *, cold: bool) -> None:
@@ -110,11 +109,11 @@ class HostMeasurement:
         plans = [run_folder(host.lab, run).read_run().plan for run in runs]
         outside = any(p.whole(cell).get("load") == "outside" for p in plans for cell in p.cells)
         counted = any(plan.counted for plan in plans)
-        outside |= counted and host.is_vm
+        outside |= counted and host.can_count_instructions
         with lock_host_machines(host, load_hosts.outside if outside else load_hosts.usual) as lock:
             deployment = deployed.read_deployment(host)
             # A laptop's reboot ends our turn on it.
-            after_reboot = None if host.is_vm else lock.take
+            after_reboot = None if host.locks_outlast_power else lock.take
             controls = HostControls(
                 self._switch, {load_hosts.outside.name: load_hosts.outside}, after_reboot
             )
@@ -169,14 +168,12 @@ def _testbed(
     load_hosts: LoadHosts,
 ) -> Testbed:
     facts = controls.facts
-    emulated = is_emulated(host, facts)
+    emulated = host.is_emulated(facts)
     ports = {"proxy": PROXY_PORT} | {mode.name: mode.port for mode in deployment.modes}
     inside = LoadHost(host.name, host.shell, LOOPBACK, ports)
-    outside = LoadHost(load_hosts.outside.name, load_hosts.outside, host.address, ports)
-    if host.is_vm:
-        forwarded = forwarded_ports(host.lab, host.name)
-        reachable = {name: forwarded[port] for name, port in ports.items()}
-        outside = replace(outside, address=LOOPBACK, ports=reachable)
+    outside_ports = {name: host.outside_port(port) for name, port in ports.items()}
+    sender = load_hosts.outside
+    outside = LoadHost(sender.name, sender, host.outside_address(), outside_ports)
     return Testbed(
         host=host.name,
         shell=host.shell,
@@ -185,7 +182,7 @@ def _testbed(
         inside=inside,
         outside=outside,
         unavailable=deployment.unavailable,
-        platform=platform_name(host, board, facts, emulated=emulated),
+        platform=host.platform_name(board, facts, emulated=emulated),
         emulated=emulated,
         provenance=provenance(host, facts, deployment),
         keys={mode.name: deployed.key_argument(mode) for mode in deployment.modes},

@@ -21,7 +21,7 @@ def undo_leftovers(switch: Switch) -> bool:
     """Returns whether there were any. A silent host is left to the steps that need it."""
     host = switch.host
     try:
-        if host.is_vm and not switch.driver.is_on():
+        if host.power.driver_is_exact and not switch.driver.is_on():
             return False
         stop_counting(host)
         if host.shell.run(["sh", "-c", _LOOK]).status != 0:

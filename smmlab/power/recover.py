@@ -20,7 +20,7 @@ class PowerRecovery:
             self._switch.boot()
         except BootError as error:
             # A silent host shows no lease. It may be silent only to us, and being flashed.
-            if not (self._switch.host.is_vm or self._switch.settings.power_exclusive):
+            if not (self._switch.host.locks_outlast_power or self._switch.settings.power_exclusive):
                 raise LabError(
                     f"{error}\nIts power is not cut, as another controller may be using it. "
                     "If none ever does, set power_exclusive=true"

@@ -50,12 +50,11 @@ class Switch:
 
     @property
     def may_stay_off(self) -> bool:
-        """A laptop is free to ignore a wake-up packet, or power that returns to its socket."""
-        return not (self.host.is_vm or self.driver.needs_person)
+        return self.host.power.may_ignore_power_on and not self.driver.needs_person
 
     def look(self) -> Facts | None:
         """What the host runs, or None if it is off or silent."""
-        if self.driver.is_on() is False and self.host.is_vm:
+        if self.driver.is_on() is False and self.host.power.driver_is_exact:
             return None  # its port may be another program's by now
         with suppress(HostLostError):
             return self._facts()
@@ -140,7 +139,7 @@ class Switch:
         try:
             return bool(self.look())
         except DamagedFileError:
-            if self.host.is_vm:  # its power can be cut with no login
+            if self.host.power.driver_is_exact:  # its power can be cut with no login
                 return False
             raise
 
@@ -186,7 +185,7 @@ class Switch:
 
     def _wait_until_down(self) -> None:
         timeout = self.settings.power_shutdown_timeout
-        if self.host.is_vm:
+        if self.host.power.driver_is_exact:
             self._within(timeout, lambda: not self.driver.is_on())
         elif self._within(timeout, lambda: not self.look()):
             self._within(min(timeout, _AFTER_SSH_SECONDS), lambda: self.driver.is_on() is False)
@@ -215,11 +214,11 @@ class Switch:
                     last = "it did not restart"
                 except HostLostError as error:
                     last = str(error)
-                if self.host.is_vm and not self.driver.is_on():
+                if self.host.power.driver_is_exact and not self.driver.is_on():
                     raise self._not_booted("went off while it booted")
                 if time.monotonic() > deadline:
                     raise self._not_booted(f"did not come up within {timeout:.0f} s ({last})")
-                time.sleep(0.25 if self.host.is_vm else 1)
+                time.sleep(self.host.power.boot_poll_seconds)
 
     def _not_booted(self, how: str) -> BootError:
         self.driver.fetch_console()

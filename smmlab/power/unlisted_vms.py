@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import Vm
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.network import ssh_config
@@ -24,7 +24,7 @@ def unlisted_vm_names(lab: Lab, listed: Collection[str]) -> list[str]:
 def unlisted_vm_switch(controller: Host, name: str, settings: PowerSettings) -> Iterator[Switch]:
     login = shlex.join(["-F", str(ssh_config(controller.lab, name))])
     with SshTarget(name, name, arguments=login).session(root=True) as shell:
-        host = replace(controller, name=name, is_vm=True, address=name, shell=shell)
+        host = Vm(controller.lab, name, name, shell, controller.say, controller.prompt)
         yield Switch(host, settings.model_copy(update={"power_driver": "qemu"}))
 
 

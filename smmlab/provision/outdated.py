@@ -76,7 +76,7 @@ def _runs_own_rom(host: Host, facts: Facts) -> bool:
 
 
 def _firmware_differences(host: Host, facts: Facts, firmware: FirmwareSettings) -> Iterator[str]:
-    firmware.check(host.name, is_vm=host.is_vm)
+    firmware.check(host.name, host.check_board)
     if firmware.is_stock or _runs_own_rom(host, facts):
         return
     build_ids = firmware.build_ids(host.lab)
@@ -143,6 +143,6 @@ def _advice(host: Host, facts: Facts, firmware: FirmwareSettings) -> str:
 
 
 def _run_up(host: Host, *, flashes: bool) -> str:
-    if flashes and not host.is_vm:
+    if flashes and host.flashing.needs_consent:
         return f"Run `smmlab up --no-run --yes --limit {host.name}`, which writes its chip"
     return f"Run `smmlab up --no-run --limit {host.name}`"

@@ -9,8 +9,6 @@ from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields
-from smmlab.hosts.vm.network import ssh_config
-from smmlab.hosts.vm.placement import read_placement
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.routes import endpoint, join_address
 from smmlab.provision.deploy.services import unit_states
@@ -26,7 +24,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
     behind = None
     broken = Journal(host.lab, host.name).record.broken
     with _noting(causes):
-        vm_host = read_placement(host.lab, host.name).machine if host.is_vm else None
+        vm_host = host.vm_host()
         facts = switch.look()
         if not facts and switch.driver.is_on() is False:
             silent = "off"
@@ -36,6 +34,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
             machine = machine_fields(host, facts)
             modes = _mode_states(host)
             behind = _behind(host, facts, wanted) if wanted else None
+    ssh_config = host.ssh_config() if facts else None
     return {
         "host": host.name,
         "state": "broken" if broken else "up" if facts else silent,
@@ -45,7 +44,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
         **machine,
         "firmware": facts and facts.firmware_version,
         "kernel": facts and facts.kernel,
-        "ssh_config": str(ssh_config(host.lab, host.name)) if host.is_vm and facts else None,
+        "ssh_config": str(ssh_config) if ssh_config else None,
         "modes": modes,
         "behind": behind,
     }

@@ -1,7 +1,6 @@
 import socket
 import subprocess
 import time
-from dataclasses import replace
 
 import pytest
 import yaml
@@ -9,7 +8,7 @@ import yaml
 from smmlab.core.errors import BootError, LabError, UsageError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import ASSETS, Lab
-from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import Laptop, Vm
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.machine import Machine
@@ -22,7 +21,7 @@ def switch(folder, ssh_says="No route to host", **settings):
     defaults = yaml.safe_load((ASSETS / "roles/power/defaults/main.yml").read_text())
     defaults |= {"power_boot_timeout": 0.1, "power_wol_address": "127.0.0.1"}
     shell = Session("x", ["sh", "-c", f"echo {ssh_says} >&2"])
-    host = Host(Lab(folder), "x", False, "127.0.0.1", shell, print, None)
+    host = Laptop(Lab(folder), "x", "127.0.0.1", shell, print, None)
     return Switch(host, PowerSettings(**defaults | settings))
 
 
@@ -79,7 +78,7 @@ def test_only_an_emulated_kernel_that_stalls_gets_a_second_boot(
     tmp_path, monkeypatch, accelerator, console, boots
 ):
     silent = switch(tmp_path, power_driver="manual")
-    host, events = replace(silent.host, is_vm=True), []
+    host, events = Vm(**vars(silent.host)), []
     fixed = {"cpu": "max", "memory_mib": 256, "guest_ports": [], "image": "vm", "keys": []}
     machine = Machine(cpus=2, accelerator=accelerator, **fixed)
     write_atomically(host.state / "vm.json", machine.model_dump_json())

@@ -8,7 +8,7 @@ import pytest
 from smmlab.core.errors import BootError, HostLostError, LabError
 from smmlab.core.inventory_faults import role_defaults
 from smmlab.core.places import Lab
-from smmlab.hosts.host import Host
+from smmlab.hosts import kinds
 from smmlab.hosts.shell import Completed
 from smmlab.power.drivers import command, wol
 from smmlab.power.settings import PowerSettings
@@ -72,7 +72,7 @@ def switch(tmp_path, monkeypatch):
         settings |= {"power_boot_timeout": 1e-9, "power_shutdown_timeout": 1e-9}
         settings |= {"power_wol_address": "127.0.0.1", **more}
         hands = SimpleNamespace(is_interactive=attended, confirm=laptop.confirm)
-        host = Host(Lab(tmp_path), laptop.name, False, "127.0.0.1", laptop, print, hands)
+        host = kinds.Laptop(Lab(tmp_path), laptop.name, "127.0.0.1", laptop, print, hands)
         return Switch(host, PowerSettings(**settings))
 
     return make

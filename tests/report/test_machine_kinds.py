@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from smmlab.hosts import provenance
+from smmlab.hosts import kinds, provenance
 from smmlab.report.analysis.comparison import compare
 from smmlab.report.terminal.compare import comparison_json
 from smmlab.report.write_report import build_report
@@ -32,8 +32,8 @@ def test_a_stored_setup_tells_its_kind(platform, emulated, kind):
 )
 def test_a_live_guest_tells_its_kind(lab, monkeypatch, accelerator, kind):
     machine = SimpleNamespace(accelerator=accelerator)
-    monkeypatch.setattr(provenance, "read_machine", lambda *_: machine)
-    host = SimpleNamespace(lab=lab, name="a", is_vm=bool(accelerator))
+    monkeypatch.setattr(kinds, "read_machine", lambda *_: machine)
+    host = (kinds.Vm if accelerator else kinds.Laptop)(lab, "a", "", None, print, None)
     facts = SimpleNamespace(cpu="AMD EPYC", cpu_flags=["hypervisor"])
     assert provenance.machine_fields(host, facts) == {"machine": kind, "emulated": True}
 

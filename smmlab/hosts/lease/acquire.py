@@ -9,24 +9,13 @@ from smmlab.core.errors import HostLostError, LabError, LeaseError
 from smmlab.hosts.host import Host
 from smmlab.hosts.lease.lease import Lease, LeaseLocation
 from smmlab.hosts.shell import Session
-from smmlab.hosts.vm.placement import read_placement
 
-_LEASES = "/var/lib/smmlab/leases"
 _CONNECTIONS_AT_ONCE = 8  # sshd drops those beyond ten that have not yet logged in
 
 
 def lease_location(host: Host, seconds: float) -> LeaseLocation:
-    """A VM's lease is on the machine that runs it, and so holds while the VM is off."""
-    if not host.is_vm:
-        return LeaseLocation(
-            host.name, host.name, [*host.shell.launcher], f"{_LEASES}/machine", seconds
-        )
-    placed = read_placement(host.lab, host.name)
-    shell = placed.session(host.name)
-    file = f"{_LEASES}/vm-{placed.remote_folder.rpartition('/')[2]}"
-    if placed.ssh is None:
-        file = str(host.lab.state / "leases" / host.name / "vm")
-    return LeaseLocation(host.name, shell.name, [*shell.launcher], file, seconds)
+    shell = host.machine_shell()
+    return LeaseLocation(host.name, shell.name, [*shell.launcher], host.lease_file(), seconds)
 
 
 def take_all(leases: Sequence[Lease], wait: float, say: Callable[[str], None]) -> None:

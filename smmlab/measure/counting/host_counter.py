@@ -10,7 +10,7 @@ from smmlab.hosts.vm.placement import VmFolder, open_vm_folder
 
 
 def _why_not_counted(host: Host) -> str | None:
-    if not host.is_vm:
+    if not host.can_count_instructions:
         return "only the lab's own emulated VMs can count instructions"
     if existing_machine(host.lab, host.name).accelerator == "kvm":
         return "a VM under KVM cannot count instructions; one with vm_accel=tcg can"
@@ -37,7 +37,7 @@ def can_count_without_restart(host: Host) -> bool:
 
 
 def stop_counting(host: Host) -> None:
-    if host.is_vm:
+    if host.can_count_instructions:
         with open_vm_folder(host.lab, host.name) as vm_folder:
             counter_plugin.switch_counter(vm_folder, counter_plugin.OFF)
 

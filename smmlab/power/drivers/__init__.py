@@ -11,14 +11,22 @@ from smmlab.power.settings import PowerSettings
 
 class PowerDriver(ABC):
     needs_person = False
+    works_on: type[Host] = Host  # the kind of host whose power it can switch
 
     def __init__(self, host: Host, settings: PowerSettings) -> None:
-        self.check(host.name, settings, is_vm=host.is_vm)
+        self.check_kind(host.name, type(host))
+        self.check(host.name, settings)
         self.host = host
         self.settings = settings
 
+    @classmethod
+    def check_kind(cls, name: str, kind: type[Host]) -> None:
+        if not issubclass(kind, cls.works_on):
+            driver, groups = cls.__module__.rpartition(".")[2], " or ".join(cls.works_on.groups)
+            raise UsageError(f"power_driver is {driver}, but {name} is not in the group {groups}")
+
     @staticmethod  # noqa: B027 (some need nothing)
-    def check(name: str, settings: PowerSettings, *, is_vm: bool) -> None:
+    def check(name: str, settings: PowerSettings) -> None:
         """Refuse settings with which it could not work."""
 
     @abstractmethod

@@ -15,7 +15,7 @@ _DOUBT = re.compile(r"\b(not|cannot|unable|error|failed)\b|n't\b")
 
 class Driver(PowerDriver):
     @staticmethod
-    def check(name: str, settings: PowerSettings, *, is_vm: bool) -> None:
+    def check(name: str, settings: PowerSettings) -> None:
         if not (settings.power_on_command and settings.power_off_command):
             raise UsageError(
                 f"power_driver is command, so {name} needs power_on_command and power_off_command"

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from smmlab.core.errors import LabError, UsageError
+from smmlab.core.errors import LabError
+from smmlab.hosts.kinds import Vm
 from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.accelerator import kvm_failure, kvm_refusal, why_not_kvm
 from smmlab.hosts.vm.backlog import BACKLOG, read_backlog
@@ -11,15 +12,10 @@ from smmlab.hosts.vm.network import forwarded_ports
 from smmlab.hosts.vm.placement import open_vm_folder
 from smmlab.power.console import console_log
 from smmlab.power.drivers import PowerDriver
-from smmlab.power.settings import PowerSettings
 
 
 class Driver(PowerDriver):
-    @staticmethod
-    def check(name: str, settings: PowerSettings, *, is_vm: bool) -> None:
-        # It would report a running laptop as off.
-        if not is_vm:
-            raise UsageError(f"power_driver is qemu, but {name} is not in the group vm")
+    works_on = Vm  # it would report a running laptop as off
 
     def turn_on(self) -> None:
         lab, name = self.host.lab, self.host.name

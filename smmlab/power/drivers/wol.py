@@ -15,7 +15,7 @@ _LIST_PORTS = 'for d in /sys/class/net/*/device; do grep -H . "${d%/device}/addr
 
 class Driver(PowerDriver):
     @staticmethod
-    def check(name: str, settings: PowerSettings, *, is_vm: bool) -> None:
+    def check(name: str, settings: PowerSettings) -> None:
         if not settings.power_wol_mac:
             raise UsageError(f"power_driver is wol, so {name} needs power_wol_mac")
 

@@ -31,7 +31,7 @@ rm -r "$folder"
 
 
 def certificate_names(host: Host) -> list[str]:
-    return [host.name, *([] if host.is_vm else [host.address]), "localhost", LOOPBACK]
+    return [host.name, *host.network_addresses(), "localhost", LOOPBACK]
 
 
 def certificates(host: Host, modes: Sequence[Mode]) -> dict[Mode, HostFile]:

@@ -10,13 +10,12 @@ from smmlab.core.errors import UsageError
 from smmlab.core.files import HostFile
 from smmlab.core.inventory_faults import Names
 from smmlab.core.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
-from smmlab.core.packages import package_list
 from smmlab.firmware.cache import content_key
 from smmlab.firmware.server import build_server, programs
 from smmlab.hosts import deployed
 from smmlab.hosts.deployed import units_of
 from smmlab.hosts.host import Host
-from smmlab.hosts.software import ensure_packages, has_systemd
+from smmlab.hosts.software import has_systemd
 from smmlab.hosts.sync import differing, sync_files, write_files
 from smmlab.provision.deploy.tls_groups import NGINX_GROUPS_FILE, nginx_groups
 
@@ -72,8 +71,8 @@ def install_server(
     changed = differing(host.shell, [*files, record])
     if not changed:
         return False
-    if has_tpm and not host.is_vm:
-        ensure_packages(host.shell, package_list("host-tpm"), host.say)
+    if has_tpm:
+        host.install_tpm_packages()
     # The record goes first and returns last, so an interrupted installation is repeated.
     earlier = host.shell.run(["sh", "-c", 'cat "$1" && rm "$1"', "sh", deployed.RECORD])
     same_modes = _mode_names(earlier.output) == deployment.mode_names

@@ -11,8 +11,6 @@ from smmlab.core.errors import HostLostError
 from smmlab.core.modes import Mode
 from smmlab.hosts.host import Host
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm.network import LOOPBACK, forwarded_ports
-from smmlab.hosts.vm.placement import read_placement
 
 TIMEOUT_SECONDS = 15
 Address = tuple[str, int]
@@ -24,10 +22,7 @@ def join_address(address: str, port: int) -> str:
 
 
 def endpoint(host: Host, mode: Mode) -> Address:
-    """Where a mode's server is reached. A VM's is reached only from the machine that runs it."""
-    if host.is_vm:
-        return LOOPBACK, forwarded_ports(host.lab, host.name)[mode.port]
-    return host.address, mode.port
+    return host.outside_address(), host.outside_port(mode.port)
 
 
 def connect(route: Route) -> socket.socket:
@@ -48,7 +43,7 @@ def connect(route: Route) -> socket.socket:
 @contextmanager
 def routes_to(host: Host, modes: Sequence[Mode]) -> Iterator[Mapping[Mode, Route]]:
     endpoints = {mode: endpoint(host, mode) for mode in modes}
-    machine = read_placement(host.lab, host.name).ssh if host.is_vm else None
+    machine = host.jump_host()
     if machine is None:
         yield endpoints
         return

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable
 
-from smmlab.core.errors import LabError, UsageError
+from smmlab.core.errors import LabError
 from smmlab.core.places import CONTROLLER
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
 from smmlab.hosts.software import ensure_packages
-from smmlab.hosts.vm.machine import CHIP
-from smmlab.hosts.vm.placement import machine_of, read_placement
 
 
 def prepare_flash_host(flash_host: Session, host: Host, tool: str, programmer: str) -> str:
@@ -18,7 +16,7 @@ def prepare_flash_host(flash_host: Session, host: Host, tool: str, programmer: s
     def say(text: str) -> None:
         host.say(f"on {flash_host.name}, {text}")
 
-    folder = _folder(flash_host.name, host, programmer)
+    folder = host.flash_folder(flash_host.name, programmer)
     flash_host.run(["mkdir", "-p", f"{folder}/flash"]).check()
     if not _has_program(flash_host, tool):
         if tool != "flashrom" or flash_host.name == CONTROLLER:
@@ -29,20 +27,6 @@ def prepare_flash_host(flash_host: Session, host: Host, tool: str, programmer: s
     if programmer.startswith("ch341a_spi"):
         host.say("many CH341A boards drive 5 V into the 3.3 V chip; use one that is mended")
     return folder
-
-
-def _folder(flash_host: str, host: Host, programmer: str) -> str:
-    if host.is_vm:
-        placed = read_placement(host.lab, host.name)
-        if flash_host in (placed.machine, machine_of(host.lab, host.name)):
-            return placed.folder(host.lab, host.name)
-        # Anywhere else, the dummy programmer would make a chip of its own and write that.
-        if f"image={CHIP}" in re.split("[:,]", programmer):
-            raise UsageError(
-                f"the chip of {host.name} is on {placed.machine}, so it cannot be flashed on "
-                f"{flash_host}. Leave flash_host unset; if vm_host has changed, run `smmlab up`"
-            )
-    return str(host.state) if flash_host == CONTROLLER else f"/var/lib/smmlab/{host.name}"
 
 
 def _has_program(flash_host: Session, name: str) -> bool:

@@ -54,6 +54,7 @@ class Flasher:
     ) -> None:
         self._switch, self._host, self._board = switch, switch.host, board
         self._settings, self._shell_on = settings, shell_on
+        self._rules = self._host.flashing
         self._journal = Journal(self._host.lab, self._host.name, self._host.say)
 
     def skip_if_current(self, rom: Image, *, own: bool, may_boot: bool) -> Flashed | None:
@@ -66,7 +67,7 @@ class Flasher:
         if own:
             return None
         expected = rom.build_id and self._journal.record.booted_build == rom.build_id
-        boot = bool(may_boot and expected and not facts and not self._host.is_vm)
+        boot = bool(may_boot and expected and not facts and self._rules.boots_to_show_its_build)
         if not self._runs(self._switch.boot() if boot else facts, rom):
             return None
         self._journal.update(booted_build=rom.build_id)
@@ -92,7 +93,7 @@ class Flasher:
         facts = self._switch.look()
         self._journal.update(graphics=self._check_host(route, facts, rom, libreboot=libreboot))
         self._require_consent(route, rom, as_it_is=False)
-        if rom.enclave_hash and not self._host.is_vm:
+        if rom.enclave_hash and self._rules.needs_self_test_in_vm:
             require_self_test(self._host, self._board, rom)
         route.claim(clips)
         return self._replace(route, rom, facts, as_it_is=False)
@@ -182,8 +183,8 @@ class Flasher:
         confirmed = self._settings.flash_clip_on == self._host.name
         if as_it_is and (confirmed or self._settings.flash_over_unknown):
             return
-        # A chipset reaches no chip but its own, and a VM's is a file in its own folder.
-        if not (confirmed or route.internal or self._host.is_vm):
+        # A chipset reaches no chip but its own.
+        if self._rules.takes_clip and not (confirmed or route.internal):
             running = facts.build_id if facts else None
             check_not_another_hosts(self._host, present, route.programmer_name, running)
         if as_it_is:
@@ -224,7 +225,7 @@ class Flasher:
         return backups.backups_in(self._host.lab.backups / self._host.name)
 
     def _keep_second_copies(self, paths: list[Path]) -> None:
-        if not self._host.is_vm:
+        if self._rules.needs_second_backups:
             backups.keep_second_copies(self._host.lab, paths, self._host.say)
 
     def _with_own_mac(self, rom: Image, former: Image) -> Image:
@@ -299,7 +300,8 @@ class Flasher:
         return graphics
 
     def _require_consent(self, route: Route, rom: Image, *, as_it_is: bool) -> None:
-        if self._host.is_vm or self._settings.flash_yes or self._settings.flash_unattended:
+        consented = self._settings.flash_yes or self._settings.flash_unattended
+        if consented or not self._rules.needs_consent:
             return
         waiting = "Its last write has not been seen to boot: if it is off, turn it on. "
         plan = self._plan(route, rom, as_it_is=as_it_is)

@@ -20,6 +20,6 @@ def recovery_steps(host: Host, backup: Path, *, still_running: bool) -> str:
             f"Run: {restore} --yes --rescue",
         ]
     else:
-        steps = [*([] if host.is_vm else clip), f"Run: {restore} --yes"]
+        steps = [*(clip if host.flashing.takes_clip else []), f"Run: {restore} --yes"]
     numbered = "".join(f"\n  {number}. {step}" for number, step in enumerate(steps, 1))
     return f"What its chip held before is safe in {backup}. To put that back:{numbered}"

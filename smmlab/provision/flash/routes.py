@@ -180,9 +180,7 @@ def make_route(
     kind = spec.partition(":")[0]
     if not spec:
         raise UsageError(f"{host.name} has no {prefix}_programmer in the inventory")
-    # A VM is written unasked, and a variable meant for the laptops must not lead it to one.
-    if host.is_vm and kind != "dummy":
-        raise UsageError(f"{host.name} is a VM, so its {prefix}_programmer must be dummy: {spec}")
+    host.check_programmer(f"{prefix}_programmer", spec)
     if kind == "internal" and (rescue or flash_host != host.name):
         raise UsageError(
             f"{prefix}_programmer is internal, which would write the firmware of {flash_host}. "

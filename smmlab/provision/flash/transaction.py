@@ -130,7 +130,7 @@ class Transaction:
                     f"The backup was put back and verified, and {error}"
                 ) from None
             # A VM that starts on nothing is merely dead. With a laptop, doubt stops the rest.
-            failure = LabError if host.is_vm else FlashError
+            failure = FlashError if host.flashing.any_failure_stops_others else LabError
             raise failure(f"{undone}, but the fault may lie elsewhere: {error}") from None
         self.journal.update(booted_build=facts.build_id)
         raise FlashError(f"{undone}, and {host.name} is up again on {facts.firmware_version}")
@@ -146,7 +146,7 @@ class Transaction:
             try:
                 stored = store_backup(host.lab, UNKNOWN_HOST, present)
                 cause += f" What it holds is in {stored}"
-                if not host.is_vm:
+                if host.flashing.needs_second_backups:
                     keep_second_copies(host.lab, [stored], host.say)
             except LabError as error:
                 cause += f"\n{error}"

@@ -9,8 +9,9 @@ from smmlab.core.files import sync_folder, write_atomically
 from smmlab.core.places import Lab
 from smmlab.core.process import run_program
 from smmlab.firmware.guest_image import build_image
-from smmlab.firmware.laptop_system import GRUB_MENU, KERNEL_ARGUMENT
+from smmlab.firmware.laptop_system import KERNEL_ARGUMENT
 from smmlab.hosts.disk import personalised_copy
+from smmlab.hosts.grub import GRUB_MENU
 from smmlab.hosts.ssh import SshTarget
 from smmlab.provision.laptop.login import login_config, login_config_text
 from smmlab.provision.laptop.network import NetworkSettings

@@ -6,12 +6,12 @@ from smmlab.core.errors import LabError
 from smmlab.core.packages import LIST_INSTALLED, absent_from
 from smmlab.firmware.laptop_system import (
     GRUB_DROP_IN,
-    GRUB_MENU,
     KERNEL_ARGUMENT,
     laptop_files,
     laptop_packages,
 )
 from smmlab.hosts.facts import Facts
+from smmlab.hosts.grub import GRUB_MENU, has_grub
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import ensure_packages, require_supported
 from smmlab.hosts.sync import differing, sync_files
@@ -31,18 +31,18 @@ def prepare(switch: Switch, facts: Facts, *, dry_run: bool) -> list[str]:
     """Returns what was done, or in a dry run what would be."""
     host = switch.host
     require_supported(host.name, facts)
-    has_grub = _has_grub(host)
+    uses_grub = has_grub(host.shell)
     in_effect = _in_effect(facts)
-    if not (in_effect or has_grub):
+    if not (in_effect or uses_grub):
         raise LabError(
             f"{host.name} has no GRUB (update-grub and {GRUB_MENU}). {_BY_HAND}, reboot it, "
             "and run this again"
         )
     missing = absent_from(host.shell.run(LIST_INSTALLED).check().stdout, laptop_packages())
-    wanted = [file for file in laptop_files() if has_grub or file.path != GRUB_DROP_IN]
+    wanted = [file for file in laptop_files() if uses_grub or file.path != GRUB_DROP_IN]
     stale = [file.path for file in differing(host.shell, wanted)]
     # By the menu too, so that an interrupted preparation is finished.
-    update_grub = has_grub and (GRUB_DROP_IN in stale or not in_effect or not _in_menu(host))
+    update_grub = uses_grub and (GRUB_DROP_IN in stale or not in_effect or not _in_menu(host))
     if not dry_run:
         if stale:
             sync_files(host.shell, wanted)
@@ -65,11 +65,6 @@ def prepare(switch: Switch, facts: Facts, *, dry_run: bool) -> list[str]:
 
 def _in_effect(facts: Facts) -> bool:
     return KERNEL_ARGUMENT in facts.kernel_arguments.split()
-
-
-def _has_grub(host: Host) -> bool:
-    look = 'command -v update-grub && test -f "$1"'
-    return host.shell.run(["sh", "-c", look, "sh", GRUB_MENU]).status == 0
 
 
 def _in_menu(host: Host) -> bool:

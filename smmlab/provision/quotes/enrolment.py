@@ -16,7 +16,6 @@ from smmlab.core.places import Lab
 from smmlab.core.stored import read_stored
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
-from smmlab.hosts.vm.machine import existing_machine
 from smmlab.provision.quotes.evidence import ask_for_quote
 
 _PIN = "attestation-key.pem"
@@ -28,7 +27,8 @@ def pin_file(host: Host) -> Path:
 
 def must_have_tpm(host: Host) -> bool:
     """By the lab's own records, so that a host cannot get out of a check by hiding its TPM."""
-    return existing_machine(host.lab, host.name).tpm if host.is_vm else pin_file(host).exists()
+    defined = host.is_defined_with_tpm()
+    return pin_file(host).exists() if defined is None else defined
 
 
 def require_tpm(host: Host, facts: Facts) -> None:

@@ -10,7 +10,7 @@ from smmlab.core.modes import all_modes
 from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
-from smmlab.hosts.provenance import machine_kind, running_build
+from smmlab.hosts.provenance import running_build
 from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.provision.deploy.install import select_modes
 from smmlab.provision.deploy.services import serve, unit_states
@@ -48,7 +48,7 @@ def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool =
     `lenient` is for an audit that the user did not ask for by name. A vantage that the lab's
     set-up rules out is then "not searched", and no problem.
     """
-    started, record = datetime.now(UTC), _AuditRecord(machine_kind(host), lenient)
+    started, record = datetime.now(UTC), _AuditRecord(host.machine_kind(), lenient)
     try:
         deployment = read_deployment(host)  # a host that is off need not wait for its turn
         if deployment.modes:
@@ -58,7 +58,7 @@ def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool =
         else:
             facts = read_facts(host.shell)
             record.build = running_build(host, facts, deployment)
-            record.machine = machine_kind(host, facts)
+            record.machine = host.machine_kind(facts)
             record.not_searched(all_modes(), all_vantages(), "it has no servers")
     except LabError as error:
         record.not_searched(all_modes(), all_vantages(), error)
@@ -103,7 +103,7 @@ def _prepare_host(host: Host, deployment: Deployment, record: _AuditRecord) -> A
     facts = read_facts(host.shell)
     record.build, record.machine = (
         running_build(host, facts, deployment),
-        machine_kind(host, facts),
+        host.machine_kind(facts),
     )
     if host.shell.run(["test", "-x", PROGRAM]).status != 0:
         raise LabError(f"{host.name} has no {PROGRAM}. Run `smmlab up`")

@@ -24,6 +24,7 @@ from smmlab.experiment.load import load_experiment
 from smmlab.firmware.build_rom import BUILT_SOURCES
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import check_host_name
+from smmlab.hosts.kinds import host_kind
 from smmlab.hosts.lease.lease import LeaseSeconds
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import find_driver
@@ -152,10 +153,12 @@ def _commands_that_need_a_shell(host: InventoryHost, stated: Mapping[str, object
 def _check_power(host: InventoryHost, stated: Mapping[str, object]) -> None:
     if _has_unknown("power_", host, stated):
         return
-    is_vm = "vm" in host.groups
-    usual = {**role_defaults(), "power_driver": "qemu" if is_vm else "manual"}
+    kind = host_kind(host.groups)
+    usual = {**role_defaults(), "power_driver": kind.usual_power_driver}
     settings = PowerSettings.model_validate({**usual, **stated})
-    find_driver(settings.power_driver).check(host.name, settings, is_vm=is_vm)
+    driver = find_driver(settings.power_driver)
+    driver.check_kind(host.name, kind)
+    driver.check(host.name, settings)
 
 
 def _has_unknown(prefix: str, host: InventoryHost, stated: Mapping[str, object]) -> bool:
@@ -165,6 +168,9 @@ def _has_unknown(prefix: str, host: InventoryHost, stated: Mapping[str, object])
 def _check_firmware(host: InventoryHost, stated: Mapping[str, object]) -> None:
     if _has_unknown("firmware_", host, stated):
         return
-    is_vm = "vm" in host.groups
-    usual = {"firmware_board": usual_board(host.groups), "firmware_source": "coreboot" * is_vm}
-    FirmwareSettings.model_validate({**usual, **stated}).check(host.name, is_vm=is_vm)
+    kind = host_kind(host.groups)
+    usual = {
+        "firmware_board": usual_board(host.groups),
+        "firmware_source": kind.usual_firmware_source,
+    }
+    FirmwareSettings.model_validate({**usual, **stated}).check(host.name, kind.check_board)

@@ -8,6 +8,7 @@ import pytest
 
 from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import Vm
 from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
@@ -77,8 +78,8 @@ def test_a_guest_takes_turns_with_its_machine(host, tmp_path):
 
     lab, target = Lab(tmp_path), SshTarget("box", "box", executable=f"{host.folder}/ssh")
     write_placement(lab, "vm1", new_placement("vm1", "box", target))
-    guest = Host(lab, "vm1", True, "vm1", Session("vm1", ["false"]), refuse_to_wait, None)
-    box = Host(lab, "box", False, "box", target.session(root=False), refuse_to_wait, None)
+    guest = Vm(lab, "vm1", "vm1", Session("vm1", ["false"]), refuse_to_wait, None)
+    box = Host(lab, "box", "box", target.session(root=False), refuse_to_wait, None)
     with lock_host_machines(guest), pytest.raises(WaitedError), lock_host_machines(box):
         pass
     until(lambda: not host.processes())

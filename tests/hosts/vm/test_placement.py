@@ -12,7 +12,7 @@ import pytest
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.files import sha256_of
 from smmlab.core.places import Lab
-from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import Vm
 from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm import qemu
@@ -108,7 +108,7 @@ def test_two_labs_have_a_folder_each(tmp_path):
 
 def test_a_chip_is_flashed_only_where_it_is(tmp_path, shell):
     place_on_dead_box(Lab(tmp_path), "vm1")
-    host = Host(Lab(tmp_path), "vm1", True, "vm1", shell, print, None)
+    host = Vm(Lab(tmp_path), "vm1", "vm1", shell, print, None)
     with pytest.raises(UsageError, match="the chip of vm1 is on box"):
         prepare_flash_host(shell, host, "flashrom", "dummy:emulate=MX25L6436,image=chip.bin")
 

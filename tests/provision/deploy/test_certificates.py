@@ -17,7 +17,7 @@ from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import parse_facts
-from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import Laptop
 from smmlab.measure import host_controls
 from smmlab.provision.deploy import authority, certificates
 from smmlab.provision.deploy.authority import Authority
@@ -40,7 +40,7 @@ def request_for(key):
 
 class Machine:
     def __init__(self, lab, name="x200a", enrolled=True):
-        self.host = Host(lab, name, False, "192.0.2.1", self, print, None)
+        self.host = Laptop(lab, name, "192.0.2.1", self, print, None)
         self.keys, self.installed = {SOFTWARE: new_key()}, {}
         self.stages, self.has_tpm, self.boots = {}, True, 0
         self.boot(new_key())

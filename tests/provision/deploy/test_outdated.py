@@ -14,7 +14,7 @@ from smmlab.firmware.guest_image import image_name
 from smmlab.firmware.libreboot import additions
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts import deployed
-from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import Laptop, Vm
 from smmlab.hosts.shell import Completed
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.provision.deploy.install import ServerSettings
@@ -32,13 +32,15 @@ SERVER = ServerSettings(server_modes="inprocess,smm", server_workers=1, server_f
 class Deployed:
     def __init__(self, folder, source="coreboot", board="x200"):
         firmware = FirmwareSettings(firmware_board=board, firmware_source=source)
-        is_vm, stock = board == "q35", source == "stock"
-        self.host = Host(Lab(folder / "lab"), "a", is_vm, "", self, print, None)
-        self.wanted = Wanted(firmware, SERVER, VmSettings(**role_defaults()) if is_vm else None)
+        kind, stock = Vm if board == "q35" else Laptop, source == "stock"
+        self.host = kind(Lab(folder / "lab"), "a", "", self, print, None)
+        self.wanted = Wanted(
+            firmware, SERVER, VmSettings(**role_defaults()) if kind is Vm else None
+        )
         self.build_id = None if stock else firmware.build_ids(self.host.lab)[0]
         self.old_stamps = ""
         self.deployment = deployed.Deployment(
-            build=server.server_build_name("bookworm", 64 if is_vm or stock else 32),
+            build=server.server_build_name("bookworm", 64 if kind is Vm or stock else 32),
             digest="d",
             configuration=SERVER.configuration,
             workers=1,
@@ -73,7 +75,8 @@ class Deployed:
 
 @pytest.fixture
 def edit(tmp_path, monkeypatch):
-    copies = {name: tmp_path / name for name in ("enclave", "server", "firmware-builds")}
+    folders = ("enclave", "server", "instruments", "firmware-builds")
+    copies = {name: tmp_path / name for name in folders}
     for name, copy in copies.items():
         shutil.copytree(ASSETS / name, copy, ignore=shutil.ignore_patterns("build", "out", "tests"))
     for module in (server, signer, coreboot, additions):

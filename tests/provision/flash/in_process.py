@@ -19,7 +19,7 @@ from smmlab.core.boards import find_board
 from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.places import ASSETS
 from smmlab.firmware.rom.image import Image
-from smmlab.hosts.host import Host
+from smmlab.hosts import kinds
 from smmlab.hosts.shell import Completed
 from smmlab.power import switch
 from smmlab.power.drivers import PowerDriver
@@ -143,7 +143,7 @@ class Laptop:
 
     def _flasher(self, settings):
         bench = self.bench
-        host = Host(bench.lab, self.name, False, "", Shell(self), bench.said.append, self.prompt)
+        host = kinds.Laptop(bench.lab, self.name, "", Shell(self), bench.said.append, self.prompt)
         power = {"power_driver": "manual", "power_exclusive": False, "power_wol_mac": ""}
         power |= {"power_boot_timeout": 1e-9, "power_shutdown_timeout": 1e-9}
         power_switch = switch.Switch(host, PowerSettings(**POWER_DEFAULTS | power))

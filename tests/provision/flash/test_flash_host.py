@@ -1,11 +1,13 @@
 """Preparing a Raspberry Pi, played by a shell that knows only the commands of a Pi's setup."""
 
-from types import SimpleNamespace
+from pathlib import Path
 
 import pytest
 
 from smmlab.core.errors import LabError
 from smmlab.core.packages import LIST_INSTALLED
+from smmlab.core.places import Lab
+from smmlab.hosts.kinds import Laptop
 from smmlab.hosts.shell import Completed
 from smmlab.provision.flash.flash_host import prepare_flash_host
 
@@ -38,7 +40,7 @@ class Pi:
 
 
 def prepare(flash_host, tool="flashrom"):
-    host = SimpleNamespace(name="x200a", is_vm=False, state="state", say=print)
+    host = Laptop(Lab(Path("lab")), "x200a", "", None, print, None)
     return prepare_flash_host(flash_host, host, tool, PROGRAMMER)
 
 

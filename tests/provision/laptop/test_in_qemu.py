@@ -13,7 +13,8 @@ from smmlab.core.files import HostFile, sha256_of
 from smmlab.core.places import Lab
 from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
 from smmlab.firmware.build_rom import install_firmware
-from smmlab.firmware.laptop_system import GRUB_MENU, laptop_files
+from smmlab.firmware.laptop_system import laptop_files
+from smmlab.hosts.grub import GRUB_MENU
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.sync import sync_files

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from smmlab.core.places import Lab
+from smmlab.hosts import kinds
 from smmlab.hosts.facts import parse_facts
-from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Completed
 from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.probe import PROGRAM, Probe
@@ -49,7 +49,7 @@ class Laptop:
     def audited(self):
         facts = parse_facts(f"/sys/class/dmi/id/bios_version:{self.firmware}", "x86_64")
         return AuditedHost(
-            Host(self.lab, "laptop", False, "", self, print, None), facts, Probe(self), []
+            kinds.Laptop(self.lab, "laptop", "", self, print, None), facts, Probe(self), []
         )
 
     def run(self, argv, **_):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from smmlab.core.places import Lab
+from smmlab.hosts.kinds import Vm
 from smmlab.hosts.vm.qemu import CHIP, QMP_SOCKET, board_command
 from smmlab.results.audits import Audit
 from smmlab.results.inspections import store_inspection
@@ -113,7 +114,7 @@ def test_a_vms_chip_takes_no_write_and_the_audit_asks_qemu(tmp_path, monkeypatch
         for value in (program_a_byte, 0x5A, read_array):
             bus(f"writeb 0xff800000 {value}")
         seen = int(bus("readb 0xff800000"), 16)
-        holds, _ = flash_lock.read_flash_lock(SimpleNamespace(host=SimpleNamespace(is_vm=True)))
+        holds, _ = flash_lock.read_flash_lock(SimpleNamespace(host=Vm))
 
     assert seen == (tmp_path / CHIP).read_bytes()[0] == (0xFF if read_only else 0x5A)
     assert holds is read_only

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from smmlab.hosts.host import Host
+from smmlab.hosts.kinds import Laptop, Vm
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.network import ssh_config
 from smmlab.security.audit.audit_host import audit_host
@@ -28,9 +28,9 @@ print(block * os.statvfs(sys.argv[1]).f_bsize)
 
 
 @contextmanager
-def host_of(lab, *, is_vm=True):
+def host_of(lab, *, kind=Vm):
     with Session("vm1", ["ssh", "-F", str(ssh_config(lab, "vm1")), "vm1", "sh"]) as shell:
-        yield Host(lab, "vm1", is_vm, "", shell, print, None)
+        yield kind(lab, "vm1", "", shell, print, None)
 
 
 @pytest.fixture
@@ -139,7 +139,7 @@ def test_reading_a_key_file_plants_nothing_where_cat_does(lab):
 
 @pytest.mark.slow
 def test_a_host_that_cannot_be_seen_from_outside_gives_null_and_its_locks(lab):
-    with host_of(lab, is_vm=False) as laptop:
+    with host_of(lab, kind=Laptop) as laptop:
         audit = audit_host(laptop, flashed_from_inside=True)
     found = {mode: [each.found for each in row] for mode, row in audit.matrix.items()}
     software = {mode: [*row[:2], None, None] for mode, row in SOUND.items()}

@@ -1,0 +1,169 @@
+"""The kinds of host, and how each differs from an ordinary machine."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from smmlab.core.boards import Board
+from smmlab.core.errors import NotAvailableError, UsageError
+from smmlab.core.stored import DamagedFileError
+from smmlab.hosts.facts import Facts, read_facts
+from smmlab.hosts.host import LEASE_FOLDER, FlashRules, Host, PowerTraits
+from smmlab.hosts.shell import Session, Shell
+from smmlab.hosts.ssh import SshTarget
+from smmlab.hosts.vm import network, qemu, tpm
+from smmlab.hosts.vm.backlog import read_backlog
+from smmlab.hosts.vm.machine import CHIP, existing_machine, read_machine
+from smmlab.hosts.vm.packages import install_in_vm
+from smmlab.hosts.vm.placement import machine_of, open_vm_folder, read_placement
+from smmlab.results.machine_kind import MachineKind, kind_of_vm
+
+_USER_NETWORK_MTU = 1500
+
+
+class Laptop(Host):
+    groups = ("x200", "t60")
+    is_quieted_as_load_host = True
+
+
+class Vm(Host):
+    """A QEMU guest that the lab makes, on the controller or on its `vm_host`."""
+
+    groups = ("vm",)
+    usual_power_driver = "qemu"
+    usual_firmware_source = "coreboot"
+    power = PowerTraits(
+        may_ignore_power_on=False,
+        driver_is_exact=True,
+        boot_poll_seconds=0.25,
+        takes_kernel_arguments_while_off=True,
+    )
+    # Its chip is a file in its own folder, which can always be written again.
+    flashing = FlashRules(
+        needs_consent=False,
+        needs_self_test_in_vm=False,
+        needs_second_backups=False,
+        takes_clip=False,
+        boots_to_show_its_build=False,
+        any_failure_stops_others=False,
+    )
+    locks_outlast_power = True
+    can_count_instructions = True
+    is_vm = True
+
+    def vm_host(self) -> str:
+        return read_placement(self.lab, self.name).machine
+
+    def machine_shell(self) -> Session:
+        return read_placement(self.lab, self.name).session(self.name)
+
+    def lease_file(self) -> str:
+        placed = read_placement(self.lab, self.name)
+        if placed.ssh is None:
+            return str(self.lab.state / "leases" / self.name / "vm")
+        return f"{LEASE_FOLDER}/vm-{placed.remote_folder.rpartition('/')[2]}"
+
+    def network_addresses(self) -> list[str]:
+        return []
+
+    def outside_address(self) -> str:
+        """Only the machine that runs it can reach it."""
+        return network.LOOPBACK
+
+    def outside_port(self, port: int) -> int:
+        return network.forwarded_ports(self.lab, self.name)[port]
+
+    def jump_host(self) -> SshTarget | None:
+        return read_placement(self.lab, self.name).ssh
+
+    def ssh_config(self) -> Path:
+        return network.ssh_config(self.lab, self.name)
+
+    def default_outside_load_host(self) -> str:
+        return machine_of(self.lab, self.name)
+
+    def check_load_host(self, load_host: str) -> None:
+        network.require_within_reach(self.lab, self.name, load_host)
+
+    def outside_interface(self, mtu: int, sender: Shell) -> str:
+        if mtu > _USER_NETWORK_MTU:
+            raise NotAvailableError(
+                f"QEMU's network has an MTU of {_USER_NETWORK_MTU}. `load: inside` allows more"
+            )
+        return "eth0"
+
+    def is_emulated(self, facts: Facts) -> bool:
+        return True
+
+    def machine_kind(self, facts: Facts | None = None) -> MachineKind:
+        with suppress(DamagedFileError):  # whatever needs the definition reports the damage
+            if machine := read_machine(self.lab, self.name):
+                return kind_of_vm(machine.accelerator)
+        return "emulated"
+
+    def platform_name(self, board: str, facts: Facts, *, emulated: bool) -> str:
+        machine = existing_machine(self.lab, self.name)
+        return f"q35/{machine.cpu}/{machine.accelerator}"
+
+    def machine_provenance(self) -> dict[str, object]:
+        machine = existing_machine(self.lab, self.name)
+        with open_vm_folder(self.lab, self.name) as vm_folder:
+            under = read_facts(vm_folder.shell)
+            qemu_version = qemu.version(vm_folder)
+            swtpm = {"swtpm": tpm.version(vm_folder)} if machine.tpm else {}
+        return {
+            "accelerator": machine.accelerator,
+            "memory_mib": machine.memory_mib,
+            "qemu": qemu_version,
+            "listen_backlog": read_backlog(self.lab, self.name),
+            **swtpm,
+            "vm_host": machine_of(self.lab, self.name),
+            "vm_host_cpu": under.cpu,
+            "vm_host_cpu_count": under.cpu_count,
+            "vm_host_kernel": under.kernel,
+        }
+
+    def is_defined_with_tpm(self) -> bool:
+        return existing_machine(self.lab, self.name).tpm
+
+    def install_packages(self, packages: Sequence[str]) -> None:
+        install_in_vm(self, packages)
+
+    def install_tpm_packages(self) -> None:
+        """Its image has them."""
+
+    def add_to_next_boot(self, kernel_arguments: str) -> None:
+        qemu.add_to_next_boot(self.lab, self.name, kernel_arguments)
+
+    @staticmethod
+    def check_board(name: str, board: Board) -> None:
+        if not board.emulated:
+            raise UsageError(
+                f"{name} has firmware_board {board.name}, but it is a VM, so its board must be q35"
+            )
+
+    def check_programmer(self, variable: str, programmer: str) -> None:
+        # It is written unasked, and a variable meant for the laptops must not lead it to one.
+        if programmer.partition(":")[0] != "dummy":
+            raise UsageError(f"{self.name} is a VM, so its {variable} must be dummy: {programmer}")
+
+    def flash_folder(self, flash_host: str, programmer: str) -> str:
+        placed = read_placement(self.lab, self.name)
+        if flash_host in (placed.machine, machine_of(self.lab, self.name)):
+            return placed.folder(self.lab, self.name)
+        # Anywhere else, the dummy programmer would make a chip of its own and write that.
+        if f"image={CHIP}" in re.split("[:,]", programmer):
+            raise UsageError(
+                f"the chip of {self.name} is on {placed.machine}, so it cannot be flashed on "
+                f"{flash_host}. Leave flash_host unset; if vm_host has changed, run `smmlab up`"
+            )
+        return super().flash_folder(flash_host, programmer)
+
+
+def host_kind(groups: Collection[str]) -> type[Host]:
+    """The kind of a host that is in these groups of the inventory."""
+    for kind in (Vm, Laptop):
+        if any(group in groups for group in kind.groups):
+            return kind
+    return Host
