@@ -1,7 +1,7 @@
 #ifndef ENCLAVE_ENTROPY_H
 #define ENCLAVE_ENTROPY_H
 
-#include <enclave/birth.h>
+#include <enclave/keygen.h>
 
 #define ENCLAVE_SEED_SIZE 32
 

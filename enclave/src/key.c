@@ -6,7 +6,7 @@
 
 #include <enclave/platform.h>
 
-#include "image.h"
+#include "image_checksum.h"
 #include "p256.h"
 #include "wipe.h"
 

@@ -1,6 +1,6 @@
 #include <stddef.h>
 
-#include <enclave/birth.h>
+#include <enclave/keygen.h>
 
 #if defined(__i386__) || defined(__x86_64__)
 

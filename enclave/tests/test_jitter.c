@@ -1,7 +1,7 @@
 /* Modelled clocks, alone as on a Core 2: with no noise they must give no key, and with it one. */
 #include <math.h>
 
-#include <enclave/birth.h>
+#include <enclave/keygen.h>
 
 #include "support.h"
 

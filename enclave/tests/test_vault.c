@@ -2,7 +2,7 @@
 #define _GNU_SOURCE
 #include <string.h>
 
-#include <enclave/birth.h>
+#include <enclave/keygen.h>
 
 #include "../src/vault.h"
 #include "support.h"

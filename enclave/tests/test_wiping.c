@@ -1,7 +1,7 @@
 /* The same work under two secrets must leave the same bytes on the stack. */
 #include <string.h>
 
-#include <enclave/birth.h>
+#include <enclave/keygen.h>
 #include <sanitizer/asan_interface.h>
 
 #include "../src/p256.h"

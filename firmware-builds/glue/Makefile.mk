@@ -5,7 +5,7 @@ CPPFLAGS_common += -Isrc/drivers/smmlab/include
 ramstage-y += ramstage.c status.c
 ramstage-$(CONFIG_TPM_MEASURED_BOOT) += measure.c
 smm-y += smm.c enclave.a
-smm-$(CONFIG_BOARD_LENOVO_X200) += wake.c
+smm-$(CONFIG_BOARD_LENOVO_X200) += wake_on_lan.c
 
 ramstage-$(CONFIG_TPM2) += tpm_random.c
 

@@ -2,8 +2,8 @@
 #include <cpu/x86/smm.h>
 #include <string.h>
 
-#include <enclave/birth.h>
 #include <enclave/enclave.h>
+#include <enclave/keygen.h>
 #include <enclave/platform.h>
 
 #include "binding.h"

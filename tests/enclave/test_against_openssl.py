@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from smmlab.core.places import ASSETS
-from tests.enclave.shipped import BUILDS, linked
+from tests.enclave.shipped_objects import BUILDS, linked
 
 ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
 BATCH, POINT, SIGNATURE = 11, 65, 64

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.enclave.shipped import BUILDS, linked
+from tests.enclave.shipped_objects import BUILDS, linked
 
 FOUND_A_LEAK = 99
 VERDICT, PUBLIC_KEY, SIGNATURE = 1, 65, 64

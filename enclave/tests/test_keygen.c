@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include <enclave/birth.h>
+#include <enclave/keygen.h>
 
 #include "support.h"
 

@@ -1,5 +1,5 @@
-#ifndef ENCLAVE_IMAGE_H
-#define ENCLAVE_IMAGE_H
+#ifndef ENCLAVE_IMAGE_CHECKSUM_H
+#define ENCLAVE_IMAGE_CHECKSUM_H
 
 #include <stdbool.h>
 

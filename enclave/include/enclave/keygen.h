@@ -1,6 +1,6 @@
 /* Making a key inside the enclave, from the noise that firmware can reach. */
-#ifndef ENCLAVE_BIRTH_H
-#define ENCLAVE_BIRTH_H
+#ifndef ENCLAVE_KEYGEN_H
+#define ENCLAVE_KEYGEN_H
 
 #include <stdbool.h>
 #include <stddef.h>

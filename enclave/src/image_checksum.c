@@ -1,7 +1,7 @@
 /* A flipped bit in code can weaken nonces and still give signatures that verify. */
-#include "image.h"
+#include "image_checksum.h"
 
-#include <enclave/birth.h>
+#include <enclave/keygen.h>
 
 typedef uint32_t __attribute__((may_alias, aligned(1))) any_word;
 
