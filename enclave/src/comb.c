@@ -12,7 +12,8 @@
 
 #define BITS 256
 
-/* Writes the scalar or its negative, whichever is odd, and returns 1 for the negative. */
+/* Writes the scalar or its negative, whichever is odd, and returns 1 for the negative.
+ * Here and below, arithmetic on bits takes the place of branches, to keep the time constant. */
 static limb make_odd(uint8_t odd[ENCLAVE_SCALAR_SIZE], const uint8_t scalar[ENCLAVE_SCALAR_SIZE])
 {
     const limb even = ~(limb)scalar[ENCLAVE_SCALAR_SIZE - 1] & 1;

@@ -4,11 +4,6 @@
 
 #include "modular.h"
 
-#define add enclave_field_add
-#define subtract enclave_field_subtract
-#define multiply enclave_field_multiply
-#define square enclave_field_square
-
 #define UNCOMPRESSED 4
 
 void enclave_curve_negate_y_if(element y, limb bit)
@@ -17,7 +12,7 @@ void enclave_curve_negate_y_if(element y, limb bit)
     const limb mask = enclave_mask_of(bit);
     element negated;
 
-    subtract(negated, zero, y);
+    enclave_field_subtract(negated, zero, y);
     for (size_t i = 0; i < FIELD_LIMBS; i++)
         y[i] ^= mask & (y[i] ^ negated[i]);
 }
@@ -38,26 +33,26 @@ void enclave_curve_double(struct jacobian *point)
 {
     element m, s, t;
 
-    square(t, point->z);
-    subtract(m, point->x, t);
-    add(t, point->x, t);
-    multiply(t, m, t);
-    add(m, t, t);
-    add(m, m, t);
+    enclave_field_square(t, point->z);
+    enclave_field_subtract(m, point->x, t);
+    enclave_field_add(t, point->x, t);
+    enclave_field_multiply(t, m, t);
+    enclave_field_add(m, t, t);
+    enclave_field_add(m, m, t);
 
-    add(t, point->y, point->y);
-    multiply(point->z, point->z, t);
-    multiply(t, t, point->y); /* 2y^2 */
-    add(s, t, t);
-    multiply(t, t, s);        /* 8y^4 */
-    multiply(s, s, point->x); /* 4xy^2 */
+    enclave_field_add(t, point->y, point->y);
+    enclave_field_multiply(point->z, point->z, t);
+    enclave_field_multiply(t, t, point->y); /* 2y^2 */
+    enclave_field_add(s, t, t);
+    enclave_field_multiply(t, t, s);        /* 8y^4 */
+    enclave_field_multiply(s, s, point->x); /* 4xy^2 */
 
-    square(point->x, m);
-    subtract(point->x, point->x, s);
-    subtract(point->x, point->x, s);
-    subtract(s, s, point->x);
-    multiply(s, s, m);
-    subtract(point->y, s, t);
+    enclave_field_square(point->x, m);
+    enclave_field_subtract(point->x, point->x, s);
+    enclave_field_subtract(point->x, point->x, s);
+    enclave_field_subtract(s, s, point->x);
+    enclave_field_multiply(s, s, m);
+    enclave_field_subtract(point->y, s, t);
 }
 
 /* The chord's slope is rise / (run * z). */
@@ -65,27 +60,27 @@ void enclave_curve_add(struct jacobian *sum, const struct affine *addend)
 {
     element run, rise, cube, scaled_x;
 
-    square(rise, sum->z);
-    multiply(run, rise, addend->x);
-    subtract(run, run, sum->x);
-    multiply(rise, rise, sum->z);
-    multiply(rise, rise, addend->y);
-    subtract(rise, rise, sum->y);
+    enclave_field_square(rise, sum->z);
+    enclave_field_multiply(run, rise, addend->x);
+    enclave_field_subtract(run, run, sum->x);
+    enclave_field_multiply(rise, rise, sum->z);
+    enclave_field_multiply(rise, rise, addend->y);
+    enclave_field_subtract(rise, rise, sum->y);
 
-    multiply(sum->z, sum->z, run);
-    square(scaled_x, run);
-    multiply(cube, scaled_x, run);
-    multiply(scaled_x, scaled_x, sum->x);
+    enclave_field_multiply(sum->z, sum->z, run);
+    enclave_field_square(scaled_x, run);
+    enclave_field_multiply(cube, scaled_x, run);
+    enclave_field_multiply(scaled_x, scaled_x, sum->x);
 
-    square(sum->x, rise);
-    subtract(sum->x, sum->x, cube);
-    subtract(sum->x, sum->x, scaled_x);
-    subtract(sum->x, sum->x, scaled_x);
+    enclave_field_square(sum->x, rise);
+    enclave_field_subtract(sum->x, sum->x, cube);
+    enclave_field_subtract(sum->x, sum->x, scaled_x);
+    enclave_field_subtract(sum->x, sum->x, scaled_x);
 
-    subtract(scaled_x, scaled_x, sum->x);
-    multiply(rise, rise, scaled_x);
-    multiply(cube, cube, sum->y);
-    subtract(sum->y, rise, cube);
+    enclave_field_subtract(scaled_x, scaled_x, sum->x);
+    enclave_field_multiply(rise, rise, scaled_x);
+    enclave_field_multiply(cube, cube, sum->y);
+    enclave_field_subtract(sum->y, rise, cube);
 }
 
 void enclave_curve_write(uint8_t bytes[MAILSLOT_PUBLIC_KEY_SIZE], const struct jacobian *point,
@@ -94,10 +89,10 @@ void enclave_curve_write(uint8_t bytes[MAILSLOT_PUBLIC_KEY_SIZE], const struct j
     element scale, coordinate;
 
     bytes[0] = UNCOMPRESSED;
-    square(scale, z_inverse);
-    multiply(coordinate, point->x, scale);
+    enclave_field_square(scale, z_inverse);
+    enclave_field_multiply(coordinate, point->x, scale);
     enclave_field_write(bytes + 1, coordinate);
-    multiply(scale, scale, z_inverse);
-    multiply(coordinate, point->y, scale);
+    enclave_field_multiply(scale, scale, z_inverse);
+    enclave_field_multiply(coordinate, point->y, scale);
     enclave_field_write(bytes + 1 + FIELD_SIZE, coordinate);
 }

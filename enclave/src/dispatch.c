@@ -10,9 +10,9 @@
 ENCLAVE_OPERATIONS
 #undef EACH
 
-#define EACH(name) {&enclave_form_##name, enclave_run_##name},
+#define EACH(name) {&enclave_spec_##name, enclave_run_##name},
 static const struct operation {
-    const struct operation_form *form;
+    const struct operation_spec *spec;
     enum mailslot_status (*run)(const struct mailslot_request *, struct mailslot_response *);
 } operations[] = {ENCLAVE_OPERATIONS};
 
@@ -20,7 +20,7 @@ static const struct operation {
 static const struct operation *find_operation(uint16_t number)
 {
     for (size_t i = 0; i < sizeof(operations) / sizeof(operations[0]); i++) {
-        if (operations[i].form->number == number)
+        if (operations[i].spec->number == number)
             return &operations[i];
     }
     return NULL;
@@ -37,7 +37,7 @@ static enum mailslot_status dispatch(const struct mailslot_request *request,
     const struct operation *operation = find_operation(request->operation);
     if (!operation)
         return MAILSLOT_BAD_OPERATION;
-    if (request->count < operation->form->min_count || request->count > operation->form->max_count)
+    if (request->count < operation->spec->min_count || request->count > operation->spec->max_count)
         return MAILSLOT_BAD_COUNT;
     return operation->run(request, response);
 }

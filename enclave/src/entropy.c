@@ -34,8 +34,10 @@ static bool gather_rdrand(const struct enclave_noise *noise, br_sha256_context *
         if (!draw_word(noise, &words[i]))
             return false;
         /* Some CPUs report success and return one value for ever. */
-        for (size_t earlier = 0; earlier < i; earlier++)
-            repeated |= words[earlier] == words[i];
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (words[earlier] == words[i])
+                repeated = true;
+        }
     }
     br_sha256_update(pool, words, sizeof(words));
     return !repeated;

@@ -105,10 +105,10 @@ SECRET_FRAME static enum mailslot_status sign_all(uint32_t count,
 
     /* With the serial no nonce comes twice. A right and a faulty signature that shared one would
      * give the key away. */
-    const bool sound = enclave_p256_sign(key.scalar, count, digests, serial, signatures);
+    const bool succeeded = enclave_p256_sign(key.scalar, count, digests, serial, signatures);
 
     /* Last, so that a bit which flips during the work is seen before anything leaves. */
-    if (!sound || !enclave_vault_key_intact(&key) || !enclave_image_intact()) {
+    if (!succeeded || !enclave_vault_key_intact(&key) || !enclave_image_intact()) {
         enclave_wipe(signatures, count * sizeof(signatures[0]));
         return enclave_vault_wipe(MAILSLOT_TAMPERED);
     }

@@ -15,7 +15,7 @@
 #define BLOCK_SIZE 64
 
 /* The RFC's K, as the states after its two padded blocks, and its V with what follows it. */
-struct generator {
+struct drbg {
     uint8_t inner[HASH_SIZE];
     uint8_t outer[HASH_SIZE];
     struct {
@@ -53,33 +53,33 @@ static void absorb_key(uint8_t state[HASH_SIZE], const uint8_t key[HASH_SIZE], u
     br_sha256_state(&hash, state);
 }
 
-static void set_key(struct generator *generator, const uint8_t key[HASH_SIZE])
+static void set_key(struct drbg *drbg, const uint8_t key[HASH_SIZE])
 {
-    absorb_key(generator->inner, key, 0x36);
-    absorb_key(generator->outer, key, 0x5c);
+    absorb_key(drbg->inner, key, 0x36);
+    absorb_key(drbg->outer, key, 0x5c);
 }
 
 /* The HMAC of the first `size` bytes of the text. */
-static void authenticate(const struct generator *generator, size_t size, uint8_t mac[HASH_SIZE])
+static void hmac_text(const struct drbg *drbg, size_t size, uint8_t mac[HASH_SIZE])
 {
     br_sha256_context hash;
 
-    br_sha256_set_state(&hash, generator->inner, BLOCK_SIZE);
-    br_sha256_update(&hash, &generator->text, size);
+    br_sha256_set_state(&hash, drbg->inner, BLOCK_SIZE);
+    br_sha256_update(&hash, &drbg->text, size);
     br_sha256_out(&hash, mac);
-    br_sha256_set_state(&hash, generator->outer, BLOCK_SIZE);
+    br_sha256_set_state(&hash, drbg->outer, BLOCK_SIZE);
     br_sha256_update(&hash, mac, HASH_SIZE);
     br_sha256_out(&hash, mac);
 }
 
-static void stir(struct generator *generator, uint8_t round, size_t size)
+static void drbg_update(struct drbg *drbg, uint8_t round, size_t size)
 {
     uint8_t key[HASH_SIZE];
 
-    generator->text.round = round;
-    authenticate(generator, size, key);
-    set_key(generator, key);
-    authenticate(generator, HASH_SIZE, generator->text.value);
+    drbg->text.round = round;
+    hmac_text(drbg, size, key);
+    set_key(drbg, key);
+    hmac_text(drbg, HASH_SIZE, drbg->text.value);
 }
 
 bool enclave_nonce_derive(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
@@ -87,23 +87,23 @@ bool enclave_nonce_derive(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                           uint8_t nonce[ENCLAVE_SCALAR_SIZE])
 {
     static const uint8_t first_key[HASH_SIZE] = {0};
-    struct generator generator;
-    const size_t seeded = sizeof(generator.text) - (serial ? 0 : sizeof(serial));
+    struct drbg drbg;
+    const size_t seeded = sizeof(drbg.text) - (serial ? 0 : sizeof(serial));
 
-    set_key(&generator, first_key);
-    memset(generator.text.value, 1, HASH_SIZE);
-    memcpy(generator.text.scalar, scalar, ENCLAVE_SCALAR_SIZE);
-    memcpy(generator.text.digest, digest, MAILSLOT_DIGEST_SIZE);
+    set_key(&drbg, first_key);
+    memset(drbg.text.value, 1, HASH_SIZE);
+    memcpy(drbg.text.scalar, scalar, ENCLAVE_SCALAR_SIZE);
+    memcpy(drbg.text.digest, digest, MAILSLOT_DIGEST_SIZE);
     for (size_t i = 0; i < sizeof(serial); i++)
-        generator.text.serial[i] = (uint8_t)(serial >> (8 * i));
-    stir(&generator, 0, seeded);
-    stir(&generator, 1, seeded);
+        drbg.text.serial[i] = (uint8_t)(serial >> (8 * i));
+    drbg_update(&drbg, 0, seeded);
+    drbg_update(&drbg, 1, seeded);
     for (int i = 0; i < CANDIDATES; i++) {
-        authenticate(&generator, HASH_SIZE, generator.text.value);
-        memcpy(nonce, generator.text.value, ENCLAVE_SCALAR_SIZE);
+        hmac_text(&drbg, HASH_SIZE, drbg.text.value);
+        memcpy(nonce, drbg.text.value, ENCLAVE_SCALAR_SIZE);
         if (enclave_scalar_in_range(nonce))
             return true;
-        stir(&generator, 0, HASH_SIZE + 1);
+        drbg_update(&drbg, 0, HASH_SIZE + 1);
     }
     return false;
 }

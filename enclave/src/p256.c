@@ -47,21 +47,22 @@ bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
     return true;
 }
 
-static bool begin(struct pending *work, const struct pending *earlier,
-                  const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
-                  const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,
-                  const struct modulus *n)
+static bool begin_signature(struct pending *work, const struct pending *earlier,
+                            const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
+                            const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                            const struct modulus *n)
 {
     uint8_t reduced[NUMBER_SIZE];
     uint8_t again[ENCLAVE_SCALAR_SIZE];
 
     work->digest = enclave_mod_read(digest, n);
     enclave_mod_write(reduced, work->digest);
-    /* Twice, since a fault there could leave the key out of the nonce, and no check would see it.
-     */
-    if (!enclave_nonce_derive(scalar, reduced, serial, work->nonce) ||
-        !enclave_nonce_derive(scalar, reduced, serial, again) ||
-        !enclave_secrets_equal(work->nonce, again, sizeof(again)))
+    if (!enclave_nonce_derive(scalar, reduced, serial, work->nonce))
+        return false;
+    /* Again, as a fault could leave the key out of the nonce, and no later check would see it. */
+    if (!enclave_nonce_derive(scalar, reduced, serial, again))
+        return false;
+    if (!enclave_secrets_equal(work->nonce, again, sizeof(again)))
         return false;
     /* The nonce is read here, for the point, and by the check: a change between two will show. */
     work->nonces_so_far = enclave_mod_read(work->nonce, n);
@@ -75,8 +76,8 @@ static bool begin(struct pending *work, const struct pending *earlier,
 }
 
 /* Takes the last one's own inverses out of those of the products. */
-static struct inverses take_last(struct inverses *shared, const struct pending *last,
-                                 const struct pending *earlier, const struct modulus *n)
+static struct inverses split_inverses(struct inverses *shared, const struct pending *last,
+                                      const struct pending *earlier, const struct modulus *n)
 {
     struct inverses own = *shared;
 
@@ -89,10 +90,10 @@ static struct inverses take_last(struct inverses *shared, const struct pending *
     return own;
 }
 
-static bool finish(const struct pending *work, const struct inverses *inverses,
-                   const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
-                   const uint8_t digest[MAILSLOT_DIGEST_SIZE],
-                   uint8_t signature[MAILSLOT_SIGNATURE_SIZE], const struct modulus *n)
+static bool finish_signature(const struct pending *work, const struct inverses *inverses,
+                             const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
+                             const uint8_t digest[MAILSLOT_DIGEST_SIZE],
+                             uint8_t signature[MAILSLOT_SIGNATURE_SIZE], const struct modulus *n)
 {
     uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE];
     uint8_t unchecked[MAILSLOT_SIGNATURE_SIZE];
@@ -123,15 +124,15 @@ static bool sign_group(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count
     if (count == 0)
         return true;
     for (uint32_t i = 0; i < count; i++) {
-        if (!begin(&work[i], i ? &work[i - 1] : NULL, scalar, digests[i], serial + i, &n))
+        if (!begin_signature(&work[i], i ? &work[i - 1] : NULL, scalar, digests[i], serial + i, &n))
             return false;
     }
     enclave_curve_invert_z(shared.z, work[count - 1].z_so_far);
     shared.nonce = enclave_mod_invert(work[count - 1].nonces_so_far, &n);
     for (uint32_t i = count; i-- > 0;) {
-        const struct inverses own = take_last(&shared, &work[i], i ? &work[i - 1] : NULL, &n);
+        const struct inverses own = split_inverses(&shared, &work[i], i ? &work[i - 1] : NULL, &n);
 
-        if (!finish(&work[i], &own, scalar, digests[i], signatures[i], &n))
+        if (!finish_signature(&work[i], &own, scalar, digests[i], signatures[i], &n))
             return false;
     }
     return true;

@@ -30,8 +30,11 @@ bool enclave_p256_self_test(void)
     uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE];
     uint8_t signature[MAILSLOT_SIGNATURE_SIZE];
 
-    return enclave_p256_public_key(test_scalar, point) &&
-           memcmp(point, known_point, sizeof(point)) == 0 &&
-           enclave_p256_sign(test_scalar, 1, &test_digest, 0, &signature) &&
-           memcmp(signature, known_signature, sizeof(signature)) == 0;
+    if (!enclave_p256_public_key(test_scalar, point))
+        return false;
+    if (memcmp(point, known_point, sizeof(point)) != 0)
+        return false;
+    if (!enclave_p256_sign(test_scalar, 1, &test_digest, 0, &signature))
+        return false;
+    return memcmp(signature, known_signature, sizeof(signature)) == 0;
 }

@@ -84,7 +84,9 @@ enum mailslot_status enclave_vault_open(struct vault_key *key, uint64_t *signatu
         return enclave_vault_wipe(MAILSLOT_TAMPERED);
 
     memcpy(key, &enclave_vault.words[place], sizeof(*key));
-    return enclave_vault_key_intact(key) ? MAILSLOT_OK : enclave_vault_wipe(MAILSLOT_TAMPERED);
+    if (!enclave_vault_key_intact(key))
+        return enclave_vault_wipe(MAILSLOT_TAMPERED);
+    return MAILSLOT_OK;
 }
 
 void enclave_vault_set_signatures(uint64_t signatures)

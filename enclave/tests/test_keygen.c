@@ -81,7 +81,7 @@ static bool failing_rdrand(uint32_t *word)
 }
 
 /* Returns the sources that `info` reports, having checked that a key exists only with one. */
-static uint32_t sources_of_birth(bool (*rdrand)(uint32_t *), uint32_t (*read_clock)(void))
+static uint32_t sources_of_new_key(bool (*rdrand)(uint32_t *), uint32_t (*read_clock)(void))
 {
     const struct enclave_noise noise = {.read_rdrand = rdrand, .read_clock = read_clock};
 
@@ -101,32 +101,32 @@ static uint32_t sources_of_birth(bool (*rdrand)(uint32_t *), uint32_t (*read_clo
 
 static void reports_the_healthy_sources(void)
 {
-    CHECK(sources_of_birth(good_rdrand, noisy_clock) ==
+    CHECK(sources_of_new_key(good_rdrand, noisy_clock) ==
           (MAILSLOT_ENTROPY_RDRAND | MAILSLOT_ENTROPY_JITTER));
-    CHECK(sources_of_birth(NULL, noisy_clock) == MAILSLOT_ENTROPY_JITTER);
-    CHECK(sources_of_birth(NULL, clock_coarser_than_its_jitter) == MAILSLOT_ENTROPY_JITTER);
-    CHECK(sources_of_birth(stuck_rdrand, noisy_clock) == MAILSLOT_ENTROPY_JITTER);
-    CHECK(sources_of_birth(good_rdrand, steady_clock) == MAILSLOT_ENTROPY_RDRAND);
-    CHECK(sources_of_birth(busy_rdrand, steady_clock) == MAILSLOT_ENTROPY_RDRAND);
+    CHECK(sources_of_new_key(NULL, noisy_clock) == MAILSLOT_ENTROPY_JITTER);
+    CHECK(sources_of_new_key(NULL, clock_coarser_than_its_jitter) == MAILSLOT_ENTROPY_JITTER);
+    CHECK(sources_of_new_key(stuck_rdrand, noisy_clock) == MAILSLOT_ENTROPY_JITTER);
+    CHECK(sources_of_new_key(good_rdrand, steady_clock) == MAILSLOT_ENTROPY_RDRAND);
+    CHECK(sources_of_new_key(busy_rdrand, steady_clock) == MAILSLOT_ENTROPY_RDRAND);
 }
 
 static void bad_sources_leave_no_key(void)
 {
     load_seeded_key();
-    CHECK(sources_of_birth(NULL, stopped_clock) == 0);
-    CHECK(sources_of_birth(NULL, steady_clock) == 0);
-    CHECK(sources_of_birth(NULL, cycling_clock) == 0);
-    CHECK(sources_of_birth(NULL, coarse_clock) == 0);
-    CHECK(sources_of_birth(NULL, clock_that_sticks_later) == 0);
-    CHECK(sources_of_birth(stuck_rdrand, steady_clock) == 0);
-    CHECK(sources_of_birth(failing_rdrand, steady_clock) == 0);
+    CHECK(sources_of_new_key(NULL, stopped_clock) == 0);
+    CHECK(sources_of_new_key(NULL, steady_clock) == 0);
+    CHECK(sources_of_new_key(NULL, cycling_clock) == 0);
+    CHECK(sources_of_new_key(NULL, coarse_clock) == 0);
+    CHECK(sources_of_new_key(NULL, clock_that_sticks_later) == 0);
+    CHECK(sources_of_new_key(stuck_rdrand, steady_clock) == 0);
+    CHECK(sources_of_new_key(failing_rdrand, steady_clock) == 0);
 }
 
-static bool two_births_differ(bool (*rdrand)(uint32_t *), uint32_t (*read_clock)(void))
+static bool two_new_keys_differ(bool (*rdrand)(uint32_t *), uint32_t (*read_clock)(void))
 {
-    CHECK(sources_of_birth(rdrand, read_clock) != 0);
+    CHECK(sources_of_new_key(rdrand, read_clock) != 0);
     struct mailslot_response first = ask(MAILSLOT_PUBLIC_KEY, 0);
-    CHECK(sources_of_birth(rdrand, read_clock) != 0);
+    CHECK(sources_of_new_key(rdrand, read_clock) != 0);
     struct mailslot_response second = ask(MAILSLOT_PUBLIC_KEY, 0);
 
     return memcmp(first.public_key, second.public_key, sizeof(first.public_key)) != 0;
@@ -134,11 +134,11 @@ static bool two_births_differ(bool (*rdrand)(uint32_t *), uint32_t (*read_clock)
 
 static void each_source_reaches_the_key(void)
 {
-    CHECK(two_births_differ(good_rdrand, stopped_clock));
-    CHECK(two_births_differ(NULL, noisy_clock));
+    CHECK(two_new_keys_differ(good_rdrand, stopped_clock));
+    CHECK(two_new_keys_differ(NULL, noisy_clock));
 }
 
-static struct mailslot_response key_born_with(uint8_t last_extra_byte)
+static struct mailslot_response key_generated_with(uint8_t last_extra_byte)
 {
     struct enclave_noise noise = {.read_rdrand = counting_rdrand, .read_clock = exact_clock};
 
@@ -150,9 +150,9 @@ static struct mailslot_response key_born_with(uint8_t last_extra_byte)
 
 static void extra_bytes_reach_the_key_but_are_no_source(void)
 {
-    const struct mailslot_response one = key_born_with(1);
-    const struct mailslot_response same = key_born_with(1);
-    const struct mailslot_response other = key_born_with(2);
+    const struct mailslot_response one = key_generated_with(1);
+    const struct mailslot_response same = key_generated_with(1);
+    const struct mailslot_response other = key_generated_with(2);
     const struct enclave_noise alone = {.read_clock = steady_clock, .extra = {1, 2, 3}};
 
     CHECK(memcmp(one.public_key, same.public_key, sizeof(one.public_key)) == 0);

@@ -61,7 +61,7 @@ static void a_forged_record_does_not_help(void)
     CHECK(ask(MAILSLOT_SIGN, 1).status == MAILSLOT_TAMPERED);
 }
 
-static void each_birth_has_its_own_place_and_canary(void)
+static void each_new_key_has_its_own_place_and_canary(void)
 {
     bool used[VAULT_WORDS] = {false};
     size_t places = 0;
@@ -124,7 +124,7 @@ int main(void)
     RUN(any_flipped_bit_wipes_the_key);
     RUN(every_operation_on_the_key_looks_for_damage);
     RUN(a_forged_record_does_not_help);
-    RUN(each_birth_has_its_own_place_and_canary);
+    RUN(each_new_key_has_its_own_place_and_canary);
     RUN(the_scalar_lies_whole_between_canaries_at_every_place);
     RUN(a_changed_image_lets_no_signature_out);
     return 0;

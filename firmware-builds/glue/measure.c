@@ -33,13 +33,14 @@ void measure_enclave_key(const uint8_t *point)
     if (!has_tpm2())
         return; /* the lab takes no quote from a TPM 1.2 */
 
+    const char *name = point ? KEY_NAME : NO_KEY;
+    const uint8_t *data = point ? point : (const uint8_t *)NO_KEY;
+    const size_t size = point ? MAILSLOT_PUBLIC_KEY_SIZE : strlen(NO_KEY);
+
     /* Not tpm_extend_pcr, which only logs if the TPM's start has failed. A PCR that is left empty
      * would be root's to fill, so no system may start then. */
-    if (vb2_hash_calculate(false, point ? point : (const uint8_t *)NO_KEY,
-                           point ? MAILSLOT_PUBLIC_KEY_SIZE : strlen(NO_KEY), VB2_HASH_SHA256,
-                           &hash) ||
+    if (vb2_hash_calculate(false, data, size, VB2_HASH_SHA256, &hash) != VB2_SUCCESS ||
         tlcl_extend(KEY_PCR, hash.sha256, hash.algo) != TPM_SUCCESS)
         die("smmlab: the TPM does not take the enclave's key\n");
-    tpm_log_add_table_entry(point ? KEY_NAME : NO_KEY, KEY_PCR, hash.algo, hash.sha256,
-                            sizeof(hash.sha256));
+    tpm_log_add_table_entry(name, KEY_PCR, hash.algo, hash.sha256, sizeof(hash.sha256));
 }

@@ -54,7 +54,7 @@ static void bind_mailslot(void *unused)
     binding->mailslot = (uintptr_t)page;
 }
 
-static bool ask(enum mailslot_operation operation)
+static bool send_request(enum mailslot_operation operation)
 {
     const uint32_t sequence = slot->request.sequence + 1;
 
@@ -82,7 +82,7 @@ static bool make_key(void)
         return false;
 
     slot->reserved[0] = smram_is_hidden() ? SMRAM_PROVED_HIDDEN : 0;
-    const bool made = ask(MAILSLOT_INFO);
+    const bool made = send_request(MAILSLOT_INFO);
     slot->reserved[0] = 0;
     if (!made)
         return false;
@@ -105,8 +105,10 @@ static void start_enclave(void *unused)
         erase_tpm_random(slot);
     if (CONFIG(TPM_MEASURED_BOOT)) {
         measure_file_system();
-        measure_enclave_key(
-            ready && ask(MAILSLOT_PUBLIC_KEY) ? (const uint8_t *)slot->response.public_key : NULL);
+        if (ready && send_request(MAILSLOT_PUBLIC_KEY))
+            measure_enclave_key((const uint8_t *)slot->response.public_key);
+        else
+            measure_enclave_key(NULL);
     }
 }
 

@@ -84,5 +84,7 @@ bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count
     const struct signer_call call = {serial, count, (uint32_t)scalar, (uint32_t)digests,
                                      (uint32_t)signatures};
 
-    return count == 0 || call_signer(&call);
+    if (count == 0)
+        return true;
+    return call_signer(&call);
 }

@@ -95,17 +95,17 @@ static bool set_source(const struct window *window)
     source.digests = window->amount;
     /* Enough for a slow command, and no more, in case this process is killed. */
     unsigned timer_smis = (2 * window->milliseconds + TIMER_SPARE_MS) * 1000 / source.period_us;
-    if (timer_smis > DELAY_MOST_TIMER_SMIS)
-        timer_smis = DELAY_MOST_TIMER_SMIS;
+    if (timer_smis > DELAY_MAX_TIMER_SMIS)
+        timer_smis = DELAY_MAX_TIMER_SMIS;
     if (source.kind == SOURCE_TIMER)
         source.argument = (struct delay_argument){timer_smis, window->amount};
     if (source.kind != SOURCE_DELAY)
         return true;
     source.stay_us = window->amount;
     double ticks = window->amount * window->ticks_per_us;
-    if (ticks > DELAY_MOST_TICKS)
+    if (ticks > DELAY_MAX_TICKS)
         return fail("the firmware stays for at most %.0f us on this CPU",
-                    DELAY_MOST_TICKS / window->ticks_per_us);
+                    DELAY_MAX_TICKS / window->ticks_per_us);
     source.argument.amount = (uint32_t)ticks;
     return true;
 }

@@ -11,8 +11,8 @@ enum delay_operation {
     DELAY_TIMER = 0x102, /* runs the chipset's timer for `amount` SMIs; zero stops it */
 };
 
-#define DELAY_MOST_TICKS 4000000000U
-#define DELAY_MOST_TIMER_SMIS 100000U
+#define DELAY_MAX_TICKS 4000000000U
+#define DELAY_MAX_TIMER_SMIS 100000U
 #define DELAY_TIMER_RATES 4U /* 1.5, 16, 32 and 64 ms */
 
 struct delay_argument {

@@ -1,4 +1,5 @@
-/* SMIs to order, for the interference experiment. Every other request goes to the enclave. */
+/* SMIs of a chosen length or rate, for the interference experiment. Every other request goes to the
+ * enclave. */
 #include <cpu/x86/tsc.h>
 #include <device/pci_def.h>
 #include <device/pci_ops.h>
@@ -8,6 +9,7 @@
 
 #include <enclave/delay.h>
 #include <enclave/enclave.h>
+#include <enclave/operation_number.h>
 
 #include "delay_serve.h"
 
@@ -15,6 +17,10 @@
 #define LPC_BRIDGE PCI_DEV(0, 0x1f, 0)
 #define TIMER_RATE_REGISTER 0xa4
 #define TIMER_RATE_SHIFT 6
+
+CLAIM_OPERATION_NUMBER(count, DELAY_COUNT)
+CLAIM_OPERATION_NUMBER(stay, DELAY_STAY)
+CLAIM_OPERATION_NUMBER(timer, DELAY_TIMER)
 
 static uint32_t smis;
 static uint32_t timer_smis_left;
@@ -31,7 +37,7 @@ static void restart_timer(void)
 
 static enum mailslot_status set_timer(const struct delay_argument *argument)
 {
-    if (argument->amount > DELAY_MOST_TIMER_SMIS || argument->timer_rate >= DELAY_TIMER_RATES)
+    if (argument->amount > DELAY_MAX_TIMER_SMIS || argument->timer_rate >= DELAY_TIMER_RATES)
         return MAILSLOT_BAD_COUNT;
     pci_update_config8(LPC_BRIDGE, TIMER_RATE_REGISTER, (1 << TIMER_RATE_SHIFT) - 1,
                        argument->timer_rate << TIMER_RATE_SHIFT);
@@ -40,9 +46,9 @@ static enum mailslot_status set_timer(const struct delay_argument *argument)
     return MAILSLOT_OK;
 }
 
-static enum mailslot_status stay(uint32_t ticks)
+static enum mailslot_status busy_wait(uint32_t ticks)
 {
-    if (ticks > DELAY_MOST_TICKS)
+    if (ticks > DELAY_MAX_TICKS)
         return MAILSLOT_BAD_COUNT;
     const uint64_t began = rdtscll();
     /* No turn takes less than a tick, so this ends even if the TSC stands still. */
@@ -61,8 +67,10 @@ static enum mailslot_status run(uint16_t operation, const volatile struct mailsl
     if (request->version != MAILSLOT_VERSION)
         return MAILSLOT_BAD_VERSION;
     if (operation == DELAY_STAY)
-        return stay(argument.amount);
-    return operation == DELAY_TIMER ? set_timer(&argument) : MAILSLOT_OK;
+        return busy_wait(argument.amount);
+    if (operation == DELAY_TIMER)
+        return set_timer(&argument);
+    return MAILSLOT_OK;
 }
 
 void delay_serve(struct mailslot *slot)
