@@ -66,12 +66,13 @@ static void each_new_key_has_its_own_place_and_canary(void)
     bool used[VAULT_WORDS] = {false};
     size_t places = 0;
 
-    for (int birth = 0; birth < 16; birth++) {
+    for (int round = 0; round < 16; round++) {
         uint64_t last_canary = enclave_vault.words[0];
 
         generate_key();
         CHECK(enclave_vault.words[0] != last_canary);
-        places += !used[enclave_vault.place.value];
+        if (!used[enclave_vault.place.value])
+            places++;
         used[enclave_vault.place.value] = true;
     }
     CHECK(places >= 14);

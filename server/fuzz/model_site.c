@@ -66,7 +66,8 @@ static unsigned count_descriptors(void)
         all[fd] = (struct pollfd){.fd = fd};
     REQUIRE(poll(all, WATCHED_DESCRIPTORS, 0) >= 0);
     for (int fd = 0; fd < WATCHED_DESCRIPTORS; fd++)
-        count += !(all[fd].revents & POLLNVAL);
+        if (!(all[fd].revents & POLLNVAL))
+            count++;
     return count;
 }
 

@@ -34,8 +34,9 @@ def test_the_server_does_not_build_until_each_number_is_used_once(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1200)
-def test_no_rom_is_built_with_a_number_that_the_enclave_or_its_flavour_has(tmp_path):
+def test_no_rom_is_built_with_a_number_that_the_enclave_or_its_flavour_has(tmp_path, monkeypatch):
     project = project_with(tmp_path, first="4", second="0x101")
+    monkeypatch.setenv("PYTHONPATH", str(project))
     build = [sys.executable, "-m", "smmlab", "firmware", "q35", "--flavour", "delay"]
 
     done = subprocess.run(build, cwd=project, capture_output=True, text=True)

@@ -13,7 +13,8 @@ static volatile sig_atomic_t came_in_32_bit_code;
 static void on_alarm(int number, siginfo_t *info, void *context)
 {
     uint16_t segment = ((ucontext_t *)context)->uc_mcontext.gregs[REG_CSGSFS];
-    came_in_32_bit_code |= segment == SEGMENT_USER32_CS;
+    if (segment == SEGMENT_USER32_CS)
+        came_in_32_bit_code = true;
 }
 
 __attribute__((constructor)) static void begin(void)
