@@ -12,7 +12,7 @@ from smmlab.firmware.apt import PINNED_RELEASE
 from smmlab.firmware.libreboot.additions import build_additions
 from smmlab.firmware.server import build_server
 from smmlab.firmware.signer import build_signer
-from tests.enclave import shipped, test_against_openssl
+from tests.enclave import shipped_objects, test_against_openssl
 from tests.server.building import SERVER
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can read a server's memory")
@@ -47,7 +47,7 @@ def test_32_bit_signatures_equal_openssls_under_a_storm_of_signals(
     objects = [i686_build / "obj/signer/i686.o", i686_build / "obj/base/fail.o"]
     inputs = [f"-I{SERVER}", Path(__file__).with_name("under_signals.c"), *objects]
     inputs += [build_signer(32).path / "signer.o", "-lcrypto"]
-    monkeypatch.setitem(shipped.BUILDS, "server-32", lambda _: inputs)
+    monkeypatch.setitem(shipped_objects.BUILDS, "server-32", lambda _: inputs)
     test_against_openssl.check("server-32", tmp_path, test_against_openssl.random_requests(200, 1))
 
 
