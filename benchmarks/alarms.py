@@ -202,7 +202,7 @@ def show_young(chance: np.random.Generator, trials: int) -> None:
 
 def show_counts(chance: np.random.Generator, trials: int) -> None:
     headings = [
-        f"{100 * spread:g}%, {100 * between:g}%" + f", {clients} clients" * (clients > 1)
+        f"{100 * spread:g}%, {100 * between:g}%" + (f", {clients} clients" if clients > 1 else "")
         for spread, between, clients in COUNT_NOISES
     ]
     show_columns(headings, [count_rows(Counts(chance, *noise)) for noise in COUNT_NOISES], trials)

@@ -38,7 +38,9 @@ def cost_table(answers: Sequence[HostAnswer]) -> Table | None:
     headings, *rows = zip(*columns, strict=True)
     caption = "Who could read each mode's key"
     if costs:
-        caption = "What each mode costs" + ", and who could read its key" * bool(audits)
+        caption = "What each mode costs"
+        if audits:
+            caption += ", and who could read its key"
     return Table(caption, headings, rows, source=_source(answers), name="cost of each mode")
 
 
@@ -64,7 +66,8 @@ def _column(cost: Cost, modes: Sequence[Level], longest: float) -> list[Entry]:
             shown = entry_of_ratio(study, cell, ratio)
         elif value := study.value(cell):
             amount = wording.amount(value.median, study.metric.unit)
-            amount += f" {measure(cost)}" * study.plan.counted
+            if study.plan.counted:
+                amount += f" {measure(cost)}"
             one, _ = wording.ratio_and_spread(_BASELINE, is_count=study.plan.counted)
             shown = Entry(one + wording.TIMES, [amount], value=1, unit="1")
         else:
@@ -73,7 +76,9 @@ def _column(cost: Cost, modes: Sequence[Level], longest: float) -> list[Entry]:
             return shown
         median, low, high = (end / longest for end in (ratio.median, ratio.low, ratio.high))
         colour, partial = look_of(mode, modes).colour, wording.omits_the_tpm(study, cell)
-        remark = "" if mode == cost.baseline else ("+ TPM " * partial + _remark(ratio)).strip()
+        remark = f"+ TPM {_remark(ratio)}".strip() if partial else _remark(ratio).strip()
+        if mode == cost.baseline:
+            remark = ""
         return replace(shown, bar=Length(median, low, high, 1 / longest, colour, partial, remark))
 
     return list(map(entry, modes))
@@ -95,7 +100,7 @@ def _readings(
     name, example, _ = reader(vantage)
     note = f"on {wording.listed(searched)} only" if 0 < len(searched) < hosts else example
     return [
-        Entry(name[0].upper() + name[1:], [note] * bool(note)),
+        Entry(name[0].upper() + name[1:], [note] if note else []),
         *(_reading(seen, len(searched)) for seen in column),
     ]
 
@@ -105,8 +110,10 @@ def _reading(seen: Exposure, hosts: int) -> Entry:
         return Entry(NOT_SEARCHED, muted=True)
     if seen.wrong_on:
         leaked = set(seen.wrong_on) & set(seen.found_on)
-        return Entry("LEAKED" if leaked else "MISSED", seen.wrong_on * (hosts > 1), tone="bad")
-    notes = [f"on {wording.listed(seen.searched)} only"] * (len(seen.searched) < hosts)
+        return Entry(
+            "LEAKED" if leaked else "MISSED", seen.wrong_on if hosts > 1 else [], tone="bad"
+        )
+    notes = [f"on {wording.listed(seen.searched)} only"] if len(seen.searched) < hosts else []
     return Entry("yes", notes, tone="fair") if seen.found_on else Entry("no", notes, tone="good")
 
 
@@ -116,6 +123,7 @@ def _source(answers: Sequence[HostAnswer]) -> str:
     for run, audit in (answer.audit for answer in answers if answer.audit):
         runs.setdefault(run, []).append(audit.title)
     audited = "; ".join(f"run {run} on {wording.listed(hosts)}" for run, hosts in runs.items())
-    parts = [wording.source(studies)] * bool(studies)
-    parts += [f"Audits: {audited}."] * bool(runs)
+    parts = [wording.source(studies)] if studies else []
+    if runs:
+        parts.append(f"Audits: {audited}.")
     return " ".join(parts)

@@ -29,7 +29,9 @@ def host_entry(lineup: Lineup, study: Study) -> Entry:
 def unlike_warnings(lineup: Lineup) -> list[Paragraph]:
     held = [(study.host_label, cell_label(lineup.peculiar(study))) for study in lineup.studies]
     said = "; ".join(f"{host} with {levels}" for host, levels in held if levels)
-    return [Paragraph(f"These hosts were not measured alike: {said}.", warning=True)] * bool(said)
+    if not said:
+        return []
+    return [Paragraph(f"These hosts were not measured alike: {said}.", warning=True)]
 
 
 def amount_entry(value: float | None, unit: str, label: str = "") -> Entry:
@@ -68,4 +70,5 @@ def entry_of_ratio(study: Study, cell: Cell, ratio: Estimate | None) -> Entry:
 
 
 def _remarks(study: Study, cell: Cell) -> list[str]:
-    return [*[WITHOUT_THE_TPM] * wording.omits_the_tpm(study, cell), *study.flags(cell)]
+    flags = study.flags(cell)
+    return [WITHOUT_THE_TPM, *flags] if wording.omits_the_tpm(study, cell) else flags

@@ -43,7 +43,9 @@ def _verdict(began: str, night: Night, review: Review) -> Paragraph:
     confirmed = [alarm for alarm in own if not alarm.provisional]
     said = [f"{began}: {verdict(night, confirmed)}."]
     if failed := [each.title for each in night.failures]:
-        named = failed[:_MOST_FAILURES] + ["more"] * (len(failed) > _MOST_FAILURES)
+        named = failed[:_MOST_FAILURES]
+        if len(failed) > _MOST_FAILURES:
+            named.append("more")
         said.append(f"What failed: {wording.listed(named)}. See results/{night.id}/summary.md.")
     if unsure := len(own) - len(confirmed):
         said.append(f"Another night must confirm {counted(unsure, 'provisional drop')}.")

@@ -41,7 +41,8 @@ def write_page(
         sections=sections,
         filters={
             "host": sorted({host for host, _ in tags if host}, key=lambda h: ("/" in h, h)),
-            "mode": [*filter(modes.__contains__, all_modes()), *sorted(modes - set(all_modes()))],
+            "mode": [mode for mode in all_modes() if mode in modes]
+            + sorted(modes - {*all_modes()}),
         },
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

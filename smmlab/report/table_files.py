@@ -49,7 +49,8 @@ def _csv_columns(name: str, entries: Sequence[Entry]) -> Iterator[tuple[str, Seq
 def _remarks(entry: Entry) -> str:
     """What its numbers do not already say. An estimate's first note is its spread."""
     if isinstance(entry.value, Estimate):
-        return "; ".join([*["range, not an interval"] * entry.value.is_range, *entry.notes[1:]])
+        kind = ["range, not an interval"] if entry.value.is_range else []
+        return "; ".join([*kind, *entry.notes[1:]])
     return _in_one_line(entry) if entry.value is None or entry.muted else ""
 
 

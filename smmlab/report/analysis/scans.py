@@ -100,6 +100,6 @@ def _without_common_items(values: Sequence[tuple[Scan, str]]) -> Sequence[tuple[
         return values
     extras = (", ".join(item for item in items if item not in common) for items in lists)
     return [
-        (scan, f"the {len(common)} in common" + f", and {extra}" * bool(extra))
+        (scan, f"the {len(common)} in common" + (f", and {extra}" if extra else ""))
         for (scan, _), extra in zip(values, extras, strict=True)
     ]

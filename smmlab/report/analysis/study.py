@@ -137,7 +137,8 @@ class Study:
             references = {baseline.level, NO_SMIS, *([UNWALLED] if level in walls else [])}
             for reference in references - {level}:
                 sides = self.values(cell), self.values({**cell, baseline.factor: reference})
-                count += min(map(len, sides)) >= FEWEST_FOR_INTERVAL
+                if min(map(len, sides)) >= FEWEST_FOR_INTERVAL:
+                    count += 1
         return count
 
     def ratio(self, cell: Cell, reference: Level | None = None) -> Estimate | None:

@@ -24,7 +24,10 @@ def count_notes(studies: Sequence[Study]) -> list[str]:
     """What a count leaves out, for the notes of a plot of these studies."""
     counts = [study for study in studies if study.plan.counted]
     marked = any(omits_the_tpm(study, cell) for study in counts for cell in study.plan.cells)
-    return [*vm_caveats(counts), *[f"{_TPM_MARK} marks where that work would be added."] * marked]
+    notes = list(vm_caveats(counts))
+    if marked:
+        notes.append(f"{_TPM_MARK} marks where that work would be added.")
+    return notes
 
 
 def marked_name(name: str, study: Study, cell: Cell) -> str:
@@ -65,7 +68,7 @@ def _bars(plot: Plot) -> list[str]:
     barred = [point for each in plot.series for point in each.points if point and point.count > 1]
     said = []
     if not all(point.is_range for point in barred):
-        joint = ", widened to hold for all of the report's ratios at once" * plot.joint
+        joint = ", widened to hold for all of the report's ratios at once" if plot.joint else ""
         said.append(f"Bars are 95% confidence intervals{joint}.")
     if any(point.is_range for point in barred):
         said.append("Dotted bars are ranges, as an interval needs six repetitions.")

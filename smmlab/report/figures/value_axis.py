@@ -31,7 +31,7 @@ def labelled(scale: Scale) -> tuple[str, float]:
     unit = wording.unit_suffix(scale.unit, scale.label, "{}")
     power = min(math.floor(math.log10(max(typical, 1) * 2) / 3), max(_MULTIPLES))
     if power not in _MULTIPLES:
-        return scale.label + f" ({unit})" * bool(unit), 1
+        return f"{scale.label} ({unit})" if unit else scale.label, 1
     return f"{scale.label} ({', '.join(filter(None, (_MULTIPLES[power], unit)))})", 1000**power
 
 

@@ -144,7 +144,7 @@ def _series_of(
     for summary in summaries:
         run = summary.stored
         newest[run.plan.experiment, run.plan.quick] = run.started
-        for host, experiment, _ in filter(subjects.__contains__, _subjects(summary)):
+        for host, experiment, _ in (each for each in _subjects(summary) if each in subjects):
             latest[host, experiment, run.plan.quick] = summary
             found.add(summary, host, commits.get(run.night or ""))
 

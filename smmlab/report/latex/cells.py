@@ -43,7 +43,7 @@ class Footnotes:
         return tuple(self._marks[remark] for remark in _remarks(entry) if remark in self._marks)
 
     def explaining(self, marks: set[str]) -> list[str]:
-        general = [f"All: {breakable('; '.join(self._general))}."] * bool(self._general)
+        general = [f"All: {breakable('; '.join(self._general))}."] if self._general else []
         used = (f"{m}~{breakable(remark)}." for remark, m in self._marks.items() if m in marks)
         return [*general, *used]
 
@@ -71,7 +71,7 @@ class Cell:
         if entry.value.count == 1:
             return cls((text,), footnotes.marks(entry), is_number=True)
         ends = notes[0].rpartition(": ")[2]
-        unit = text[text.index(" ") :] if " " in text else "/s" * text.endswith("/s")
+        unit = text[text.index(" ") :] if " " in text else ("/s" if text.endswith("/s") else "")
         if unit and ends.endswith(unit) and ends.count(unit) == 2:
             ends = ends.replace(unit, "")
         interval = f"[{ends}]"

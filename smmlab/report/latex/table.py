@@ -46,12 +46,10 @@ def latex_table(table: Table, name: str) -> str:
     forms = {form: _columns(table, footnotes, form) for form in get_args(Form)}
     fitting = ((room, [forms[form]]) for room, form in _LAYOUTS if _fits(forms[form], room))
     room, groups = next(fitting, None) or (_PAGE, _groups(forms["under"], _key_count(table)))
-    parts = [
-        (group, widths, rows)
-        for group in groups
-        for widths in [_widths(group, room)]
-        for rows in _pages(group, widths)
-    ]
+    parts = []
+    for group in groups:
+        widths = _widths(group, room)
+        parts += [(group, widths, rows) for rows in _pages(group, widths)]
     floats = ["% Needs \\usepackage{graphicx}\n"]
     for number, (group, widths, rows) in enumerate(parts, 1):
         floats.append(
@@ -64,20 +62,24 @@ def latex_table(table: Table, name: str) -> str:
                 rows="\n".join(_lines(group, widths, rows, footnotes)),
             )
         )
-        floats += ["\\clearpage\n"] * (number % _MOST_WAITING == 0)
+        if number % _MOST_WAITING == 0:
+            floats.append("\\clearpage\n")
     return "".join(floats)
 
 
 def _caption(table: Table, name: str, part: int, parts: int) -> str:
     title = table.caption or name.replace("-", " ").capitalize()
-    title += f" (part {part} of {parts})" * (parts > 1)
+    if parts > 1:
+        title += f" (part {part} of {parts})"
     values = (entry.value for row in table.rows for entry in row)
     kinds = {each.is_range for each in values if isinstance(each, Estimate) and each.count > 1}
     held = "range" if all(kinds) else "95% confidence interval"
     brackets = (
         f"Each median has its {held} in brackets." if kinds and "95%" not in table.source else ""
     )
-    return f"{title}{'.' * (not title.endswith('?'))} {brackets} {table.source}"
+    if not title.endswith("?"):
+        title += "."
+    return f"{title} {brackets} {table.source}"
 
 
 def _columns(table: Table, footnotes: Footnotes, form: Form) -> list[_Column]:
@@ -151,7 +153,8 @@ def _lines(
     ]
     is_stacked = any(cell.line_count(width) > 1 for cell, width in cells)
     yield from (_RULE, line(0), _RULE)
-    yield from (line(at, r"\noalign{\vskip2pt}" * (is_stacked and at != rows[-1])) for at in rows)
+    for at in rows:
+        yield line(at, r"\noalign{\vskip2pt}" if is_stacked and at != rows[-1] else "")
     yield _RULE
     if notes := footnotes.explaining({mark for cell, _ in cells for mark in cell.marks}):
         width = sum(widths) + _GAP * (len(widths) - 1)

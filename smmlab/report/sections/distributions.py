@@ -49,6 +49,7 @@ def _plot(study: Study, place: Cell) -> Plot | None:
         for level in dots
     ]
     sampled = any(len(study.values(cell)) > _MOST_DOTS for cell in cells.values())
+    notes = [_PERCENTILES] if sampled else []
     return Plot(
         f"distribution {study.plan.experiment} {study.host}",
         ", ".join(filter(None, (study.title, cell_label(place)))),
@@ -58,7 +59,7 @@ def _plot(study: Study, place: Cell) -> Plot | None:
         series,
         legend=False,
         host=study.host,
-        notes=[*[_PERCENTILES] * sampled, *count_notes([study]), *wording.cautions(study)],
+        notes=[*notes, *count_notes([study]), *wording.cautions(study)],
     )
 
 
@@ -82,16 +83,20 @@ def _quartiles(study: Study) -> Iterator[Block]:
     compared = study.plan.factor(study.plan.baseline.factor)
     cells = [cell for cell in study.plan.cells if study.values(cell)]
     at = ["At"] if len(study.plan.factors) > 1 else []
-    rows = [
-        [
-            contender_entry(compared.name, cell[compared.name], compared.levels),
-            *(Entry(cell_label({n: v for n, v in cell.items() if n != compared.name})) for _ in at),
-            Entry(f"{len(values):,}", value=len(values), unit="1"),
-            *_five_ranks(values, study.metric),
-        ]
-        for cell in cells[:_MOST_CELLS]
-        for values in [list(study.values(cell).values())]
-    ]
+    rows = []
+    for cell in cells[:_MOST_CELLS]:
+        values = list(study.values(cell).values())
+        rows.append(
+            [
+                contender_entry(compared.name, cell[compared.name], compared.levels),
+                *(
+                    Entry(cell_label({n: v for n, v in cell.items() if n != compared.name}))
+                    for _ in at
+                ),
+                Entry(f"{len(values):,}", value=len(values), unit="1"),
+                *_five_ranks(values, study.metric),
+            ]
+        )
     ranks = ("Minimum", "First quartile", "Median", "Third quartile", "Maximum")
     yield Table(
         f"{study.metric.label}: {study.title}",

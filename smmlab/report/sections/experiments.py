@@ -100,7 +100,8 @@ def _scale(study: Study, relative: bool) -> Scale:
 
 
 def _name(panel: Panel, relative: bool) -> str:
-    return f"{panel.study.plan.experiment} {panel.study.host} {panel.label}" + " ratio" * relative
+    name = f"{panel.study.plan.experiment} {panel.study.host} {panel.label}"
+    return f"{name} ratio" if relative else name
 
 
 def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
@@ -143,7 +144,7 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
         reference=baseline if relative else None,
         legend=across is not None,
         joint=relative,
-        meaning=wording.UNPAIRED_POINTS * (relative and not study.plan.paired),
+        meaning=wording.UNPAIRED_POINTS if relative and not study.plan.paired else "",
         notes=[*count_notes([study]), *wording.cautions(study)],
     )
 

@@ -66,9 +66,10 @@ def _answers(answers: Sequence[HostAnswer]) -> Iterator[Block]:
     yield Answer(sentences[:_MOST_SENTENCES], first)
     costs = [answer.cost for answer in answers if answer.cost]
     has_intervals = any(cost.study.repetitions >= FEWEST_FOR_INTERVAL for cost in costs)
-    if caveats := [*[_INTERVALS] * has_intervals, *answer_caveats(answers)]:
+    intervals = [_INTERVALS] if has_intervals else []
+    if caveats := [*intervals, *answer_caveats(answers)]:
         yield Paragraph(" ".join(caveats), small=True)
-    rest = [Answer(sentences[_MOST_SENTENCES:], None)] * (len(sentences) > _MOST_SENTENCES)
+    rest = [Answer(sentences[_MOST_SENTENCES:], None)] if len(sentences) > _MOST_SENTENCES else []
     if rest := [*rest, *(Answer([], table) for table in others if table)]:
         yield Fold("The other hosts", rest)
 

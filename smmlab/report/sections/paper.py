@@ -217,6 +217,6 @@ def _plot(study: Study, place: Cell, published: dict[int, float]) -> Plot | None
         series,
         reference=(UNWALLED, look_of(UNWALLED)),
         joint=True,
-        meaning=wording.UNPAIRED_POINTS * (not study.plan.paired),
+        meaning=wording.UNPAIRED_POINTS if not study.plan.paired else "",
         host=study.host,
     )

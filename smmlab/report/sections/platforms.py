@@ -70,7 +70,7 @@ def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
         ]
         if ends := ends_of(point for each in series for point in each.points):
             yield Plot(
-                name=f"platforms {plan.experiment}" + " ratio" * relative,
+                name=f"platforms {plan.experiment}" + (" ratio" if relative else ""),
                 title=", ".join(filter(None, (plan.experiment, cell_label(place)))),
                 source=wording.source(studies),
                 axis=replace(
@@ -83,7 +83,7 @@ def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
                 series=series,
                 reference=baseline if relative else None,
                 joint=relative,
-                meaning=wording.UNPAIRED_POINTS * (relative and not paired),
+                meaning=wording.UNPAIRED_POINTS if relative and not paired else "",
                 notes=[*count_notes(studies), *(each.text for each in unlike_warnings(lineup))],
             )
 

@@ -100,10 +100,10 @@ def _card(stored: Stored[Scan], past: Sequence[Era]) -> Card:
     if rating is None or scan.facts is None:
         said = [Paragraph(f"It could not be scanned: {scan.error}", warning=True), *_history(past)]
         return Card(title, detail, "?", "no grade", "none", [], said, scan.mode)
+    scores = {label: rating.scores[key] for key, label in wording.SCORE_LABELS.items()}
     bars = [
         Bar(label, score, "good" if score > 80 else "fair" if score >= 50 else "bad")
-        for key, label in wording.SCORE_LABELS.items()
-        for score in [rating.scores[key]]
+        for label, score in scores.items()
     ]
     distrusted = rating.grade != rating.grade_trust_ignored
     caption = f"{rating.grade_trust_ignored} if trust is ignored" if distrusted else ""

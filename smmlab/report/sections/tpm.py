@@ -40,7 +40,7 @@ def _published(table: str, row: Level) -> list[float]:
 
 def _stated(operation: Level) -> Entry:
     times = [f"{1000 * each:g}" for each in _published("operations", operation)]
-    text = f"{' to '.join(times)} ms{' or more' * (len(times) == 1)}"
+    text = f"{times[0]} ms or more" if len(times) == 1 else f"{' to '.join(times)} ms"
     return Entry(text) if times else Entry("no figure", muted=True)
 
 

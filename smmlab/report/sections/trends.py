@@ -88,7 +88,7 @@ def _firmware_entries(charts: Sequence[Sequence[History]]) -> list[Entry]:
         for lines in charts
         for time, change in _firmware_changes(_shown_points(lines)).items()
     }
-    newest_first = sorted(seen, key=seen.__getitem__, reverse=True)
+    newest_first = sorted(seen, key=lambda each: seen[each], reverse=True)
     return [Entry(f"{day}, {host}: {change}", host=host) for day, host, change in newest_first]
 
 
@@ -138,10 +138,12 @@ def _plot(lines: Sequence[History]) -> Plot:
     quick = is_quick(plan)
     dates = [f"{time.astimezone(UTC):%m-%d}" for time in times]
     experiment = wording.experiment_label(one)
+    speed = "quick " if quick else ""
+    ratio = "ratio" if one.relative else ""
     return Plot(
-        f"trend {experiment} {one.host} {where}" + " quick" * quick + " ratio" * one.relative,
+        f"trend {experiment} {one.host} {where} {speed}{ratio}".rstrip(),
         ", ".join(filter(None, (f"{experiment} on {wording.host_label(one)}", where))),
-        f"From {len(times)} {'quick ' * quick}runs, {first} to {last}.",
+        f"From {len(times)} {speed}runs, {first} to {last}.",
         Axis("Night (UTC)", dates, list(range(len(times))), continuous=True),
         _scale(one, values),
         drawn,

@@ -150,7 +150,9 @@ def _said(pair: Pair, judged: Judgement) -> tuple[Text, Text]:
     if judged.basis == "one run each":  # no interval could include the noise between runs
         return _text(ratio), _text("one run each cannot tell", "dim")
     doubt = wording.doubt(judged.ratio)
-    said = doubt or judged.verdict + ", against the baseline too" * (judged.basis == "baseline")
+    said = doubt or judged.verdict
+    if not doubt and judged.basis == "baseline":
+        said += ", against the baseline too"
     return _text(f"{ratio} ({spread})"), _text(said, "dim" if doubt else "bold")
 
 

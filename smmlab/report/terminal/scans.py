@@ -33,7 +33,7 @@ def scan_details(scan: Scan) -> RenderableType:
     clients = _table("Client", "Result", "")
     for client in scan.clients:
         name = Text.assemble(client.name, (f" {client.version or ''}".rstrip(), "dim"))
-        name.append(" *" * (client.kind == "simulated"), "dim")
+        name.append(" *" if client.kind == "simulated" else "", "dim")
         clients.add_row(
             name, Text(client.result, _RESULT_STYLES[client.result]), Text(client.detail)
         )

@@ -77,7 +77,7 @@ def _where_to_look(regressions: Sequence[Regression]) -> Iterator[str]:
 
 
 def silence(found: Silence) -> str:
-    cells = f" for {found.cells}" * bool(found.cells)
+    cells = f" for {found.cells}" if found.cells else ""
     return f"{found.host} gave no valid samples{cells} in {found.run}: {found.reason}"
 
 
@@ -134,7 +134,5 @@ def _cell(found: Regression) -> str:
     said = [] if series.relative else [_own_change(found)]
     if found.ratio_change is not None:
         said.append(f"ratio to {baseline_label(series.plan)} {percent(series, found.ratio_change)}")
-    return (
-        f"{', '.join(filter(None, parts))}: {', '.join(said)}"
-        + " (provisional)" * found.provisional
-    )
+    line = f"{', '.join(filter(None, parts))}: {', '.join(said)}"
+    return f"{line} (provisional)" if found.provisional else line

@@ -144,14 +144,15 @@ def _costs(costs: Sequence[Cost]) -> str:
     if all(clause.startswith("takes ") for clause in clauses):
         clauses[1:] = [clause.removeprefix("takes ") for clause in clauses[1:]]
     omits = wording.omits_the_tpm(first.study, first.cell(first.subject))
-    return ", and ".join(clauses) + f", {WITHOUT_THE_TPM}" * omits
+    return ", and ".join(clauses) + (f", {WITHOUT_THE_TPM}" if omits else "")
 
 
 def _clause(cost: Cost, ratios: Sequence[Estimate], reference: str) -> str:
     """The ratios are of one kind."""
     doubt = wording.doubt(ratios[0])
     is_wall = reference == UNWALLED and cost.wall
-    remarks = ["the wall's cost" if is_wall else "the whole system's cost" * (reference == "nginx")]
+    whole = "the whole system's cost" if reference == "nginx" else ""
+    remarks = ["the wall's cost" if is_wall else whole]
     if doubt in _NO_ANSWER:
         said = f"{_NO_ANSWER[doubt]} {reference}"
     elif doubt:
@@ -170,7 +171,7 @@ def _difference(cost: Cost, ratios: Sequence[Estimate]) -> str:
     medians = sorted((ratio.median for ratio in ratios), key=lambda median: abs(median - 1))
     ends = dict.fromkeys(_amount(median, exact=is_count) for median in (medians[0], medians[-1]))
     is_rough = any(each.high - each.low > _ROUGH * each.median for each in ratios)
-    amount = "about " * is_rough + " to ".join(ends)
+    amount = ("about " if is_rough else "") + " to ".join(ends)
     if medians[0] >= 2:
         return f"{amount} times the {measure(cost)} of"
     less = "fewer" if is_count else "less"
@@ -224,8 +225,9 @@ def _protection(answer: HostAnswer, audit_name: str = "the audit") -> Iterator[s
     elif wrong:
         yield f"In {audit_name}, the search missed {key} where it must be, so it shows nothing."
     else:
-        parts = [f"{wording.listed(could_not)} could not"] * bool(could_not)
-        parts += [f"{wording.listed(could)} could"] * bool(could)
+        parts = [f"{wording.listed(could_not)} could not"] if could_not else []
+        if could:
+            parts.append(f"{wording.listed(could)} could")
         parts[0] += f" read {key}"
         yield f"In {audit_name}, {'; '.join(parts)}."
         if untried := [name for name, each in seen.items() if not each.searched]:
@@ -237,4 +239,4 @@ def _hosts(answers: Sequence[HostAnswer]) -> str:
         return wording.listed([answer.label for answer in answers])
     kinds = Counter(answer.kind for answer in answers if answer.kind != "hardware")
     said = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-    return counted(len(answers), "host") + f" ({said})" * bool(said)
+    return counted(len(answers), "host") + (f" ({said})" if said else "")

@@ -50,7 +50,7 @@ def _figure(cost: Cost, figure: NightFigure) -> str:
     if _says_nothing(figure):
         return f"too noisy against {figure.reference}"
     ratio = wording.factor(value.median, min(3, wording.decimals_of(value))) + wording.TIMES
-    of = f"the {measure(cost)} of " * cost.is_rate
+    of = f"the {measure(cost)} of " if cost.is_rate else ""
     return f"{ratio} {of}{figure.reference}"
 
 

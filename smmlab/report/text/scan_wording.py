@@ -52,4 +52,4 @@ def comparison(found: Sequence[Difference]) -> str:
 
 def _some(aspects: Sequence[str]) -> str:
     more = len(aspects) - 6
-    return ", ".join(aspects[:6]) + f" and {more} more" * (more > 0)
+    return ", ".join(aspects[:6]) + (f" and {more} more" if more > 0 else "")

@@ -23,7 +23,9 @@ def result_sentence(panel: Panel) -> str | None:
     if value is None:
         return None
     where, baseline = cell_label({**first, **panel.fixed}), baseline_label(study.plan)
-    text = f"At {where}, " * bool(where) + f"{panel.row_label(subject)} {_result(study, value)}"
+    text = f"{panel.row_label(subject)} {_result(study, value)}"
+    if where:
+        text = f"At {where}, {text}"
     near, far = (study.ratio(panel.cell(subject, column)) for column in (first, last))
     if near and subject != panel.baseline:
         text += f": {_comparison(study, near, baseline)}"
@@ -36,14 +38,15 @@ def wall_sentence(panel: Panel) -> str | None:
     study, first = panel.study, panel.columns[0]
     walls = [
         f"{mode}, {_comparison(study, ratio, UNWALLED)}"
-        + f", {WITHOUT_THE_TPM}" * wording.omits_the_tpm(study, panel.cell(mode, first))
+        + (f", {WITHOUT_THE_TPM}" if wording.omits_the_tpm(study, panel.cell(mode, first)) else "")
         for mode in walled_modes()
         if shares_signer(study, mode) and (ratio := study.ratio(panel.cell(mode, first), UNWALLED))
     ]
     if not walls or panel.baseline == UNWALLED:
         return None
     where = cell_label({**first, **panel.fixed})
-    return f"With the same signer behind a wall{f', at {where}' * bool(where)}: {'; '.join(walls)}."
+    at = f", at {where}" if where else ""
+    return f"With the same signer behind a wall{at}: {'; '.join(walls)}."
 
 
 def study_caveats(study: Study) -> Iterator[str]:
@@ -104,7 +107,7 @@ def next_run(study: Study, *, alone: bool = True) -> str:
     if study.run.foreign or plan.tool == NO_TOOL:
         return "Measure more repetitions where these came from, then run `smmlab import` again."
     if plan.experiment == USUAL_EXPERIMENT and not plan.counted:
-        limit = f" --limit {shlex.quote(study.host)}" * alone
+        limit = f" --limit {shlex.quote(study.host)}" if alone else ""
         if study.kind == "emulated":
             return f"For exact counts, run `smmlab run {COUNTED_EXPERIMENT}{limit}`."
         if plan.quick:

@@ -163,9 +163,8 @@ def listed(items: Sequence[str], last: str = "and") -> str:
 
 
 def run_name(study: Study) -> str:
-    return (
-        "imported " * bool(study.run.imported) + "quick " * study.plan.quick + f"run {study.run.id}"
-    )
+    name = f"quick run {study.run.id}" if study.plan.quick else f"run {study.run.id}"
+    return f"imported {name}" if study.run.imported else name
 
 
 def source(studies: Sequence[Study]) -> str:
@@ -186,10 +185,11 @@ def vm_caveats(studies: Sequence[Study]) -> list[str]:
     left_out = []
     if any(study.plan.main_metric == INSTRUCTIONS for study in counts):
         modes = {cell.get("mode") for study in counts for cell in study.plan.cells}
-        left_out.append("the kernel" + ", which process uses more" * ("process" in modes))
+        left_out.append("the kernel" + (", which process uses more" if "process" in modes else ""))
     if any(omits_the_tpm(study, cell) for study in counts for cell in study.plan.cells):
         left_out.append("the TPM's own work")
-    return [*caveats, _COUNT_CAVEAT + f" It leaves out {', and '.join(left_out)}." * bool(left_out)]
+    omissions = f" It leaves out {', and '.join(left_out)}." if left_out else ""
+    return [*caveats, _COUNT_CAVEAT + omissions]
 
 
 def omits_the_tpm(study: Study, cell: Cell) -> bool:

@@ -24,8 +24,9 @@ def check_health(shell: Shell, sysfs: str = "/sys") -> str:
     """Returns what it found, or raises with every fault."""
     free = int(shell.run(["df", "-m", "--output=avail", "/var"]).check().stdout.split()[-1])
     reading, busiest = Sensors(shell, sysfs).read(), _busiest_core(shell)
-    faults = [f"only {free} MiB are free in /var"] * (free < _LEAST_FREE_MIB)
-    faults += ["it runs on its battery"] * (reading.on_mains is False)
+    faults = [f"only {free} MiB are free in /var"] if free < _LEAST_FREE_MIB else []
+    if reading.on_mains is False:
+        faults.append("it runs on its battery")
     if shell.run(["test", "-w", "/var"]).status != 0:
         faults.append("/var is read-only, as after a disk error")
     if faults:

@@ -154,9 +154,12 @@ class HostStages:
                 causes.append("Not reached, as a step that all hosts share failed")
             causes += [faults[host]] if faults and host in faults else []
             more = (details or {}).get(host, "")
-            detail = "\n".join([*causes, more * (more not in "".join(causes))]).strip()
+            if more in "".join(causes):
+                more = ""
+            detail = "\n".join([*causes, more]).strip()
             self.logbook.note(stage, "failed" if causes else "passed", detail, host)
-            passed += [] if causes else [host]
+            if not causes:
+                passed.append(host)
         return passed
 
     @property
