@@ -9,7 +9,7 @@ from smmlab.report.analysis.protection import Exposure, exposure, vantages
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Length, Table
 from smmlab.report.entries import contender_entry, entry_of_ratio, value_entry
-from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.palette import style_of
 from smmlab.report.text import wording
 from smmlab.report.text.answer_wording import measure, reader, where
 from smmlab.results.audits import Audit
@@ -75,7 +75,7 @@ def _column(cost: Cost, modes: Sequence[Level], longest: float) -> list[Entry]:
         if ratio is None:
             return shown
         median, low, high = (end / longest for end in (ratio.median, ratio.low, ratio.high))
-        colour, partial = look_of(mode, modes).colour, wording.omits_the_tpm(study, cell)
+        colour, partial = style_of(mode, modes).colour, wording.omits_the_tpm(study, cell)
         remark = f"+ TPM {_remark(ratio)}".strip() if partial else _remark(ratio).strip()
         if mode == cost.baseline:
             remark = ""

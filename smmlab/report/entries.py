@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from smmlab.report.analysis.host_comparison import Lineup
+from smmlab.report.analysis.host_comparison import HostComparison
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Entry, Paragraph
-from smmlab.report.figures.palette import look_of, mode_of
+from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.records import Cell, Level
@@ -17,17 +17,20 @@ WITHOUT_THE_TPM = "plus the TPM's own work"
 
 
 def contender_entry(factor: str, level: Level, among: Sequence[Level]) -> Entry:
-    colour = look_of(level, among).colour
+    colour = style_of(level, among).colour
     return Entry(plain_level(factor, level), colour=colour, mode=mode_of(factor, level))
 
 
-def host_entry(lineup: Lineup, study: Study) -> Entry:
-    notes = (study.platform, cell_label(lineup.peculiar(study)))
+def host_entry(comparison: HostComparison, study: Study) -> Entry:
+    notes = (study.platform, cell_label(comparison.differing_levels(study)))
     return Entry(study.host_label, list(filter(None, notes)), host=study.host)
 
 
-def unlike_warnings(lineup: Lineup) -> list[Paragraph]:
-    held = [(study.host_label, cell_label(lineup.peculiar(study))) for study in lineup.studies]
+def unlike_warnings(comparison: HostComparison) -> list[Paragraph]:
+    held = [
+        (study.host_label, cell_label(comparison.differing_levels(study)))
+        for study in comparison.studies
+    ]
     said = "; ".join(f"{host} with {levels}" for host, levels in held if levels)
     if not said:
         return []

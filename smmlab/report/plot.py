@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from smmlab.report.analysis.statistics import Estimate
-from smmlab.report.figures.palette import Look
+from smmlab.report.figures.palette import SeriesStyle
 from smmlab.report.text.wording import heading, lower_first
 from smmlab.results.labels import plain_level
 from smmlab.results.machine_kind import MachineKind, with_kind
@@ -89,7 +89,7 @@ class Series:
     """`points` and `dots` have an item for each tick. Dots are single samples."""
 
     label: str
-    look: Look
+    look: SeriesStyle
     points: Sequence[Estimate | None]
     dots: Sequence[Sequence[float]] = ()
     mode: str | None = None
@@ -116,7 +116,7 @@ class Plot:
     axis: Axis
     scale: Scale
     series: Sequence[Series]
-    reference: tuple[str, Look] | None = None  # what the line at 1 stands for
+    reference: tuple[str, SeriesStyle] | None = None  # what the line at 1 stands for
     legend: bool = True
     host: str | None = None
     dense: bool = False  # it has too many ticks for large markers

@@ -15,7 +15,7 @@ from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.figures import files as figure_files
 from smmlab.report.figures.captions import caption
 from smmlab.report.figures.draw import draw, laid_out
-from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.palette import style_of
 from smmlab.report.figures.settings import FigureFormat
 from smmlab.report.figures.style import read_style, styled
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
@@ -30,7 +30,7 @@ TYPED = r"$\frac{a$ \input{absent} 100% x_1^"
 def chart(axis, label="Requests a second", unit="1/s", size=100, host="vm1 (emulated)", **more):
     """Of all seven modes."""
     series = [
-        Series(mode, look_of(mode), [Estimate(v, v * 0.98, v * 1.03, 6) for v in values])
+        Series(mode, style_of(mode), [Estimate(v, v * 0.98, v * 1.03, 6) for v in values])
         for rank, mode in enumerate(all_modes(), 1)
         for values in [[size * rank**2 / (1 + at) for at in range(len(axis.ticks))]]
     ]
@@ -41,7 +41,7 @@ def chart(axis, label="Requests a second", unit="1/s", size=100, host="vm1 (emul
 SIZES = Axis.of_levels("size", [1 << power for power in range(0, 23, 2)])
 HOSTS = Axis.of_names("Host", ["x200", "penryn-in-the-basement (emulated)", "modern (virtual)"])
 CHARTS = {
-    "sizes": chart(SIZES, reference=("nginx", look_of("nginx")), size=0.1),
+    "sizes": chart(SIZES, reference=("nginx", style_of("nginx")), size=0.1),
     "hosts": chart(HOSTS, "Instructions for a handshake", "1", 3e6, host="x200"),
     "modes": chart(Axis.of_names("Mode", [*all_modes()]), "Time", "s", 1e-7, legend=False),
     "long": chart(Axis.of_names("Cipher " * 30, [CIPHER, "W" * 300]), "A long label " * 20),
@@ -185,6 +185,6 @@ def test_every_figure_of_counts_says_that_the_tpm_is_not_counted(lab, monkeypatc
 
 @pytest.mark.parametrize("ends", [(1e-300, 1e304), (5e-324, 1), (0, 1e304), (0, 0), (-5, -3)])
 def test_the_wildest_interval_is_drawn(ends):
-    series = Series("smm", look_of("smm"), [Estimate(ends[1], *ends, 6)] * 3)
+    series = Series("smm", style_of("smm"), [Estimate(ends[1], *ends, 6)] * 3)
     plot = replace(CHARTS["hosts"], scale=Scale.fitting("Ratio", "", ends), series=[series])
     assert measured(draw(plot, FigureFormat())["pdf"]) == (pytest.approx(3.3), {8.7})

@@ -14,7 +14,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.modes import all_modes
 from smmlab.report.blocks import Entry, Table
 from smmlab.report.figures import files as figure_files
-from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.palette import style_of
 from smmlab.report.table_files import table_files
 from smmlab.report.write_report import build_report
 from tests.labs import DrivenLab
@@ -111,7 +111,7 @@ def test_only_changed_or_damaged_charts_are_drawn_again(lab, monkeypatch):
 
 @pytest.mark.parametrize("kind", COLOUR_BLINDNESS)
 def test_the_modes_differ_for_colour_blind_readers(kind):
-    looks = [look_of(mode) for mode in all_modes()]
+    looks = [style_of(mode) for mode in all_modes()]
     linear = np.array([to_rgb(look.colour) for look in looks]) ** 2.2
     seen = np.clip(linear @ np.array(COLOUR_BLINDNESS[kind]).T, 0, 1) ** (1 / 2.2)
     distances = np.linalg.norm(seen[:, None] - seen, axis=2)[np.triu_indices(len(looks), 1)]

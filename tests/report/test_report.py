@@ -7,7 +7,7 @@ from smmlab.core.modes import all_modes
 from smmlab.report.analysis import select_studies
 from smmlab.report.analysis.gaps import gaps
 from smmlab.report.analysis.select_studies import latest_studies
-from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.palette import style_of
 from smmlab.report.terminal.run_table import summary_table
 from smmlab.report.write_report import build_report
 from tests.report.made_up import MARKUP, drifting, words
@@ -55,7 +55,7 @@ def test_an_empty_run_gives_its_commonest_reason(lab):
 
 
 def test_each_mode_has_its_own_colour():
-    assert len({look_of(mode).colour for mode in all_modes()}) == len(all_modes())
+    assert len({style_of(mode).colour for mode in all_modes()}) == len(all_modes())
 
 
 def test_the_terminal_table_fits_and_marks_doubt(mixed):

@@ -21,7 +21,7 @@ from smmlab.results.raw_output import tidy_raw_output
 from smmlab.results.store import RunFolder
 from smmlab.workflows.doctor import results as doctor
 from smmlab.workflows.nightly.cycle import run_night
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import Settings
 from smmlab.workflows.nightly.stages import HostStages
 from tests.experiment.importer.labs import CommandLab, new_command_lab
@@ -306,7 +306,7 @@ def test_a_night_finds_the_regression_tells_of_damage_once_and_prunes_none_of_it
     archive.write_text("cut")
     settings = Settings(prune_after="1d")
     with collected_damage():
-        first, second = (run_night(Logbook(lab, None), settings, None, 0) for _ in range(2))
+        first, second = (run_night(NightRecord(lab, None), settings, None, 0) for _ in range(2))
     (failure,) = first.night.failures
     for name in (f"{NIGHT}/night.json", f"{RUN}/samples.jsonl", "raw.zip"):
         assert name in failure.detail

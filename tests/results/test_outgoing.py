@@ -24,7 +24,7 @@ from smmlab.results.outgoing.withheld import stand_in
 from smmlab.results.scans import ClientResult, Scan
 from smmlab.results.store import RunFolder
 from smmlab.workflows.nightly.finish import end_night
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import load_settings
 from tests.experiment.importer.labs import new_command_lab
 from tests.report.history.made_up import add_night, plan_of, slow, steady
@@ -83,18 +83,18 @@ def end_a_night(lab, outputs):
     with web_server() as web, mail_server(lab.root) as mail:
         to = f"{{to: a@lab.test, server: 127.0.0.1, port: {mail.port}}}"
         (lab.root / "nightly.yml").write_text(f"webhook: {web.address}\nmail: {to}")
-        logbook = Logbook(lab, None)
-        logbook.note("converge", "failed", f"Flash and boot: {QUOTING}", "vm2")
-        logbook.note("converge", "passed", f"power_on_command is '{ALL}'", "vm1")
-        with logbook.stage("start"):
+        record = NightRecord(lab, None)
+        record.note("converge", "failed", f"Flash and boot: {QUOTING}", "vm2")
+        record.note("converge", "passed", f"power_on_command is '{ALL}'", "vm1")
+        with record.stage("start"):
             raise RuntimeError(ALL)
-        news = end_night(logbook, load_settings(lab)[0], review(lab), measured=True)
+        summary = end_night(record, load_settings(lab)[0], review(lab), measured=True)
     outputs["webhook"] = web.requests[0][2].decode()
     outputs["mail"] = mail.messages[0].get_content()
-    outputs["terminal"] = news.text(news.review.alarms)
+    outputs["terminal"] = summary.text(summary.review.alarms)
     for name in ("summary.md", "junit.xml"):
         outputs[name] = (lab.results / "nightly" / name).read_text()
-    return (lab.results / news.night.id / "night.json").read_text()
+    return (lab.results / summary.night.id / "night.json").read_text()
 
 
 def test_no_secret_is_in_any_output(tmp_path, monkeypatch):

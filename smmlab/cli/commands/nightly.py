@@ -11,7 +11,7 @@ from smmlab.core.inventory_faults import require_lab
 from smmlab.core.places import Lab
 from smmlab.results.schedule import store_schedule
 from smmlab.workflows.nightly import checkout, start
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import FILE_NAME, Settings, load_settings
 from smmlab.workflows.nightly.timer import install_timer, uninstall_timer
 
@@ -53,7 +53,7 @@ def command(
         settings, secret_variables = load_settings(lab)
     except UsageError as error:
         if not (install or test_notify):
-            start.end_at_the_start(lab, Settings(), error)
+            start.report_failed_start(lab, Settings(), error)
         raise
     if budget == 0:
         raise click.UsageError("--budget must be more than 0")
@@ -74,9 +74,11 @@ def command(
     elif test_notify:
         _test_notifications(lab, settings)
     elif settings.ref and checkout.COMMIT_VARIABLE not in os.environ:
-        sys.exit(start.from_ref(lab, settings, settings.ref, [*arguments, *["-v"] * verbose]))
+        sys.exit(
+            start.run_night_from_ref(lab, settings, settings.ref, [*arguments, *["-v"] * verbose])
+        )
     else:
-        start.be_unattended(secret_variables)
+        start.detach_from_terminal(secret_variables)
         sys.exit(_run(lab, settings, limit, verbose))
 
 
@@ -85,17 +87,17 @@ def _run(lab: Lab, settings: Settings, limit: str | None, verbose: int) -> int:
 
     os.chdir(lab.root)
     experiments = checkout.committed_experiments(lab, settings.experiments)
-    logbook = Logbook(lab, os.environ.get(checkout.COMMIT_VARIABLE))
+    record = NightRecord(lab, os.environ.get(checkout.COMMIT_VARIABLE))
     try:
-        news = run_night(
-            logbook, settings.model_copy(update={"experiments": experiments}), limit, verbose
+        summary = run_night(
+            record, settings.model_copy(update={"experiments": experiments}), limit, verbose
         )
     except KeyboardInterrupt:
-        click.echo(f"Interrupted. See {lab.results / logbook.night.id}", err=True)
+        click.echo(f"Interrupted. See {lab.results / record.night.id}", err=True)
         return INTERRUPTED
-    text = news.text(news.review.alarms if news.review else ())
-    click.echo(f"\n{text}", err=not news.is_well)
-    return 0 if news.is_well else 1
+    text = summary.text(summary.review.alarms if summary.review else ())
+    click.echo(f"\n{text}", err=not summary.passed)
+    return 0 if summary.passed else 1
 
 
 def _test_notifications(lab: Lab, settings: Settings) -> None:

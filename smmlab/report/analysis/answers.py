@@ -30,7 +30,7 @@ def host_answers(results: Selection) -> list[HostAnswer]:
     """The lab's own hosts come first, and of those the ones that are closest to hardware."""
     answers = [_with_cost(results, cost) for cost in costs(results.studies)]
     measured = {answer.host for answer in answers}
-    for stored in standing(results, Audit):
+    for stored in current_inspections(results, Audit):
         audit = stored.found
         if audit.findings and audit.host not in measured:
             answers.append(HostAnswer(audit.host, audit.title, audit.kind, None, stored))
@@ -40,7 +40,7 @@ def host_answers(results: Selection) -> list[HostAnswer]:
     )
 
 
-def standing(results: Selection, kind: type[Kind]) -> list[Stored[Kind]]:
+def current_inspections(results: Selection, kind: type[Kind]) -> list[Stored[Kind]]:
     """Each host's latest, unless the host is known to have another build."""
     newest = latest(results.inspections(kind))
     return [each for each in newest if not results.builds.is_superseded(each)]

@@ -9,8 +9,8 @@ from smmlab.report.analysis.host_comparison import (
     BROWSERS_GROUP,
     COUNTED_EXPERIMENT,
     USUAL_EXPERIMENT,
-    Lineup,
-    lineups,
+    HostComparison,
+    host_comparisons,
 )
 from smmlab.report.analysis.statistics import FEWEST_FOR_INTERVAL, Estimate, has_ratio
 from smmlab.report.analysis.study import UNWALLED, Study
@@ -85,10 +85,10 @@ def shares_signer(study: Study, mode: str) -> bool:
 def costs(studies: Sequence[Study]) -> list[Cost]:
     """One for each host, or several where runs of one experiment are shown side by side."""
     candidates = [
-        _cost(lineup, study)
-        for lineup in lineups(studies)
-        if lineup.compared == "mode"
-        for study in lineup.studies
+        _cost(comparison, study)
+        for comparison in host_comparisons(studies)
+        if comparison.compared == "mode"
+        for study in comparison.studies
         if len(study.plan.factor("mode").levels) > 1
     ]
     best: dict[str, Cost] = {}
@@ -101,10 +101,10 @@ def costs(studies: Sequence[Study]) -> list[Cost]:
     ]
 
 
-def _cost(lineup: Lineup, study: Study) -> Cost:
+def _cost(comparison: HostComparison, study: Study) -> Cost:
     """At the place that its peers share, unless it lacks that or has the browsers' group."""
-    alone = Lineup([study])
-    shared, own = Cost(study, lineup.nearest), Cost(study, alone.nearest)
+    alone = HostComparison([study])
+    shared, own = Cost(study, comparison.headline_place), Cost(study, alone.headline_place)
     is_shared = shared.place in alone.places and _is_as_browsers(shared) >= _is_as_browsers(own)
     return shared if is_shared else own
 

@@ -14,7 +14,7 @@ BROWSERS_GROUP = "X25519"
 
 
 @dataclass(frozen=True)
-class Lineup:
+class HostComparison:
     """They share an experiment, its factors' names, a baseline and a main metric."""
 
     studies: Sequence[Study]
@@ -38,7 +38,7 @@ class Lineup:
         return [dict(key) for key in self._hosts_at]
 
     @cached_property
-    def nearest(self) -> Cell:
+    def headline_place(self) -> Cell:
         """The place that most hosts share, with the smallest size: where a key costs most.
 
         Its group is the one that browsers use, if that was measured.
@@ -47,7 +47,7 @@ class Lineup:
         shared = [dict(key) for key, count in self._hosts_at.items() if count == most]
         return min(shared, key=lambda place: (place.get("group") != BROWSERS_GROUP, _size(place)))
 
-    def peculiar(self, study: Study) -> Cell:
+    def differing_levels(self, study: Study) -> Cell:
         """What it held at a level that not all the others did."""
         held = [each.plan.fixed for each in self.studies]
         return {n: v for n, v in study.plan.fixed.items() if any(o.get(n, v) != v for o in held)}
@@ -70,7 +70,7 @@ def _size(place: Cell) -> int:
     return size if isinstance(size, int) else 0
 
 
-def lineups(studies: Sequence[Study]) -> list[Lineup]:
+def host_comparisons(studies: Sequence[Study]) -> list[HostComparison]:
     groups: dict[object, list[Study]] = {}
     for study in studies:
         plan = study.plan
@@ -78,4 +78,4 @@ def lineups(studies: Sequence[Study]) -> list[Lineup]:
             names = frozenset(factor.name for factor in plan.factors)
             key = (plan.experiment, names, plan.baseline, plan.main_metric, study.metric.unit)
             groups.setdefault(key, []).append(study)
-    return [Lineup(group) for group in groups.values()]
+    return [HostComparison(group) for group in groups.values()]

@@ -14,7 +14,7 @@ class Difference(NamedTuple):
     within_one_program: bool  # so only the key's place can explain it
 
 
-class Era(NamedTuple):
+class GradePeriod(NamedTuple):
     """A grade, and the first of a row of scans that gave it."""
 
     grade: Grade
@@ -31,13 +31,13 @@ def current(history: Sequence[Stored[Scan]]) -> list[Stored[Scan]]:
     ]
 
 
-def eras(history: Sequence[Stored[Scan]], subject: str) -> list[Era]:
+def grade_periods(history: Sequence[Stored[Scan]], subject: str) -> list[GradePeriod]:
     own = (each for each in history if each.found.subject == subject)
-    graded = [Era(each.found.rating.grade, each) for each in own if each.found.rating]
-    return [next(row) for _, row in groupby(graded, key=lambda era: era.grade)]
+    graded = [GradePeriod(each.found.rating.grade, each) for each in own if each.found.rating]
+    return [next(row) for _, row in groupby(graded, key=lambda period: period.grade)]
 
 
-def has_fallen(past: Sequence[Era]) -> bool:
+def has_fallen(past: Sequence[GradePeriod]) -> bool:
     return len(past) > 1 and is_worse(past[-1].grade, past[-2].grade)
 
 

@@ -12,7 +12,7 @@ from smmlab.core.places import Lab
 from smmlab.report.analysis.readings import Readings, read_by_host
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import Study
-from smmlab.report.analysis.summary_cache import drop_others, keep, read_kept
+from smmlab.report.analysis.summary_cache import drop_other_cached, read_cached, write_cached
 from smmlab.results.damage import collected_damage, report_damage
 from smmlab.results.labels import cell_label
 from smmlab.results.outgoing import outgoing_run
@@ -59,7 +59,7 @@ def summary_of(lab: Lab, folder: RunFolder) -> Summary:
     stamp = folder.stamp()
     run = folder.read_run()
     name = f"{_FOLDER}/{folder.path.name}"
-    if content := read_kept(lab, name, stamp):
+    if content := read_cached(lab, name, stamp):
         return Summary(run, _HOSTS.validate_json(content))
     with collected_damage() as damage:
         readings = read_by_host(folder, run)
@@ -67,12 +67,12 @@ def summary_of(lab: Lab, folder: RunFolder) -> Summary:
     hosts = {host: _summarised(run, host, readings[host]) for host in run.hosts}
     # A damaged run is read each time, so that it is named each time.
     if not damage:
-        keep(lab, name, _HOSTS.dump_json(hosts), stamp)
+        write_cached(lab, name, _HOSTS.dump_json(hosts), stamp)
     return Summary(run, hosts)
 
 
 def drop_other_summaries(lab: Lab, folders: Sequence[RunFolder]) -> None:
-    drop_others(lab, _FOLDER, {folder.path.name for folder in folders})
+    drop_other_cached(lab, _FOLDER, {folder.path.name for folder in folders})
 
 
 def _summarised(run: Run, host: str, readings: Readings) -> HostSummary:

@@ -1,4 +1,4 @@
-"""Answers that are kept under results/.summaries/, and can always be worked out again."""
+"""A cache under results/.summaries/, of answers that can always be worked out again."""
 
 import hashlib
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from smmlab.core.places import Lab
 _PACKAGE = Path(__file__).parents[2]
 
 
-def read_kept(lab: Lab, name: str, source: str = "") -> bytes | None:
+def read_cached(lab: Lab, name: str, source: str = "") -> bytes | None:
     """None unless it is whole, and this code made it from the same `source`."""
     with suppress(OSError):
         seal, _, content = (_folder(lab) / name).read_bytes().partition(b"\n")
@@ -21,14 +21,14 @@ def read_kept(lab: Lab, name: str, source: str = "") -> bytes | None:
     return None
 
 
-def keep(lab: Lab, name: str, content: bytes, source: str = "") -> None:
+def write_cached(lab: Lab, name: str, content: bytes, source: str = "") -> None:
     """A read-only or full disk only costs time."""
     with suppress(OSError):
         sealed = _seal(source, content) + b"\n" + content
         write_atomically(_folder(lab) / name, sealed, durably=False)
 
 
-def drop_others(lab: Lab, folder: str, names: Collection[str]) -> None:
+def drop_other_cached(lab: Lab, folder: str, names: Collection[str]) -> None:
     with suppress(OSError):
         for path in (_folder(lab) / folder).glob("[!.]*"):
             if path.name not in names:

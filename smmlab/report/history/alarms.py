@@ -10,7 +10,7 @@ from statistics import median_low
 
 from smmlab.core.places import Lab
 from smmlab.report.history.fit_cache import fit_all
-from smmlab.report.history.load import Silence, read_history
+from smmlab.report.history.load import SilentHost, read_history
 from smmlab.report.history.regressions import Regression, find_regressions
 from smmlab.report.history.series import Series
 from smmlab.results.nights import Acceptance, Mark, Night, read_acceptances, read_nights
@@ -61,7 +61,7 @@ class Review:
     series: Sequence[Series]
     alarms: Sequence[Alarm]  # confirmed ones first
     accepted: Sequence[Alarm]
-    silences: Sequence[Silence]
+    silences: Sequence[SilentHost]
     nights: Sequence[Night]  # oldest first
     misdated: Sequence[str] = ()
     no_night_since: datetime | None = None

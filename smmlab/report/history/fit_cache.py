@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pydantic import ConfigDict, TypeAdapter
 
 from smmlab.core.places import Lab
-from smmlab.report.analysis.summary_cache import keep, read_kept
+from smmlab.report.analysis.summary_cache import read_cached, write_cached
 from smmlab.report.history.series import Series
 from smmlab.report.history.steps import Fit
 
@@ -20,14 +20,14 @@ _WITHOUT_REFERENCES = 2  # marshal's last version in which equal values give equ
 
 
 def fit_all(lab: Lab, all_series: Sequence[Series]) -> None:
-    known = _FITS.validate_json(read_kept(lab, _NAME) or b"{}")
+    known = _FITS.validate_json(read_cached(lab, _NAME) or b"{}")
     found = {}
     for series in all_series:
         digest = _digest(series)
         found[digest] = known.get(digest) or _searched(series)
         series.is_steady, series.known_fit = found[digest]
     if found != known:
-        keep(lab, _NAME, _FITS.dump_json(found))
+        write_cached(lab, _NAME, _FITS.dump_json(found))
 
 
 def _searched(series: Series) -> tuple[bool, Fit | None]:

@@ -22,7 +22,7 @@ _Subject = tuple[str, str, bool]
 
 
 @dataclass(frozen=True)
-class Silence:
+class SilentHost:
     """A host that gave no valid sample in the latest night, or run of an experiment."""
 
     host: str
@@ -34,7 +34,7 @@ class Silence:
 @dataclass(frozen=True)
 class History:
     series: list[Series]
-    silences: list[Silence]
+    silences: list[SilentHost]
     misdated: list[str]  # runs that are left out, as they are dated in the future
     no_night_since: datetime | None  # if the lab runs nightly, and has stopped
 
@@ -161,32 +161,32 @@ def _series_of(
     return alive
 
 
-def _without_samples(summaries: Sequence[Summary], *, nights_count: bool) -> list[Silence]:
+def _without_samples(summaries: Sequence[Summary], *, nights_count: bool) -> list[SilentHost]:
     """In the last night, and in the latest run of each experiment that was made since."""
     runs = [each.stored for each in summaries]
     last = next((run.night for run in reversed(runs) if run.night), None)
     start = next((at for at, run in enumerate(runs) if run.night == last), 0)
-    found: dict[tuple[str, str, bool], Silence | None] = {}
+    found: dict[tuple[str, str, bool], SilentHost | None] = {}
     for summary in summaries[start:]:
         run = summary.stored
         if nights_count or not run.night:
             for host, own in summary.hosts.items():
-                silence = own.silence and Silence(host, run.id, *own.silence)
+                silence = own.silence and SilentHost(host, run.id, *own.silence)
                 found[host, run.plan.experiment, bool(run.night)] = silence
     return list(filter(None, found.values()))
 
 
 def _unread(
     lab: Lab, nights: Sequence[Night], stored: Sequence[tuple[RunFolder, Run]]
-) -> Iterator[Silence]:
+) -> Iterator[SilentHost]:
     """A night whose results are lost must not pass for one that found nothing wrong."""
     read = {run.id for _, run in stored}
     for name in (name for night in nights for name in night.runs):
         if name not in read and RunFolder(lab.results / name).is_measured:
-            yield Silence("the lab", name, "its run.json cannot be read")
+            yield SilentHost("the lab", name, "its run.json cannot be read")
 
 
-def _never_measured(nights: Sequence[Night]) -> Iterator[Silence]:
+def _never_measured(nights: Sequence[Night]) -> Iterator[SilentHost]:
     for night in nights:
         for each in night.failures:
             if each.stage in ("start", "converge", "health") or (each.stage, each.host) == (
@@ -194,7 +194,7 @@ def _never_measured(nights: Sequence[Night]) -> Iterator[Silence]:
                 None,
             ):
                 cause = outgoing_verdict(each).detail.partition("\n")[0]
-                yield Silence(each.host or "the lab", night.id, cause)
+                yield SilentHost(each.host or "the lab", night.id, cause)
 
 
 # A cell, its own series and its ratio's.

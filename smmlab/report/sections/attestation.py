@@ -26,7 +26,7 @@ def blocks(results: Selection) -> Iterator[Block]:
         run, found = stored
         mismatch = results.builds.mismatch(stored)
         when = f"{found.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC, run {run}"
-        outcome = found.outcome
+        outcome: str = found.outcome
         if mismatch and found.build_id:
             outcome += f" for build {found.build_id}"
         body = with_mismatch("attestation", found.title, mismatch, list(_body(run, found)))

@@ -5,7 +5,7 @@ from datetime import UTC
 
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import About, Block, Bullets, Entry, Facts, Heading, Paragraph, Table
-from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.palette import style_of
 from smmlab.report.text.build_wording import with_mismatch
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import latest
@@ -43,7 +43,7 @@ def _body(run: str, audit: Audit) -> Iterator[Block]:
     if not audit.problems:
         yield Paragraph("Every search gave what its mode predicts.")
     rows = [
-        [Entry(mode, colour=look_of(mode).colour, mode=mode), *map(_cell, row)]
+        [Entry(mode, colour=style_of(mode).colour, mode=mode), *map(_cell, row)]
         for mode, row in audit.matrix.items()
     ]
     source = f"From run {run} on {audit.title}."

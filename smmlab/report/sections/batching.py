@@ -9,7 +9,7 @@ from smmlab.report.analysis.statistics import Estimate, estimate
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Charts, Entry, Heading, Paragraph, Table
 from smmlab.report.entries import estimate_entry, value_entry
-from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.palette import style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
@@ -107,7 +107,7 @@ def _plot(sweep: _Sweep, against: str, seconds: Callable[[Cell], Estimate]) -> P
         if cells := sorted((c for c in sweep.cells if c["batch"] == limit), key=sweep.clients):
             points = [study.value(cell, _RATE) for cell in cells]
             places = [math.log2(1000 * seconds(cell).median) for cell in cells]
-            series.append(Series(f"limit {limit}", look_of(limit, limits), points, places=places))
+            series.append(Series(f"limit {limit}", style_of(limit, limits), points, places=places))
     places = [place for each in series for place in each.places]
     powers = range(math.floor(min(places)), math.ceil(max(places)) + 1)
     ticks = [f"{2.0**power:g}" for power in powers]

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from smmlab.report.analysis.host_comparison import lineups
+from smmlab.report.analysis.host_comparison import host_comparisons
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Charts, Entry, Fold, Paragraph, Table
 from smmlab.report.entries import amount_entry, contender_entry
 from smmlab.report.figures.captions import count_notes, marked_name
-from smmlab.report.figures.palette import look_of, mode_of
+from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, plain_level
@@ -25,7 +25,11 @@ _PERCENTILES = f"Where there are over {_MOST_DOTS} samples, the dots are their p
 
 
 def blocks(results: Selection) -> Iterator[Block]:
-    found = [(study, each.nearest) for each in lineups(results.studies) for study in each.studies]
+    found = [
+        (study, each.headline_place)
+        for each in host_comparisons(results.studies)
+        for study in each.studies
+    ]
     if not found:
         return
     yield Charts([plot for study, place in found if (plot := _plot(study, place))])
@@ -41,7 +45,7 @@ def _plot(study: Study, place: Cell) -> Plot | None:
     series = [
         Series(
             marked_name(plain_level(compared.name, level), study, cells[level]),
-            look_of(level, compared.levels),
+            style_of(level, compared.levels),
             [study.value(cells[level]) if each == level else None for each in dots],
             [dots[level] if each == level else [] for each in dots],
             mode_of(compared.name, level),

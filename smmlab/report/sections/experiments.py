@@ -18,7 +18,7 @@ from smmlab.report.blocks import (
 )
 from smmlab.report.entries import contender_entry, ratio_entry, value_entry
 from smmlab.report.figures.captions import count_notes, marked_name
-from smmlab.report.figures.palette import look_of, mode_of
+from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.grid import Panel, panels
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
@@ -120,7 +120,7 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
     series = [
         Series(
             marked(panel.row_label(row), row),
-            look_of(row, panel.rows),
+            style_of(row, panel.rows),
             points(row),
             mode=mode_of(panel.compared, row),
         )
@@ -133,7 +133,7 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
     else:
         names = [marked(panel.row_name(row), row) for row in rows]
         axis = Axis.of_names(wording.heading(panel.compared), names)
-    baseline = panel.row_label(panel.baseline), look_of(panel.baseline, panel.rows)
+    baseline = panel.row_label(panel.baseline), style_of(panel.baseline, panel.rows)
     return Plot(
         _name(panel, relative),
         ", ".join(filter(None, (study.title, cell_label(held)))),

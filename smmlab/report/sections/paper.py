@@ -5,13 +5,13 @@ from statistics import median
 
 from smmlab.core.units import size_label
 from smmlab.report.analysis.costs import shares_signer
-from smmlab.report.analysis.host_comparison import lineups
+from smmlab.report.analysis.host_comparison import host_comparisons
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import UNWALLED, Study
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Fold, Heading, Paragraph, Table
 from smmlab.report.entries import amount_entry, contender_entry, ratio_entry, value_entry
-from smmlab.report.figures.palette import look_of
+from smmlab.report.figures.palette import style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
@@ -143,10 +143,10 @@ def _ranks(number: str, table: PublishedTable, studies: Sequence[Study]) -> Tabl
 def _figure_4(table: PublishedTable, studies: Sequence[Study]) -> Iterator[Block]:
     published = {int(c.name): v for c, v in zip(table.columns, table.rows["smm"], strict=True) if v}
     sized = [
-        (study, each.nearest)
-        for each in lineups(studies)
+        (study, each.headline_place)
+        for each in host_comparisons(studies)
         for study in each.studies
-        if each.compared == "mode" and isinstance(each.nearest["size"], int)
+        if each.compared == "mode" and isinstance(each.headline_place["size"], int)
     ]
     plots = [plot for study, place in sized if (plot := _plot(study, place, published))]
     if not plots:
@@ -195,7 +195,7 @@ def _plot(study: Study, place: Cell, published: dict[int, float]) -> Plot | None
     series = [
         Series(
             mode,
-            look_of(mode),
+            style_of(mode),
             [study.ratio({**place, "mode": mode, "size": size}, UNWALLED) for size in sizes],
             mode=mode,
         )
@@ -205,7 +205,7 @@ def _plot(study: Study, place: Cell, published: dict[int, float]) -> Plot | None
     if not any(any(each.points) for each in series):
         return None
     stated = [Estimate(v, v, v, 1) if (v := published.get(size)) else None for size in sizes]
-    series.append(Series("smm, published", look_of("smm"), stated, mode="smm", published=True))
+    series.append(Series("smm, published", style_of("smm"), stated, mode="smm", published=True))
     ends = ends_of(point for each in series for point in each.points)
     levels: list[Level] = [*sizes]
     return Plot(
@@ -215,7 +215,7 @@ def _plot(study: Study, place: Cell, published: dict[int, float]) -> Plot | None
         Axis.of_levels("size", levels),
         Scale.fitting(f"Request rate relative to {UNWALLED}", "", [*ends, 1]),
         series,
-        reference=(UNWALLED, look_of(UNWALLED)),
+        reference=(UNWALLED, style_of(UNWALLED)),
         joint=True,
         meaning=wording.UNPAIRED_POINTS if not study.plan.paired else "",
         host=study.host,

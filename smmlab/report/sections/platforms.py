@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from smmlab.report.analysis.comparison import facts_of
 from smmlab.report.analysis.differences import KEY_FACTS, NOT_RECORDED, known_changes
-from smmlab.report.analysis.host_comparison import Lineup, lineups
+from smmlab.report.analysis.host_comparison import HostComparison, host_comparisons
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Block, Charts, Entry, Fold, Heading, Paragraph, Table
@@ -17,7 +17,7 @@ from smmlab.report.entries import (
     value_entry,
 )
 from smmlab.report.figures.captions import count_notes, marked_name
-from smmlab.report.figures.palette import look_of, mode_of
+from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
 from smmlab.results.labels import baseline_label, cell_label, level_label
@@ -31,7 +31,7 @@ _LONGEST_FACT = 90
 
 
 def blocks(results: Selection) -> Iterator[Block]:
-    several = [each for each in lineups(results.studies) if len(each.studies) > 1]
+    several = [each for each in host_comparisons(results.studies) if len(each.studies) > 1]
     if several:
         yield Paragraph(
             "Hosts are never pooled, and they differ in more than their CPU: read what else does "
@@ -39,33 +39,40 @@ def blocks(results: Selection) -> Iterator[Block]:
             "bars that lie apart do not show that two hosts differ. 'smmlab compare A B' judges "
             "that, and allows for the noise between runs."
         )
-    for lineup in several:
-        yield Heading(lineup.plan.experiment, lineup.plan.description)
-        yield from unlike_warnings(lineup)
-        yield Charts([plot for part in _parts(lineup.studies) for plot in _plots(lineup, part)])
-        yield from _differences(lineup)
-        yield Fold("Every cell, host by host", list(_tables(lineup)))
+    for comparison in several:
+        yield Heading(comparison.plan.experiment, comparison.plan.description)
+        yield from unlike_warnings(comparison)
+        yield Charts(
+            [plot for part in _parts(comparison.studies) for plot in _plots(comparison, part)]
+        )
+        yield from _differences(comparison)
+        yield Fold("Every cell, host by host", list(_tables(comparison)))
 
 
 def _parts(studies: Sequence[Study]) -> list[Sequence[Study]]:
     return [studies[at : at + _HOSTS_A_CHART] for at in range(0, len(studies), _HOSTS_A_CHART)]
 
 
-def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
-    plan, metric, place = lineup.plan, studies[0].metric, lineup.nearest
-    baseline = baseline_label(plan), look_of(plan.baseline.level, lineup.contenders)
+def _plots(comparison: HostComparison, studies: Sequence[Study]) -> Iterator[Plot]:
+    plan, metric, place = comparison.plan, studies[0].metric, comparison.headline_place
+    baseline = baseline_label(plan), style_of(plan.baseline.level, comparison.contenders)
     paired = all(study.plan.paired for study in studies)
     for relative in (False, True):
         series = [
             Series(
                 marked_name(
-                    level_label(lineup.compared, level), studies[0], lineup.cell(level, place)
+                    level_label(comparison.compared, level),
+                    studies[0],
+                    comparison.cell(level, place),
                 ),
-                look_of(level, lineup.contenders),
-                [(s.ratio if relative else s.value)(lineup.cell(level, place)) for s in studies],
-                mode=mode_of(lineup.compared, level),
+                style_of(level, comparison.contenders),
+                [
+                    (s.ratio if relative else s.value)(comparison.cell(level, place))
+                    for s in studies
+                ],
+                mode=mode_of(comparison.compared, level),
             )
-            for level in lineup.contenders
+            for level in comparison.contenders
             if not relative or level != plan.baseline.level
         ]
         if ends := ends_of(point for each in series for point in each.points):
@@ -84,40 +91,46 @@ def _plots(lineup: Lineup, studies: Sequence[Study]) -> Iterator[Plot]:
                 reference=baseline if relative else None,
                 joint=relative,
                 meaning=wording.UNPAIRED_POINTS if relative and not paired else "",
-                notes=[*count_notes(studies), *(each.text for each in unlike_warnings(lineup))],
+                notes=[*count_notes(studies), *(each.text for each in unlike_warnings(comparison))],
             )
 
 
-def _tables(lineup: Lineup) -> Iterator[Block]:
-    plan, places = lineup.plan, lineup.places[:_MOST_PLACES]
+def _tables(comparison: HostComparison) -> Iterator[Block]:
+    plan, places = comparison.plan, comparison.places[:_MOST_PLACES]
     at = ["At"] if any(places) else []
     headings = [
-        *map(Entry, (wording.heading(lineup.compared), *at)),
-        *(host_entry(lineup, study) for study in lineup.studies),
+        *map(Entry, (wording.heading(comparison.compared), *at)),
+        *(host_entry(comparison, study) for study in comparison.studies),
     ]
 
     def start(cell: Cell, place: Cell) -> list[Entry]:
-        contender = contender_entry(lineup.compared, cell[lineup.compared], lineup.contenders)
+        contender = contender_entry(
+            comparison.compared, cell[comparison.compared], comparison.contenders
+        )
         return [contender, *(Entry(cell_label(place)) for _ in at)]
 
-    cells = [(lineup.cell(level, place), place) for place in places for level in lineup.contenders]
-    values = [[*start(c, p), *(value_entry(s, c) for s in lineup.studies)] for c, p in cells]
-    ratios = [
-        [*start(c, p), *(ratio_entry(s, c) for s in lineup.studies)]
-        for c, p in cells
-        if c[lineup.compared] != plan.baseline.level
+    cells = [
+        (comparison.cell(level, place), place)
+        for place in places
+        for level in comparison.contenders
     ]
-    source, name = wording.source(lineup.studies), f"platforms {plan.experiment}"
-    yield Table(lineup.studies[0].metric.label, headings, values, True, source, name)
+    values = [[*start(c, p), *(value_entry(s, c) for s in comparison.studies)] for c, p in cells]
+    ratios = [
+        [*start(c, p), *(ratio_entry(s, c) for s in comparison.studies)]
+        for c, p in cells
+        if c[comparison.compared] != plan.baseline.level
+    ]
+    source, name = wording.source(comparison.studies), f"platforms {plan.experiment}"
+    yield Table(comparison.studies[0].metric.label, headings, values, True, source, name)
     if ratios:
-        caption = wording.ratio_label(lineup.studies[0].metric, baseline_label(plan))
+        caption = wording.ratio_label(comparison.studies[0].metric, baseline_label(plan))
         yield Table(caption, headings, ratios, True, source, f"{name} ratio")
-    if len(places) < len(lineup.places):
+    if len(places) < len(comparison.places):
         yield Paragraph("More cells were measured: 'smmlab export' has them all.")
 
 
-def _differences(lineup: Lineup) -> Iterator[Block]:
-    facts = [facts_of(study) for study in lineup.studies]
+def _differences(comparison: HostComparison) -> Iterator[Block]:
+    facts = [facts_of(study) for study in comparison.studies]
     names = {change.what for other in facts[1:] for change in known_changes(facts[0], other)}
     names |= {name for name in KEY_FACTS if any(f.get(name) == NOT_RECORDED for f in facts)}
     ordered = [name for name in {n: None for each in facts for n in each} if name in names]
@@ -127,10 +140,10 @@ def _differences(lineup: Lineup) -> Iterator[Block]:
     rows = [[Entry(name), *(_fact(each.get(name)) for each in facts)] for name in ordered]
     table = Table(
         "",
-        ["In", *(Entry(study.host_label, host=study.host) for study in lineup.studies)],
+        ["In", *(Entry(study.host_label, host=study.host) for study in comparison.studies)],
         rows,
-        source=wording.source(lineup.studies),
-        name=f"differences {lineup.plan.experiment}",
+        source=wording.source(comparison.studies),
+        name=f"differences {comparison.plan.experiment}",
     )
     kinds = list(dict.fromkeys(name.partition(" / ")[0] for name in ordered))
     yield Fold(f"What else differs, or is not recorded: {', '.join(kinds)}", [table])

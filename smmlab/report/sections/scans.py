@@ -5,7 +5,14 @@ from datetime import UTC
 from itertools import groupby
 
 from smmlab.report.analysis.builds import Mismatch
-from smmlab.report.analysis.scans import Era, current, describe, differences, eras, has_fallen
+from smmlab.report.analysis.scans import (
+    GradePeriod,
+    current,
+    describe,
+    differences,
+    grade_periods,
+    has_fallen,
+)
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import (
     About,
@@ -63,7 +70,7 @@ def _subjects(host: str | None, some: Sequence[Stored[Scan]], every: Sequence[St
 def _servers(
     host: str | None, shown: Sequence[Stored[Scan]], history: Sequence[Stored[Scan]], alone: bool
 ) -> Iterator[Block]:
-    cards = Cards([_card(each, eras(history, each.found.subject)) for each in shown])
+    cards = Cards([_card(each, grade_periods(history, each.found.subject)) for each in shown])
     if not host:
         yield cards
         return
@@ -93,7 +100,7 @@ def _comparison(shown: Sequence[Stored[Scan]]) -> Iterator[Block]:
         yield Fold("Each difference", [table])
 
 
-def _card(stored: Stored[Scan], past: Sequence[Era]) -> Card:
+def _card(stored: Stored[Scan], past: Sequence[GradePeriod]) -> Card:
     scan, rating = stored.found, stored.found.rating
     title = scan.mode or ("every mode" if scan.host else scan.subject)
     detail = f"{scan.depth} scan, {_when(scan)}, run {stored.run}"
@@ -114,7 +121,7 @@ def _card(stored: Stored[Scan], past: Sequence[Era]) -> Card:
     return Card(title, detail, rating.grade, caption, tone, bars, body, scan.mode)
 
 
-def _body(scan: Scan, facts: ServerFacts, past: Sequence[Era]) -> Iterator[Block]:
+def _body(scan: Scan, facts: ServerFacts, past: Sequence[GradePeriod]) -> Iterator[Block]:
     if has_fallen(past):
         before, now = past[-2:]
         yield Paragraph(
@@ -155,10 +162,13 @@ def _facts(facts: ServerFacts) -> Iterator[tuple[str, str]]:
         yield "Certificate", "\n".join(lines)
 
 
-def _history(past: Sequence[Era]) -> Iterator[Block]:
-    rows = [[Entry(era.grade), Entry(_when(era.since.found)), Entry(era.since.run)] for era in past]
+def _history(past: Sequence[GradePeriod]) -> Iterator[Block]:
+    rows = [
+        [Entry(period.grade), Entry(_when(period.since.found)), Entry(period.since.run)]
+        for period in past
+    ]
     if rows:
-        summary = "History: " + " \N{RIGHTWARDS ARROW} ".join(era.grade for era in past[-8:])
+        summary = "History: " + " \N{RIGHTWARDS ARROW} ".join(period.grade for period in past[-8:])
         name = f"grades {past[0].since.found.subject}"
         yield Fold(summary, [Table("", ["Grade", "Since", "Run"], rows, name=name)])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from smmlab.report.analysis.host_comparison import lineups
+from smmlab.report.analysis.host_comparison import host_comparisons
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import UNWALLED, Study
 from smmlab.report.blocks import Block, Bullets, Entry, Heading, Paragraph, Table
@@ -88,9 +88,9 @@ def _could_launch(study: Study) -> str:
 def _handshakes(studies: Sequence[Study]) -> dict[str, tuple[Study, Cell, float]]:
     """For each host, its time for an exchange with the enclave's signer and no wall."""
     found: dict[str, tuple[Study, Cell, float]] = {}
-    for lineup in (each for each in lineups(studies) if each.compared == "mode"):
-        cell = lineup.cell(UNWALLED, lineup.nearest)
-        for study in lineup.studies:
+    for comparison in (each for each in host_comparisons(studies) if each.compared == "mode"):
+        cell = comparison.cell(UNWALLED, comparison.headline_place)
+        for study in comparison.studies:
             if (rate := study.value(cell, _RATE)) and rate.median > 1e-9:
                 found.setdefault(study.host, (study, cell, 1 / rate.median))
     return found

@@ -7,7 +7,7 @@ from itertools import pairwise
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Fold, Paragraph
-from smmlab.report.figures.palette import look_of, mode_of
+from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.history.alarms import Review
 from smmlab.report.history.series import Point, is_quick
 from smmlab.report.history.series import Series as History
@@ -127,7 +127,7 @@ def _plot(lines: Sequence[History]) -> Plot:
         drawn.append(
             Series(
                 level_label(compared.name, level),
-                look_of(level, compared.levels),
+                style_of(level, compared.levels),
                 [None if (v := by_time.get(t)) is None else Estimate(v, v, v, 1) for t in times],
                 mode=mode_of(compared.name, level),
                 steps=[(places[time], sure) for time, sure in firsts.items() if time in places],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from smmlab.report.history.alarms import Alarm, Review
-from smmlab.report.history.load import Silence
+from smmlab.report.history.load import SilentHost
 from smmlab.report.history.regressions import Regression
 from smmlab.report.history.series import Series
 from smmlab.report.history.steps import FEWEST_NIGHTS
@@ -76,7 +76,7 @@ def _where_to_look(regressions: Sequence[Regression]) -> Iterator[str]:
         )
 
 
-def silence(found: Silence) -> str:
+def silence(found: SilentHost) -> str:
     cells = f" for {found.cells}" if found.cells else ""
     return f"{found.host} gave no valid samples{cells} in {found.run}: {found.reason}"
 

@@ -7,7 +7,11 @@ from typing import NamedTuple
 from smmlab.core.modes import all_modes
 from smmlab.report.analysis.answers import HostAnswer
 from smmlab.report.analysis.costs import Cost
-from smmlab.report.analysis.host_comparison import COUNTED_EXPERIMENT, USUAL_EXPERIMENT, Lineup
+from smmlab.report.analysis.host_comparison import (
+    COUNTED_EXPERIMENT,
+    USUAL_EXPERIMENT,
+    HostComparison,
+)
 from smmlab.report.analysis.protection import exposure, vantages
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import UNWALLED
@@ -85,7 +89,7 @@ def answer_caveats(answers: Sequence[HostAnswer]) -> Iterator[str]:
             rest = "It counts only for the key in the firmware." if answer.audit else ""
             yield f"{mismatch_sentence('audit', answer.label, answer.mismatch)} {rest}".strip()
     for costs in by_experiment.values():
-        yield from (each.text for each in unlike_warnings(Lineup([c.study for c in costs])))
+        yield from (each.text for each in unlike_warnings(HostComparison([c.study for c in costs])))
     yield from wording.vm_caveats([answer.cost.study for answer in answers if answer.cost])
     audits = [answer.audit.found for answer in answers if answer.audit]
     if exposure(audits, "sealed", "dram").not_found_on:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from smmlab.report.analysis.answers import HostAnswer, standing
+from smmlab.report.analysis.answers import HostAnswer, current_inspections
 from smmlab.report.analysis.gaps import gap_counts, is_only_unavailable
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
@@ -15,12 +15,12 @@ from smmlab.results.labels import counted
 
 def alarms(results: Selection, answers: Sequence[HostAnswer]) -> Iterator[Entry]:
     """The gravest first."""
-    stored = [*standing(results, Audit), *(each.audit for each in answers if each.audit)]
+    stored = [*current_inspections(results, Audit), *(each.audit for each in answers if each.audit)]
     audits = list({(run, audit.host): audit for run, audit in stored}.values())
     for audit in audits:
         for problem in audit.problems:
             yield Entry(f"Audit of {audit.title}: {problem}", host=audit.host)
-    for _, each in standing(results, Attestation):
+    for _, each in current_inspections(results, Attestation):
         if each.outcome == "failed":
             yield Entry(f"Attestation of {each.title} failed. See Attestation.", host=each.host)
     for audit in audits:

@@ -15,46 +15,48 @@ from smmlab.workflows.nightly.finish import (
     write_provisional_outputs,
 )
 from smmlab.workflows.nightly.health import require_room
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import Settings
 from smmlab.workflows.nightly.stages import HostStages
-from smmlab.workflows.nightly.summary import News
+from smmlab.workflows.nightly.summary import NightSummary
 from smmlab.workflows.nightly.tidy import tidy_results
 
 # Of the budget, for what follows the hosts' stages.
 _RESERVE_SHARE, _MOST_RESERVE_SECONDS = 0.1, 600
 
 
-def run_night(logbook: Logbook, settings: Settings, limit: str | None, verbose: int) -> News:
-    lab = logbook.lab
+def run_night(
+    record: NightRecord, settings: Settings, limit: str | None, verbose: int
+) -> NightSummary:
+    lab = record.lab
     reserve = min(settings.budget * _RESERVE_SHARE, _MOST_RESERVE_SECONDS)
-    stages = HostStages(logbook, settings, time.monotonic() + settings.budget - reserve, verbose)
-    write_provisional_outputs(logbook)
-    with logbook.stage("tidy"):
-        tidy_results(logbook, settings)
+    stages = HostStages(record, settings, time.monotonic() + settings.budget - reserve, verbose)
+    write_provisional_outputs(record)
+    with record.stage("tidy"):
+        tidy_results(record, settings)
     try:
-        with logbook.stage("start"):
+        with record.stage("start"):
             require_room(lab)
             for name in settings.experiments:
                 load_experiment(name, lab)
             stages.run(limit)
     except KeyboardInterrupt:
-        write_outputs(logbook, None)
+        write_outputs(record, None)
         raise
-    with logbook.stage("last night"):
-        earlier = [night for night in read_nights(lab) if night.started < logbook.night.started]
+    with record.stage("last night"):
+        earlier = [night for night in read_nights(lab) if night.started < record.night.started]
         if earlier and not earlier[-1].finished:
-            logbook.note("last night", "failed", f"{earlier[-1].id} did not finish")
-    logbook.amend(finished=datetime.now(UTC))  # or the review would take it for a killed one
-    failures_reported = len(logbook.night.failures)
-    with logbook.stage("report"):
-        if logbook.night.runs:
-            logbook.note("report", "passed", str(build_report(lab).relative_to(lab.root)))
+            record.note("last night", "failed", f"{earlier[-1].id} did not finish")
+    record.amend(finished=datetime.now(UTC))  # or the review would take it for a killed one
+    failures_reported = len(record.night.failures)
+    with record.stage("report"):
+        if record.night.runs:
+            record.note("report", "passed", str(build_report(lab).relative_to(lab.root)))
     found = None
-    with logbook.stage("check"):
+    with record.stage("check"):
         found = review(lab)
-        logbook.note("check", "passed", " ".join(coverage(found)))
-    news = end_night(logbook, settings, found, measured=stages.measured)
-    if not logbook.night.runs or len(logbook.night.failures) > failures_reported:
-        refresh_report(logbook)
-    return news
+        record.note("check", "passed", " ".join(coverage(found)))
+    summary = end_night(record, settings, found, measured=stages.measured)
+    if not record.night.runs or len(record.night.failures) > failures_reported:
+        refresh_report(record)
+    return summary

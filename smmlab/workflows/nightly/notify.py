@@ -1,4 +1,4 @@
-"""Sending a night's news. No message or error holds an address's path or a password."""
+"""Sending a night's summary. No message or error holds an address's path or a password."""
 
 import base64
 import http.client

@@ -14,7 +14,7 @@ from smmlab.results.nights import Night, Verdict, store_night
 from smmlab.results.store import folder_name, new_run_folder
 
 
-class Logbook:
+class NightRecord:
     def __init__(self, lab: Lab, commit: str | None) -> None:
         self.lab = lab
         self._stage_began = time.monotonic()

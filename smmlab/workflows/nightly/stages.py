@@ -9,14 +9,14 @@ from smmlab.ansible.playbook import INTERRUPTED, Outcome, hold_lab, run_playbook
 from smmlab.core.errors import LabError
 from smmlab.core.units import duration_label
 from smmlab.report.analysis.gaps import gap_counts
-from smmlab.report.analysis.scans import eras, has_fallen
+from smmlab.report.analysis.scans import grade_periods, has_fallen
 from smmlab.report.analysis.select_studies import studies_of
 from smmlab.report.analysis.study import Study
 from smmlab.report.text.wording import tally
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import read_inspections
 from smmlab.results.scans import Scan
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import Settings
 
 # Whatever the inventory says: only flash_unattended lets a night write to a laptop.
@@ -26,7 +26,7 @@ _UNATTENDED = {"flash_yes": False, "report_later": True, "server_just_deployed":
 
 @dataclass
 class HostStages:
-    logbook: Logbook
+    record: NightRecord
     settings: Settings
     deadline: float
     verbose: int = 0
@@ -34,7 +34,7 @@ class HostStages:
 
     def run(self, limit: str | None) -> None:
         wait = max(0.0, min(self.settings.wait, self.deadline - time.monotonic()))
-        with self.logbook.stage("converge"), hold_lab(self.logbook.lab, limit=limit, wait=wait):
+        with self.record.stage("converge"), hold_lab(self.record.lab, limit=limit, wait=wait):
             # What this cannot mend, converging will report.
             revived = self._play("converge", "revive", {}, limit)
             outcome = self._play("converge", "converge", {}, limit)
@@ -43,9 +43,9 @@ class HostStages:
             hosts = self._noted("converge", outcome, outcome.hosts, _remarks(revived))
             for stage in (self._health, self._measure, self._scan, self._audit, self._attest):
                 name = stage.__name__.removeprefix("_")
-                with self.logbook.stage(name):
+                with self.record.stage(name):
                     if not hosts:
-                        self.logbook.note(name, "skipped", "no host is left")
+                        self.record.note(name, "skipped", "no host is left")
                     else:
                         hosts = stage(hosts)
 
@@ -59,13 +59,13 @@ class HostStages:
             "bench_quick": self.settings.quick,
             "bench_like": "",
             "bench_resume": [],
-            "bench_night": self.logbook.night.id,
+            "bench_night": self.record.night.id,
         }
         outcome = self._play("measure", "run", variables, ",".join(hosts))
         runs = [
             run for each in cast(list[list[str]], outcome.answers.get("runs", [])) for run in each
         ]
-        studies = studies_of(self.logbook.lab, runs) if runs else []
+        studies = studies_of(self.record.lab, runs) if runs else []
         self.measured = any(study.valid_count for study in studies)
         details, silent = {}, {}
         for host in hosts:
@@ -80,16 +80,16 @@ class HostStages:
 
     def _scan(self, hosts: list[str]) -> list[str]:
         if self.settings.scan == "off":
-            self.logbook.note("scan", "skipped", "it is turned off")
+            self.record.note("scan", "skipped", "it is turned off")
             return hosts
         outcome = self._play("scan", "scan", {"scan_depth": self.settings.scan}, ",".join(hosts))
-        history = read_inspections(self.logbook.lab, Scan)
+        history = read_inspections(self.record.lab, Scan)
         grades: dict[str, str] = {}
         falls: dict[str, str] = {}
         for run, scan in history:
             if run in outcome.answers.get("scan_run", []) and scan.rating and scan.host:
                 grades[scan.host] = f"{grades.get(scan.host, '')}{scan.mode}: {scan.rating.grade}\n"
-                past = eras(history, scan.subject)
+                past = grade_periods(history, scan.subject)
                 if has_fallen(past) and past[-1].since.run == run:
                     fall = f"{scan.mode}'s grade fell from {past[-2].grade} to {past[-1].grade}\n"
                     falls[scan.host] = falls.get(scan.host, "") + fall
@@ -100,7 +100,7 @@ class HostStages:
         if self.settings.audit:
             self._noted("audit", self._play("audit", "audit", {}, ",".join(hosts)), hosts)
         else:
-            self.logbook.note("audit", "skipped", "it is turned off")
+            self.record.note("audit", "skipped", "it is turned off")
         return hosts
 
     def _attest(self, hosts: list[str]) -> list[str]:
@@ -108,7 +108,7 @@ class HostStages:
         found = map(Attestation.model_validate, outcome.answers.get("attestation", []))
         spared = {each.host: each.reason for each in found if each.outcome == "not available"}
         for host, reason in sorted(spared.items()):
-            self.logbook.note("attest", "skipped", reason or "", host)
+            self.record.note("attest", "skipped", reason or "", host)
         self._noted("attest", outcome, [host for host in hosts if host not in spared])
         return hosts
 
@@ -118,7 +118,7 @@ class HostStages:
         if time.monotonic() >= self.deadline:
             raise LabError(f"not started, as {self._budget_ran_out}")
         outcome = run_playbook(
-            self.logbook.lab,
+            self.record.lab,
             playbook,
             {**variables, **_UNATTENDED},
             limit=limit,
@@ -126,9 +126,9 @@ class HostStages:
             deadline=self.deadline,
         )
         for runs in cast(list[list[str]], outcome.answers.get("runs", [])):
-            self.logbook.amend(runs=(*self.logbook.night.runs, *runs))
+            self.record.amend(runs=(*self.record.night.runs, *runs))
         if outcome.exit_status == INTERRUPTED and not outcome.timed_out:
-            self.logbook.note(stage, "failed", f'interrupted at "{outcome.step}"')
+            self.record.note(stage, "failed", f'interrupted at "{outcome.step}"')
             raise KeyboardInterrupt
         if outcome.exit_status and not outcome.failures and not outcome.timed_out:
             raise LabError(f'Ansible stopped at "{outcome.step or "the start"}": {outcome.log}')
@@ -157,7 +157,7 @@ class HostStages:
             if more in "".join(causes):
                 more = ""
             detail = "\n".join([*causes, more]).strip()
-            self.logbook.note(stage, "failed" if causes else "passed", detail, host)
+            self.record.note(stage, "failed" if causes else "passed", detail, host)
             if not causes:
                 passed.append(host)
         return passed

@@ -1,4 +1,4 @@
-"""Getting a night under way with nobody there, and telling of one that cannot start."""
+"""Starting an unattended night, and reporting one that cannot start."""
 
 import os
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from smmlab.experiment.load import load_experiment
 from smmlab.results.clock import is_future
 from smmlab.results.nights import read_nights
 from smmlab.workflows.nightly import checkout
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import Settings
 
 
@@ -27,7 +27,7 @@ def check_startable(lab: Lab, settings: Settings) -> None:
                 load_experiment(name, lab)
 
 
-def be_unattended(secret_variables: Sequence[str]) -> None:
+def detach_from_terminal(secret_variables: Sequence[str]) -> None:
     """Nothing that it starts can ask a question, upgrade a package or see a secret."""
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.environ[NO_UPGRADES_VARIABLE] = "1"
@@ -35,7 +35,7 @@ def be_unattended(secret_variables: Sequence[str]) -> None:
         os.environ.pop(name, None)
 
 
-def from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) -> int:
+def run_night_from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) -> int:
     """A ref that cannot even end its night is reported from here."""
     began = datetime.now(UTC)
     try:
@@ -48,14 +48,14 @@ def from_ref(lab: Lab, settings: Settings, ref: str, arguments: Sequence[str]) -
             return status
         raise LabError(f"smmlab at {ref} stopped with status {status} before its night was done")
     except LabError as error:
-        end_at_the_start(lab, settings, error)
+        report_failed_start(lab, settings, error)
         raise
 
 
-def end_at_the_start(lab: Lab, settings: Settings, error: LabError) -> None:
-    logbook = Logbook(lab, None)
-    logbook.note("start", "failed", str(error))
+def report_failed_start(lab: Lab, settings: Settings, error: LabError) -> None:
+    record = NightRecord(lab, None)
+    record.note("start", "failed", str(error))
     from smmlab.workflows.nightly.finish import end_night, refresh_report
 
-    end_night(logbook, settings, None, measured=False)
-    refresh_report(logbook)
+    end_night(record, settings, None, measured=False)
+    refresh_report(record)

@@ -18,7 +18,7 @@ _MOST_LINES = 12
 
 
 @dataclass(frozen=True)
-class News:
+class NightSummary:
     night: Night
     review: Review | None  # None if the history could not be read
     figures: Sequence[HostFigures] = ()
@@ -32,7 +32,7 @@ class News:
         return self.review.unannounced if self.review else ()
 
     @property
-    def is_well(self) -> bool:
+    def passed(self) -> bool:
         return not self.night.failures and not self.confirmed
 
     @property

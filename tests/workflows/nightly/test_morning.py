@@ -19,7 +19,7 @@ from smmlab.results.nights import Verdict
 from smmlab.results.records import Metric
 from smmlab.workflows.nightly import start
 from smmlab.workflows.nightly.cycle import run_night
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import Settings
 from smmlab.workflows.nightly.stages import HostStages
 from tests.report.history.counted import add_run, counted_plan
@@ -59,14 +59,14 @@ def live_night(lab, monkeypatch, day, factor=1, **settings):
 
     def run(stages, _):
         made = add_run(lab, day, {"smm": factor}, night=False, firmware=f"f{factor}")
-        tagged = made.model_copy(update={"night": stages.logbook.night.id})
+        tagged = made.model_copy(update={"night": stages.record.night.id})
         (lab.results / made.id / "run.json").write_text(tagged.model_dump_json())
-        stages.logbook.amend(runs=(made.id,))
+        stages.record.amend(runs=(made.id,))
         stages.measured = True
 
     monkeypatch.setattr(HostStages, "run", run)
     monkeypatch.setattr(clock, "now", lambda: FIRST + timedelta(36500))
-    return run_night(Logbook(lab, None), Settings(**settings), None, 0)
+    return run_night(NightRecord(lab, None), Settings(**settings), None, 0)
 
 
 def test_the_figures_their_change_and_the_verdict(lab):
@@ -124,8 +124,8 @@ def test_a_failed_or_old_night_does_not_pass_for_a_good_one(lab, monkeypatch):
 
 def test_every_summary_of_a_night_has_its_figures(lab, monkeypatch, web):
     live_night(lab, monkeypatch, 0)
-    news = live_night(lab, monkeypatch, 1, 1.005, webhook=web.address)
-    (line,) = news.figure_lines
+    summary = live_night(lab, monkeypatch, 1, 1.005, webhook=web.address)
+    (line,) = summary.figure_lines
     assert re.search(r"a request \(\+0\.[45]\d%\).*Changes are since the night before", line)
     hook = json.loads(web.requests[0][2])
     assert line in hook["text"]
@@ -148,13 +148,13 @@ def test_the_report_has_the_verdict_of_the_same_night_however_it_ends(lab, monke
         raise LabError("no host answers")
 
     monkeypatch.setattr(HostStages, "run", refuse)
-    (failure,) = run_night(Logbook(lab, None), Settings(), None, 0).night.failures
+    (failure,) = run_night(NightRecord(lab, None), Settings(), None, 0).night.failures
     assert failure.detail == "no host answers"
     assert "What failed: start." in page(lab)
     assert "smm, X25519: " not in page(lab)
     live_night(lab, monkeypatch, 1)
     assert "all is well" in page(lab)
-    start.end_at_the_start(lab, Settings(), LabError("nightly.yml is bad"))
+    start.report_failed_start(lab, Settings(), LabError("nightly.yml is bad"))
     assert "What failed: start." in page(lab)
 
 
@@ -162,6 +162,6 @@ def test_a_host_that_cannot_count_does_not_fail_the_night(lab, monkeypatch):
     run = add_run(lab, 0, host="x200", usual=None)
     outcome = Outcome(exit_status=0, log=lab.root, hosts=["x200"], answers={"runs": [[run.id]]})
     monkeypatch.setattr(HostStages, "_play", lambda *_: outcome)
-    stages = HostStages(Logbook(lab, None), Settings(), 0)
+    stages = HostStages(NightRecord(lab, None), Settings(), 0)
     assert stages._measure(["x200"]) == ["x200"]
-    assert stages.logbook.night.failures == []
+    assert stages.record.night.failures == []

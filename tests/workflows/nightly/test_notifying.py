@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from smmlab.core.places import Lab
 from smmlab.report.history.alarms import review
 from smmlab.workflows.nightly.finish import end_night
-from smmlab.workflows.nightly.record import Logbook
+from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import load_settings
 from tests.report.history.made_up import add_night, as_nightly, slow, steady
 from tests.workflows.nightly.listeners import PASSWORD, free_port, mail_server
@@ -28,13 +28,13 @@ def configure(lab, text):
 
 
 def end(lab, failure=None, measured=True, host="vm1"):
-    logbook = Logbook(lab, None)
-    logbook.note("measure", "failed" if failure else "passed", failure or "", host)
-    return end_night(logbook, load_settings(lab)[0], review(lab), measured=measured)
+    record = NightRecord(lab, None)
+    record.note("measure", "failed" if failure else "passed", failure or "", host)
+    return end_night(record, load_settings(lab)[0], review(lab), measured=measured)
 
 
-def statuses(news):
-    return {each.stage: (each.status, each.detail) for each in news.night.verdicts}
+def statuses(summary):
+    return {each.stage: (each.status, each.detail) for each in summary.night.verdicts}
 
 
 def stored(lab):
@@ -47,7 +47,7 @@ def test_a_drop_is_notified_once_and_only_when_confirmed(lab, web):
     sent, well = [], []
     for number in range(20, 24):
         add_night(lab, number, slow("smm", 0.9), facts={"firmware": "two"})
-        well.append(end(lab).is_well)
+        well.append(end(lab).passed)
         sent.append([path for _, path, *_ in web.requests])
         hooks = [json.loads(body) for _, path, body, _ in web.requests if path == "/hook"]
         web.requests.clear()

@@ -7,7 +7,7 @@ from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import NO_SMIS
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Paragraph
 from smmlab.report.entries import ratio_entry
-from smmlab.report.figures.palette import Look, spare_look
+from smmlab.report.figures.palette import SeriesStyle, spare_style
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.sections.interference.figures import (
     PAPER,
@@ -72,12 +72,12 @@ def _throughput(host: HostStudies) -> Iterator[Block]:
     headings = ["Source", "Time in SMM", *jobs, "Published: a compile"]
     yield table(host, "Throughput, as a ratio to no SMIs", "throughput", headings, rows)
     yield Bullets(publication(PAPER).tables["compile"].notes)
-    series = [_series(host, job, spare_look(_JOBS.index(job))) for job in jobs]
+    series = [_series(host, job, spare_style(_JOBS.index(job))) for job in jobs]
     if drawn := [each for each in series if each.points]:
         yield Charts([_plot(host, drawn)])
 
 
-def _series(host: HostStudies, job: str, look: Look) -> Series:
+def _series(host: HostStudies, job: str, look: SeriesStyle) -> Series:
     """Against each job's own percentage of time in SMM."""
     found = []
     for place in filter(None, (host.at(source, job) for source in host.sources)):
@@ -93,7 +93,7 @@ def _plot(host: HostStudies, series: list[Series]) -> Plot:
     step = 5 if most <= 30 else 20
     ticks = list(range(0, int(most) + step + 1, step))
     left = [Estimate(share, share, share, 1) for share in (1 - tick / 100 for tick in ticks)]
-    series = [Series("the time left", Look("#444444", ""), left, places=ticks), *series]
+    series = [Series("the time left", SeriesStyle("#444444", ""), left, places=ticks), *series]
     ends = ends_of(point for each in series for point in each.points)
     return Plot(
         f"interference {host.name} throughput",

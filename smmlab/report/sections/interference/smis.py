@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from smmlab.report.analysis.interference import HostStudies, Place
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Block, Bullets, Charts, Entry
-from smmlab.report.figures.palette import Look, spare_look
+from smmlab.report.figures.palette import SeriesStyle, spare_style
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.sections.interference.figures import (
     PAPER,
@@ -61,7 +61,7 @@ def _plot(host: HostStudies, timed: list[tuple[Level, Place]]) -> Plot:
         )
 
     series = [
-        Series(str(s), spare_look(at), [relative(place.value(f"smi_time_{r}")) for r in _RANKS])
+        Series(str(s), spare_style(at), [relative(place.value(f"smi_time_{r}")) for r in _RANKS])
         for at, (s, place) in enumerate(timed)
     ]
     ends = [1, *filter(None, ends_of(point for each in series for point in each.points))]
@@ -73,6 +73,6 @@ def _plot(host: HostStudies, timed: list[tuple[Level, Place]]) -> Plot:
         Axis("Rank within a sample", _RANKS, list(range(len(_RANKS))), continuous=True),
         Scale.fitting(f"Duration, as a ratio to {guideline}", "", ends),
         series,
-        reference=(guideline, Look("#444444", "")),
+        reference=(guideline, SeriesStyle("#444444", "")),
         host=host.name,
     )
