@@ -1,7 +1,7 @@
 """What each host costs the controller in `smmlab run`, with 2 hosts and with 20, interleaved.
 
 As root, from a checkout: python -m benchmarks.many_hosts. The hosts are sshds in namespaces, whose
-own cost is not counted. Exits 1 if a host costs more among 20 than among 2. See docs/faults.md.
+own cost is not counted. Exits 1 if a host costs more among 20 than among 2. See docs/speed.md.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The time and memory of `smmlab report` on 100,000 values and on a million, interleaved.
 
-Exits 1 if the larger takes over 12 times as long, or 2 GiB. See docs/report.md.
+Exits 1 if the larger takes over 12 times as long, or 2 GiB. See docs/speed.md.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 # Experiments 3 and 4 of Sutherland, Coull and Ferguson. Nothing is left to a default, so that this
-# keeps its meaning. docs/shipped-experiments.md lists where it departs from the paper.
+# keeps its meaning. docs/rebuild-the-lab.md lists where it departs from the paper.
 ---
 parts:
   transitions:

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from smmlab.core.places import ASSETS
 
-PAGES = [ASSETS / "README.md", *sorted((ASSETS / "docs").glob("*.md"))]
+PAGES = [ASSETS / "README.md", ASSETS / "CONTRIBUTING.md", *sorted((ASSETS / "docs").glob("*.md"))]
 
 
 class Block(NamedTuple):
