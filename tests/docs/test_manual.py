@@ -116,7 +116,8 @@ def test_each_link_leads_somewhere_and_the_readme_lists_each_page():
             target = page.parent / name if name else page
             assert target.exists(), (page.name, link)
             assert not anchor or anchor in anchors(target), (page.name, link)
-    assert not [page for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()]
+    readme = PAGES[0].read_text()
+    assert not [page for page in PAGES[1:] if f"]({page.relative_to(ASSETS)})" not in readme]
 
 
 def test_each_variable_in_the_manual_exists():

@@ -7,11 +7,11 @@ from smmlab.core.places import ASSETS
 from tests.docs.pages import PAGES, blocks
 
 SOURCE_PATH = re.compile(
-    r"(?<![\w/.-])(?:smmlab|playbooks|roles|plugins|enclave|firmware-builds|server|instruments"
+    r"(?<![\w/.<-])(?:smmlab|playbooks|roles|plugins|enclave|firmware-builds|server|instruments"
     r"|experiments|examples|tests|benchmarks|requirements)/[\w./-]*"
 )
 # A placeholder in capitals, what a build makes, and what the reader is told to write.
-NOT_IN_THE_SOURCES = re.compile(r"[A-Z]{4}|/out/|/build/|/meltdown\.yml")
+NOT_IN_THE_SOURCES = re.compile(r"[A-Z]{4}|/out\b|/build/|/meltdown\.yml")
 
 
 def test_each_path_into_the_sources_exists():
