@@ -2,10 +2,12 @@
 
 import fcntl
 import hashlib
+import io
 import json
 import os
+import tarfile
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,17 @@ class HostFile:
     path: str
     content: bytes
     mode: int = 0o644
+
+
+def tar_archive(files: Iterable[HostFile]) -> bytes:
+    """To be unpacked in a host's root folder. Root owns each file."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for file in files:
+            member = tarfile.TarInfo(file.path.lstrip("/"))
+            member.size, member.mode = len(file.content), file.mode
+            archive.addfile(member, io.BytesIO(file.content))
+    return packed.getvalue()
 
 
 def write_atomically(

@@ -3,11 +3,11 @@
 import os
 import re
 import shlex
-import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from smmlab.core.errors import LabError
+from smmlab.core.files import HostFile, tar_archive
 from smmlab.core.process import run_program
 from smmlab.firmware.apt import source_lines
 from smmlab.firmware.cache import source_files
@@ -33,7 +33,7 @@ def bootstrap(
     argv += [f"--dpkgopt=path-exclude={pattern}" for pattern in _LEFT_OUT]
     overlay = tarball.with_name("overlay.tar")
     if overlays:
-        _pack_as_root(overlays, overlay)
+        overlay.write_bytes(tar_archive(file for each in overlays for file in overlay_files(each)))
         argv.append(f"--setup-hook=tar-in {overlay.name} /")
     argv += [f'--customize-hook=chroot "$1" {shlex.join(command)}' for command in commands]
     # The controller's name, resolver and proxy have no place in the result.
@@ -67,11 +67,8 @@ def _network_settings() -> list[str]:
     return [line for line in lines if line.lower().startswith(tuple(map(str.lower, prefixes)))]
 
 
-def _pack_as_root(folders: Sequence[Path], target: Path) -> None:
-    with tarfile.open(target, "w") as archive:
-        for folder in folders:
-            for path in source_files(folder):
-                member = tarfile.TarInfo(str(path.relative_to(folder)))
-                member.size = path.stat().st_size
-                with path.open("rb") as content:
-                    archive.addfile(member, content)
+def overlay_files(folder: Path) -> list[HostFile]:
+    """Each file of the folder, at the same path under a host's root."""
+    return [
+        HostFile(f"/{path.relative_to(folder)}", path.read_bytes()) for path in source_files(folder)
+    ]

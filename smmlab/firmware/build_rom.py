@@ -3,17 +3,16 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from smmlab.core.boards import Board, find_board
+from smmlab.core.boards import Board
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.files import locked, sha256_of, write_atomically, write_json
 from smmlab.core.places import Lab, cache_dir
 from smmlab.firmware.cache import Entry
 from smmlab.firmware.coreboot import build_coreboot, coreboot_build_id
-from smmlab.firmware.flavours import check_flavour
 from smmlab.firmware.inspection import inspect_build
 from smmlab.firmware.libreboot import build_libreboot, libreboot_build_id
 from smmlab.firmware.libreboot.release import pinned_release
@@ -33,28 +32,51 @@ class Firmware:
     changed: bool
 
 
-def install_firmware(
-    lab: Lab,
-    board: str,
-    *,
-    size_mib: int | None = None,
-    source: str = "coreboot",
-    lbmk: str | None = None,
-    flavour: str = "",
-    word_bits: int | str | None = None,
-    lock: bool = True,
-) -> Firmware:
-    target = find_board(board)
-    size = chip_size(target, size_mib)
-    bits = signer_word_bits(target, word_bits)
-    check_source(target, source)
-    check_flavour(target, source, flavour)
-    if source == "libreboot":
-        entry = build_libreboot(target, size, locate_lbmk(lbmk, lab.root), bits, lock)
+@dataclass(frozen=True)
+class RomChoices:
+    """Everything that a user can choose about a build."""
+
+    board: Board
+    size_mib: int
+    source: str
+    flavour: str
+    word_bits: int
+    lock: bool
+
+    def folder(self, lab: Lab) -> Path:
+        """Named by the board, and by each choice that is not the usual one."""
+        parts = {
+            self.board.name: True,
+            self.source: self.source != "coreboot",
+            f"{self.size_mib}mb": self.size_mib != self.board.sizes_mib[0],
+            f"{self.word_bits}bit": self.word_bits != self.board.word_bits,
+            "writable": self.board.can_lock_flash and not self.lock,
+        }
+        names = [name for name, is_named in parts.items() if is_named]
+        return lab.firmware / "-".join([*names, self.flavour] if self.flavour else names)
+
+    def build_ids(self, lab: Lab) -> list[str]:
+        """The ids that a build would get now. Libreboot's differ between git and an archive."""
+        board, size, bits = self.board, self.size_mib, self.word_bits
+        if self.source == "coreboot":
+            return [coreboot_build_id(board, size, self.flavour, bits, lock=self.lock)]
+        release = pinned_release()
+        target = release.targets.get(board.name, {}).get(size, "")
+        identities = [{"commit": release.commit}]
+        # Only its manifest tells which archive a Libreboot came from.
+        manifest = _read_manifest(replace(self, flavour="").folder(lab))
+        if archive := manifest.get("sources", {}).get("lbmk", {}).get("archive_sha256"):
+            identities.insert(0, {"archive_sha256": archive})
+        return [libreboot_build_id(target, identity, bits, self.lock) for identity in identities]
+
+
+def install_firmware(lab: Lab, choices: RomChoices, lbmk: str) -> Firmware:
+    board, size, bits, lock = choices.board, choices.size_mib, choices.word_bits, choices.lock
+    if choices.source == "libreboot":
+        entry = build_libreboot(board, size, locate_lbmk(lbmk, lab.root), bits, lock)
     else:
-        entry = build_coreboot(target, size, flavour, bits, (), lock)
-    manifest = _manifest(entry, target, size, source)
-    folder = lab.firmware / variant(target, size, source, flavour, bits, lock)
+        entry = build_coreboot(board, size, choices.flavour, bits, (), lock)
+    manifest, folder = _manifest(entry, board, size, choices.source), choices.folder(lab)
     # Hosts that share a board install it at the same time.
     with locked(cache_dir() / "locks" / "firmware"):
         changes = [write_atomically(folder / n, (entry.path / n).read_bytes()) for n in _PRODUCTS]
@@ -79,25 +101,9 @@ def is_from_this_source(lab: Lab, board: Board, rom: Image) -> bool:
     size, bits = len(rom.data) // MIB, rom.word_bits or board.word_bits
     choices = (rom.flavour or "", bits, rom.locks_flash)
     return any(
-        rom.build_id in source_build_ids(lab, board, size, source, *choices)
+        rom.build_id in RomChoices(board, size, source, *choices).build_ids(lab)
         for source in BUILT_SOURCES
     )
-
-
-def source_build_ids(
-    lab: Lab, board: Board, size_mib: int, source: str, flavour: str, word_bits: int, lock: bool
-) -> list[str]:
-    """The ids that a build would get now. Libreboot has one from git and one from an archive."""
-    if source == "coreboot":
-        return [coreboot_build_id(board, size_mib, flavour, word_bits, lock=lock)]
-    release = pinned_release()
-    target = release.targets.get(board.name, {}).get(size_mib, "")
-    identities = [{"commit": release.commit}]
-    # Only its manifest tells which archive a Libreboot came from.
-    manifest = _read_manifest(lab.firmware / variant(board, size_mib, source, "", word_bits, lock))
-    if archive := manifest.get("sources", {}).get("lbmk", {}).get("archive_sha256"):
-        identities.insert(0, {"archive_sha256": archive})
-    return [libreboot_build_id(target, identity, word_bits, lock) for identity in identities]
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -136,18 +142,6 @@ def locate_lbmk(where: str | None, base: Path) -> str | None:
         return None
     # Path.expanduser raises for a user who does not exist.
     return where if re.match(r"[^/]+:", where) else str(base / os.path.expanduser(where))  # noqa: PTH111
-
-
-def variant(
-    board: Board, size_mib: int, source: str, flavour: str, word_bits: int, lock: bool
-) -> str:
-    other_source = [source] * (source != "coreboot")
-    other_size = [f"{size_mib}mb"] * (size_mib != board.sizes_mib[0])
-    other_bits = [f"{word_bits}bit"] * (word_bits != board.word_bits)
-    writable = ["writable"] * (board.can_lock_flash and not lock)
-    return "-".join(
-        [board.name, *other_source, *other_size, *other_bits, *writable, *[flavour] * bool(flavour)]
-    )
 
 
 def _manifest(entry: Entry, board: Board, size_mib: int, source: str) -> dict[str, object]:

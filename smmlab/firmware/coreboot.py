@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from smmlab.core.boards import Board
+from smmlab.core.boards import Board, find_board
 from smmlab.core.files import sha256_of, write_json
 from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, root_name, run_in_root, toolchain
@@ -79,6 +79,11 @@ def build_coreboot(
     return cached("firmware", f"{board.name}-{build_id}", build)
 
 
+def build_vm_rom(flavour: str = "", word_bits: int = 0, settings: Sequence[str] = ()) -> Entry:
+    board = find_board("q35")
+    return build_coreboot(board, board.sizes_mib[0], flavour, word_bits, settings)
+
+
 def _pins(board: Board) -> dict[str, object]:
     pins: dict[str, object] = {name: source_pins()[name] for name in SOURCES}
     if board.microcode:
@@ -90,7 +95,10 @@ def _recipe(board: Board, flavour: str, word_bits: int) -> dict[str, Path]:
     """Without what only other builds read: a new build id costs a laptop a flash."""
     others = ("boards/", "flavours/", "libreboot/", "laptop/", "long-mode/", "microcode.toml")
     own = [f"boards/{board.name}/"]
-    own += ["laptop/"] * (not board.emulated) + ["long-mode/"] * (word_bits == 64)
+    if not board.emulated:
+        own.append("laptop/")
+    if word_bits == 64:
+        own.append("long-mode/")
     if flavour:
         own += ["flavours/flavour.mk", f"flavours/{flavour}/"]
     files = {str(path.relative_to(_RECIPES)): path for path in source_files(_RECIPES)}

@@ -13,7 +13,7 @@ class Flavour(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str
-    summary: str  # reads on from its name
+    summary: str  # completes a sentence that starts with its name
     for_laptops: bool = False
 
 

@@ -1,4 +1,4 @@
-"""What a build must show before it may leave the cache. Each fault reads on from "the ROM"."""
+"""What a build must show before it may leave the cache. Each fault completes "the ROM ..."."""
 
 import re
 from collections.abc import Iterator

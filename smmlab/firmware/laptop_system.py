@@ -1,9 +1,7 @@
 """What a prepared laptop has, whether the role puts it there or the image comes with it."""
 
-from smmlab.core.files import HostFile
 from smmlab.core.packages import package_list
 from smmlab.core.places import ASSETS
-from smmlab.firmware.cache import source_files
 
 OVERLAY = ASSETS / "roles" / "laptop" / "files"
 GRUB_DROP_IN = "/etc/default/grub.d/smmlab.cfg"
@@ -12,10 +10,3 @@ KERNEL_ARGUMENT = "iomem=relaxed"
 
 def laptop_packages() -> list[str]:
     return [*package_list("host"), "flashrom"]
-
-
-def laptop_files() -> list[HostFile]:
-    return [
-        HostFile(f"/{path.relative_to(OVERLAY)}", path.read_bytes())
-        for path in source_files(OVERLAY)
-    ]

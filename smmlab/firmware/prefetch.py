@@ -6,17 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
-from smmlab.core.boards import find_board
 from smmlab.core.errors import LabError
 from smmlab.firmware.apt import PINNED_RELEASE
 from smmlab.firmware.build_root import build_root
 from smmlab.firmware.cache import Entry
-from smmlab.firmware.coreboot import build_coreboot
+from smmlab.firmware.coreboot import build_vm_rom
 from smmlab.firmware.guest_image import build_image
 from smmlab.firmware.server import build_server
 from smmlab.firmware.sources import fetch_source, source_pins
-
-_VM_BOARD = "q35"
 
 
 def prefetch(*, guest: bool, usual_rom: bool, say: Callable[[str], None]) -> bool:
@@ -28,8 +25,7 @@ def prefetch(*, guest: bool, usual_rom: bool, say: Callable[[str], None]) -> boo
         needed["the guest image"] = partial(build_image, "vm", check=False)
         ahead["the server"] = partial(build_server, PINNED_RELEASE)
     if usual_rom:
-        board = find_board(_VM_BOARD)
-        ahead["the VMs' firmware"] = partial(build_coreboot, board, board.sizes_mib[0])
+        ahead["the VMs' firmware"] = build_vm_rom
     for name in source_pins():
         needed[f"the source of {name}"] = partial(fetch_source, name, check=False)
 

@@ -82,26 +82,19 @@ class FirmwareSettings(BaseModel):
             )
 
     def install(self, lab: Lab) -> build_rom.Firmware:
-        return build_rom.install_firmware(
-            lab,
-            self.firmware_board,
-            size_mib=build_rom.chip_size(self.board, self.firmware_size),
-            source=self.firmware_source,
-            lbmk=self.firmware_lbmk,
-            flavour=self.firmware_flavour,
-            word_bits=self.firmware_word_bits,
-            lock=self.wants_lock,
-        )
+        """The settings must have passed `check`."""
+        return build_rom.install_firmware(lab, self._choices, self.firmware_lbmk)
 
     def manifest_file(self, lab: Lab) -> Path:
         """Where this firmware's manifest is, once it has been built."""
-        return lab.firmware / build_rom.variant(*self._choices) / "manifest.json"
+        return self._choices.folder(lab) / "manifest.json"
 
     def build_ids(self, lab: Lab) -> list[str]:
-        return build_rom.source_build_ids(lab, *self._choices)
+        return self._choices.build_ids(lab)
 
     @property
-    def _choices(self) -> tuple[Board, int, str, str, int, bool]:
+    def _choices(self) -> build_rom.RomChoices:
         size = build_rom.chip_size(self.board, self.firmware_size)
         bits = build_rom.signer_word_bits(self.board, self.firmware_word_bits)
-        return self.board, size, self.firmware_source, self.firmware_flavour, bits, self.wants_lock
+        source, flavour = self.firmware_source, self.firmware_flavour
+        return build_rom.RomChoices(self.board, size, source, flavour, bits, self.wants_lock)

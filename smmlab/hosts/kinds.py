@@ -84,7 +84,12 @@ class Vm(Host):
         return machine_of(self.lab, self.name)
 
     def check_load_host(self, load_host: str) -> None:
-        network.require_within_reach(self.lab, self.name, load_host)
+        name, machine = self.name, self.vm_host()
+        if load_host not in (name, machine, machine_of(self.lab, name)):
+            raise UsageError(
+                f"{name} is a VM that only {machine} can reach, so its bench_load_host must be "
+                f"{machine} or {name}, not {load_host}. If vm_host has changed, run `smmlab up`"
+            )
 
     def outside_interface(self, mtu: int, sender: Shell) -> str:
         if mtu > _USER_NETWORK_MTU:

@@ -37,9 +37,13 @@ def require_systemd(name: str, shell: Shell) -> None:
         )
 
 
+def missing_packages(shell: Shell, wanted: Sequence[str]) -> list[str]:
+    return absent_from(shell.run(LIST_INSTALLED).check().stdout, wanted)
+
+
 def ensure_packages(shell: Shell, wanted: Sequence[str], say: Callable[[str], None]) -> list[str]:
     """Install those that are absent, upgrading none that is there. Returns their names."""
-    missing = absent_from(shell.run(LIST_INSTALLED).check().stdout, wanted)
+    missing = missing_packages(shell, wanted)
     if missing:
         say(f"installing: {' '.join(missing)}")
         update, install = install_commands(missing)

@@ -1,11 +1,10 @@
 """Making a set of files on a host match, in a few commands however many there are."""
 
+import gzip
 import hashlib
-import io
-import tarfile
 from collections.abc import Sequence
 
-from smmlab.core.files import HostFile
+from smmlab.core.files import HostFile, tar_archive
 from smmlab.hosts.shell import Shell
 
 
@@ -26,15 +25,9 @@ def sync_files(shell: Shell, files: Sequence[HostFile]) -> list[str]:
 def write_files(shell: Shell, changed: Sequence[HostFile]) -> list[str]:
     if not changed:
         return []
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for file in changed:
-            member = tarfile.TarInfo(file.path.lstrip("/"))
-            member.size, member.mode = len(file.content), file.mode
-            archive.addfile(member, io.BytesIO(file.content))
     # tar unlinks a file before it writes, so a running program can be replaced.
     unpack = ["tar", "--extract", "--gzip", "--touch", "--directory=/"]
-    shell.run(unpack, stdin=packed.getvalue(), timeout=300).check()
+    shell.run(unpack, stdin=gzip.compress(tar_archive(changed)), timeout=300).check()
     paths = [file.path for file in changed]
     shell.run(["sync", "--", *paths]).check()
     return paths

@@ -9,7 +9,7 @@ from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.placement import read_placement
 from smmlab.power.switch import Switch
 
-# With its dot, the kernel takes it for an absent module's and passes over it.
+# With its dot, the kernel takes it for an absent module's and ignores it.
 MARK = "smmlab.once="
 
 
@@ -20,7 +20,7 @@ def is_booted_with(facts: Facts, arguments: str) -> bool:
 
 
 def reboot_with(switch: Switch, arguments: str) -> Facts:
-    """With none, the host boots as it usually does. So it does too if these do not boot."""
+    """With no arguments, or if it fails to boot with them, the host boots as it usually does."""
     host = switch.host
     restart = _power_cycle if host.power.takes_kernel_arguments_while_off else _reboot
     try:

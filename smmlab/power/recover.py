@@ -12,7 +12,7 @@ class PowerRecovery:
         self.cycled = False
 
     def wake(self) -> None:
-        """For a host that an earlier command may have left off or hung."""
+        """Turn on a host that an earlier command may have left off or hung."""
         if self._switch.look():
             return
         try:

@@ -45,7 +45,7 @@ class Switch:
         self.host = host
         self.settings = settings
         self.driver = find_driver(settings.power_driver)(host, settings)
-        self._heeds_hold = True
+        self._obeys_hold = True
         self._stay_off_until = 0.0
 
     @property
@@ -64,7 +64,7 @@ class Switch:
         if facts := self.look():
             return facts
         if self.driver.is_on():
-            return self._come_up(lambda: None)
+            return self._start_and_wait(lambda: None)
         self._refuse_if_held("turned on")
         if not self.driver.needs_person:
             self.host.say("booting")
@@ -75,7 +75,7 @@ class Switch:
         self._refuse_if_held("rebooted")
         before = self._facts().boot_id
         self.host.say("rebooting")
-        return self._come_up(lambda: self._ask_system("reboot"), old_boot=before)
+        return self._start_and_wait(lambda: self._ask_system("reboot"), old_boot=before)
 
     def shut_down(self) -> bool:
         """Returns whether the host was seen to be on."""
@@ -100,7 +100,7 @@ class Switch:
         return settled and bool(self.look())
 
     def power_cycle(self) -> Facts:
-        """For a host that cannot be asked to shut down."""
+        """Cut and restore the power of a host that cannot be asked to shut down."""
         self._refuse_if_held("power-cycled")
         self.host.say("it does not answer, so its power is cycled")
         if self.driver.needs_person:
@@ -118,11 +118,11 @@ class Switch:
     @contextmanager
     def despite_hold(self) -> Iterator[None]:
         """The hold stays in force for every later command, should this one get no further."""
-        self._heeds_hold = False
+        self._obeys_hold = False
         try:
             yield
         finally:
-            self._heeds_hold = True
+            self._obeys_hold = True
 
     @property
     def held_for(self) -> str | None:
@@ -144,13 +144,13 @@ class Switch:
             raise
 
     def _refuse_if_held(self, action: str) -> None:
-        if self._heeds_hold and self.held_for is not None:
+        if self._obeys_hold and self.held_for is not None:
             raise LabError(f"{self.host.name} must not be {action}: {self.held_for}")
 
     def _turn_on(self) -> Facts:
         time.sleep(max(0, self._stay_off_until - time.monotonic()))
         try:
-            return self._come_up(self.driver.turn_on)
+            return self._start_and_wait(self.driver.turn_on)
         except BootError as error:
             if self.may_stay_off:
                 raise BootError(f"{error}. {_MAY_BE_OFF}") from None
@@ -158,7 +158,7 @@ class Switch:
                 raise
         self.host.say(f"{reason}; booting it once more")
         self._cut_power()
-        return self._come_up(self.driver.turn_on)
+        return self._start_and_wait(self.driver.turn_on)
 
     def _cut_power(self) -> None:
         self.driver.turn_off()
@@ -199,7 +199,7 @@ class Switch:
             time.sleep(0.5)
         return True
 
-    def _come_up(self, start: Callable[[], None], old_boot: str | None = None) -> Facts:
+    def _start_and_wait(self, start: Callable[[], None], old_boot: str | None = None) -> Facts:
         timeout = self.settings.power_boot_timeout
         reader = self.settings.power_console_command
         with recording_console(self.host, reader, timeout + _PERSON_SECONDS):

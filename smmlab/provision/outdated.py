@@ -52,7 +52,7 @@ def require_manifest_up_to_date(host: Host, firmware: FirmwareSettings) -> None:
 
 
 def differences(host: Host, facts: Facts, deployment: Deployment, wanted: Wanted) -> list[str]:
-    """A sentence for each."""
+    """A sentence for each way in which the host is behind its sources."""
     return [
         *(_vm_differences(host, wanted.vm) if wanted.vm else ()),
         *_firmware_differences(host, facts, wanted.firmware),

@@ -180,10 +180,10 @@ def test_the_authority_keeps_its_key_and_needs_it_only_to_issue(lab):
     request, before = new_request(), stored_certificate(lab)
     issued = Authority(lab).issue(request, ["vm1"])
     authority_certificate(lab).unlink()
-    assert Authority(lab).still_serves(issued, request, ["vm1"])
+    assert Authority(lab).is_still_valid(issued, request, ["vm1"])
     assert stored_certificate(lab).subject == before.subject
     damage(lab.state / "ca" / "ca.key", "zeroed")
-    assert Authority(lab).still_serves(issued, request, ["vm1"])
+    assert Authority(lab).is_still_valid(issued, request, ["vm1"])
 
 
 def test_another_builds_damaged_manifest_is_not_needed(lab):

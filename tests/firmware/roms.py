@@ -8,6 +8,7 @@ from smmlab.core.boards import Board
 from smmlab.core.process import run_program
 from smmlab.firmware.inspection import inspect_build
 from smmlab.firmware.rom.image import Image
+from smmlab.firmware.settings import FirmwareSettings
 
 
 @dataclass
@@ -60,3 +61,7 @@ class Built:
 
 def copy_of(entry, parent, board, size_mib):
     return Built(shutil.copytree(entry, parent / entry.name), board, size_mib)
+
+
+def install_firmware(lab, board, source="coreboot", **more):
+    return FirmwareSettings(firmware_board=board, firmware_source=source, **more).install(lab)

@@ -8,9 +8,9 @@ from smmlab.core.boards import find_board
 from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
 from smmlab.firmware import cache, coreboot
-from smmlab.firmware.build_rom import install_firmware
 from smmlab.firmware.rom.image import Image
 from smmlab.provision.flash.rom_file import read_rom
+from tests.firmware.roms import install_firmware
 
 
 def zero_romstage(path):

@@ -8,6 +8,7 @@ from smmlab.firmware import build_rom
 from smmlab.firmware.cache import Entry
 from smmlab.firmware.rom.board_checks import MICROCODE_FILE
 from smmlab.firmware.rom.handler import BINDING_MARKER, find_handler
+from tests.firmware.roms import install_firmware
 
 RAMSTAGE = "fallback/ramstage"
 BIOS_REGION, GBE_REGION = 0x44, 0x4C
@@ -101,7 +102,7 @@ def test_a_handler_at_the_limit_passes(built):
 
 def test_a_rom_that_fails_leaves_the_lab_as_it_was(built, tmp_path, monkeypatch):
     lab = Lab(tmp_path / "lab")
-    good = build_rom.install_firmware(lab, "t60").rom.parent
+    good = install_firmware(lab, "t60").rom.parent
     before = {path: path.read_bytes() for path in good.iterdir()}
     bad = built("t60")
     bad.remove(MICROCODE_FILE)
@@ -109,7 +110,7 @@ def test_a_rom_that_fails_leaves_the_lab_as_it_was(built, tmp_path, monkeypatch)
 
     for target in (lab, Lab(tmp_path / "new")):
         with pytest.raises(LabError, match="failed its inspection"):
-            build_rom.install_firmware(target, "t60")
+            install_firmware(target, "t60")
 
     assert {path: path.read_bytes() for path in good.iterdir()} == before
     assert not (tmp_path / "new").exists()

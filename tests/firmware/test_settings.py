@@ -14,6 +14,7 @@ from smmlab.core.places import ASSETS, Lab
 from smmlab.firmware import build_rom, coreboot
 from smmlab.firmware.cache import Entry
 from smmlab.firmware.microcode import copy_pinned
+from tests.firmware.roms import install_firmware
 
 X200 = find_board("x200")
 
@@ -59,7 +60,7 @@ def test_boards_are_built_with_no_host_of_theirs(empty_lab):
         assert "util/genbuild_h/genbuild_h.sh" in [edit["target"] for edit in manifest["patches"]]
         assert manifest["config"][find_board(board).coreboot_option] == "y"
         assert "gcc-12" in manifest["toolchain"]
-        assert not build_rom.install_firmware(empty_lab, board).changed
+        assert not install_firmware(empty_lab, board).changed
 
 
 @pytest.mark.slow
@@ -74,12 +75,12 @@ def test_libreboot_gets_its_own_folder_and_the_same_inspection(built, tmp_path, 
     entry = Entry(build.folder, built=True)
     monkeypatch.setattr(build_rom, "build_libreboot", lambda *what: asked.append(what) or entry)
 
-    rom = build_rom.install_firmware(lab, "x200", source="libreboot", lbmk="lbmk").rom
+    rom = install_firmware(lab, "x200", source="libreboot", firmware_lbmk="lbmk").rom
 
     assert rom == lab.firmware / "x200-libreboot" / "coreboot.rom"
     assert asked == [(X200, 8, str(lab.root / "lbmk"), 32, True)]
     with pytest.raises(LabError, match="16 MiB was asked for"):
-        build_rom.install_firmware(lab, "x200", source="libreboot", size_mib=16)
+        install_firmware(lab, "x200", source="libreboot", firmware_size=16)
 
 
 def test_each_host_gets_what_the_inventory_says_in_check_mode_too(empty_lab):

@@ -35,7 +35,7 @@ def tried(tmp_path, monkeypatch):
         (tmp_path / "coreboot.rom").touch()
         return Entry(tmp_path, built=True)
 
-    monkeypatch.setattr(vm_self_test, "build_coreboot", build)
+    monkeypatch.setattr(coreboot, "build_coreboot", build)
     monkeypatch.setattr(vm_self_test, "boot_verdict", lambda _: "enclave ready")
     return asked
 
@@ -114,4 +114,4 @@ def test_qemu_boots_the_laptops_32_bit_signer(host, monkeypatch, flavour, option
     (in_vm,) = booted
     assert (in_vm.word_bits, in_vm.flavour) == (32, rom.flavour)
     assert in_vm.config.get("FATAL_ASSERTS") == rom.config.get("FATAL_ASSERTS")
-    assert "enclave ready" in vm_self_test.pass_mark(host.lab, rom).read_text()
+    assert "enclave ready" in vm_self_test.pass_record(host.lab, rom).read_text()

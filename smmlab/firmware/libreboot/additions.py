@@ -26,7 +26,7 @@ _NO_ID = "0" * 16
 
 
 def additions_key(word_bits: int) -> str:
-    read = [*_READ, *["long-mode"] * (word_bits == 64)]
+    read = [*_READ, "long-mode"] if word_bits == 64 else _READ
     recipe = {name: _OWN["firmware-builds"] / name for name in read}
     pins = [source_pins()[name] for name in ENCLAVE_SOURCES]
     return content_key(recipe, _OWN["enclave"], pins, root_name())

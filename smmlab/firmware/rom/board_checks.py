@@ -27,7 +27,7 @@ def other_board(image: Image, board: Board) -> Board | None:
 
 
 def faults(image: Image, board: Board) -> list[str]:
-    """Each reads on from "the ROM"."""
+    """Each fault completes a sentence that starts with "the ROM"."""
     if len(image.data) not in [size * MIB for size in board.sizes_mib]:
         sizes = " or ".join(map(str, sorted(board.sizes_mib)))
         return [f"is {capacity(len(image.data))}, but a {board.title}'s chip is {sizes} MiB"]

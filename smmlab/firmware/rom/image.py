@@ -46,7 +46,7 @@ class Image:
 
     @property
     def word_bits(self) -> int | None:
-        """Of its signer."""
+        """The word size of its signer."""
         return {"32": 32, "64": 64}.get(self._settings("smmlab").get("word_bits", ""))
 
     @property

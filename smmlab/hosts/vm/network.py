@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.core.errors import LabError, UsageError
+from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically, write_json
 from smmlab.core.places import Lab
 from smmlab.core.stored import DamagedFileError, read_json
 from smmlab.hosts.keys import known_hosts, login_key_file
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm.placement import machine_of, read_placement, updating_route
+from smmlab.hosts.vm.placement import read_placement, updating_route
 
 LOOPBACK = "127.0.0.1"
 SSH_PORT = 22
@@ -59,15 +59,6 @@ def reserve_ports(lab: Lab, host: str, guest_ports: Sequence[int], shell: Shell)
 def forget_ports(lab: Lab, host: str) -> None:
     for name in (_PORTS, "ssh_config"):
         (lab.host_state(host) / name).unlink(missing_ok=True)
-
-
-def require_within_reach(lab: Lab, host: str, load_host: str) -> None:
-    machine = read_placement(lab, host).machine
-    if load_host not in (host, machine, machine_of(lab, host)):
-        raise UsageError(
-            f"{host} is a VM that only {machine} can reach, so its bench_load_host must be "
-            f"{machine} or {host}, not {load_host}. If vm_host has changed, run `smmlab up`"
-        )
 
 
 def tunnel_command(machine: SshTarget, port: int) -> list[str]:

@@ -4,16 +4,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from smmlab.core.packages import LIST_INSTALLED, absent_from, install_commands
+from smmlab.core.packages import install_commands
 from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
 from smmlab.hosts.host import Host
 from smmlab.hosts.shell import run_to_the_end
+from smmlab.hosts.software import missing_packages
 
 _INBOX = "/var/cache/smmlab-packages"
 
 
 def install_in_vm(host: Host, wanted: Sequence[str]) -> None:
-    missing = absent_from(host.shell.run(LIST_INSTALLED).check().stdout, wanted)
+    missing = missing_packages(host.shell, wanted)
     if not missing:
         return
     host.say(f"installing: {' '.join(missing)}")

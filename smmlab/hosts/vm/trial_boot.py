@@ -5,8 +5,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from smmlab.core.boards import find_board
-from smmlab.firmware.coreboot import build_coreboot
+from smmlab.firmware.coreboot import build_vm_rom
 from smmlab.firmware.guest_image import build_image
 from smmlab.hosts.vm.machine import CHIP, Machine
 from smmlab.hosts.vm.placement import VmFolder
@@ -46,6 +45,5 @@ def trial_failure(vm_folder: VmFolder, machine: Machine) -> str | None:
 
 
 def trial_files() -> dict[str, Path]:
-    board = find_board("q35")
-    firmware = build_coreboot(board, board.sizes_mib[0], "", board.word_bits).path
+    firmware = build_vm_rom().path
     return {CHIP: firmware / "coreboot.rom", "vmlinuz": build_image("vm").path / "vmlinuz"}

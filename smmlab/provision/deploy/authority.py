@@ -57,7 +57,7 @@ def _parse_key(pem: bytes) -> ec.EllipticCurvePrivateKey:
 
 
 def is_in_date(certificate: x509.Certificate) -> bool:
-    """One that was made while the clock was ahead has not begun."""
+    """False too for one that was made while the clock was ahead, and is not yet valid."""
     margin = ONE_BOOT_RENEW_BEFORE if _is_short(certificate) else _RENEW_BEFORE
     last_use = certificate.not_valid_after_utc - margin
     return certificate.not_valid_before_utc <= datetime.now(UTC) < last_use
@@ -91,7 +91,7 @@ class Authority:
         issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
         life = _ONE_BOOT_LIFE if one_boot else _SERVER_LIFE
         return (
-            _draft(names[0], proven_key(request), life, authority=False)
+            _unsigned_certificate(names[0], proven_key(request), life, authority=False)
             .issuer_name(self._certificate.subject)
             .add_extension(issuer, critical=False)
             .add_extension(_alternative_names(names), critical=False)
@@ -100,7 +100,7 @@ class Authority:
             .public_bytes(_PEM)
         )
 
-    def still_serves(
+    def is_still_valid(
         self, installed: bytes, request: bytes, names: Sequence[str], *, one_boot: bool = False
     ) -> bool:
         """Whether a host's certificate is ours, for this key and these names, and will last."""
@@ -142,7 +142,7 @@ def _name(common_name: str) -> x509.Name:
     return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name)])
 
 
-def _draft(
+def _unsigned_certificate(
     subject: str, key: CertificatePublicKeyTypes, life: timedelta, *, authority: bool
 ) -> x509.CertificateBuilder:
     now = datetime.now(UTC)
@@ -171,7 +171,7 @@ def _draft(
 
 
 def _create(lab: Lab) -> x509.Certificate:
-    """From the key that is there, if one is: it cannot be made again."""
+    """An existing key is kept, as it cannot be made again."""
     key = stored_key(lab) or ec.generate_private_key(ec.SECP256R1())
     pem = key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     write_atomically(_key_file(lab), pem, mode=0o600)
@@ -183,7 +183,7 @@ def _certify(lab: Lab, key: ec.EllipticCurvePrivateKey) -> x509.Certificate:
     title = (
         f"smmlab CA {x509.SubjectKeyIdentifier.from_public_key(key.public_key()).digest[:4].hex()}"
     )
-    draft = _draft(title, key.public_key(), _AUTHORITY_LIFE, authority=True)
-    certificate = draft.issuer_name(_name(title)).sign(key, hashes.SHA256())
+    unsigned = _unsigned_certificate(title, key.public_key(), _AUTHORITY_LIFE, authority=True)
+    certificate = unsigned.issuer_name(_name(title)).sign(key, hashes.SHA256())
     write_atomically(authority_certificate(lab), certificate.public_bytes(_PEM))
     return certificate

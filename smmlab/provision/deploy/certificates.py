@@ -35,8 +35,9 @@ def certificate_names(host: Host) -> list[str]:
 
 
 def certificates(host: Host, modes: Sequence[Mode]) -> dict[Mode, HostFile]:
-    """The installed one, wherever that still serves."""
-    authority, names, files = Authority(host.lab), certificate_names(host), _ask(host, modes)
+    """Each mode's installed certificate if that is still valid, and otherwise a new one."""
+    authority, names = Authority(host.lab), certificate_names(host)
+    files = _request_certificates(host, modes)
     boot_id, found = files[_BOOT_ID].decode(errors="replace").strip(), {}
     # Lasting keys first, so that none of them can then pass for the enclave's.
     for mode in sorted(modes, key=lambda mode: mode.has_one_boot_key):
@@ -45,14 +46,14 @@ def certificates(host: Host, modes: Sequence[Mode]) -> dict[Mode, HostFile]:
             said = files[f"./{mode.name}.log"].decode(errors="replace").strip()
             raise LabError(f"the key of mode {mode.name} cannot be reached: {said}")
         one_boot = mode.has_one_boot_key
-        serves = authority.still_serves(files[path], request, names, one_boot=one_boot)
+        is_valid = authority.is_still_valid(files[path], request, names, one_boot=one_boot)
         try:
-            _check_key(host, mode, request, boot_id, is_certified=serves)
+            _check_key(host, mode, request, boot_id, is_certified=is_valid)
         except HostLostError:
             raise
         except LabError as error:
             raise LabError(f"the key of mode {mode.name} gets no certificate: {error}") from None
-        content = files[path] if serves else authority.issue(request, names, one_boot=one_boot)
+        content = files[path] if is_valid else authority.issue(request, names, one_boot=one_boot)
         found[mode] = HostFile(path, content)
     return {mode: found[mode] for mode in modes}
 
@@ -68,7 +69,7 @@ def _check_key(host: Host, mode: Mode, request: bytes, boot_id: str, *, is_certi
 
 
 def has_certificate_out_of_date(host: Host, modes: Sequence[Mode]) -> bool:
-    """Among the installed ones and the CA's own. It asks no key."""
+    """Checks the installed certificates and the CA's own, without using any key."""
     listing = host.shell.run(["cat", *map(deployed.certificate_file, modes)]).output
     found = [stored_certificate(host.lab)]
     with suppress(ValueError):  # a damaged one shows when it is served
@@ -76,7 +77,7 @@ def has_certificate_out_of_date(host: Host, modes: Sequence[Mode]) -> bool:
     return any(not is_in_date(each) for each in found if each)
 
 
-def _ask(host: Host, modes: Sequence[Mode]) -> dict[str, bytes]:
+def _request_certificates(host: Host, modes: Sequence[Mode]) -> dict[str, bytes]:
     """All keys at once, and in one command: under emulation each would take most of a second."""
     requests = (
         shlex.join([deployed.CTL, "csr", *deployed.key_options(mode), "--name", host.name])

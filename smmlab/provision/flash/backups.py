@@ -73,7 +73,7 @@ def store_backup(lab: Lab, host: str, image: Image) -> Path:
 
 
 def keep_second_copies(lab: Lab, paths: Iterable[Path], say: Callable[[str], None]) -> None:
-    """Of those backups whose firmware the lab cannot build again."""
+    """Copy those backups whose firmware the lab cannot build again."""
     for path, image in _whole(paths):
         if image.build_id or image.is_blank:
             continue
@@ -143,7 +143,7 @@ def _time_of(path: Path) -> datetime:
 
 
 def _store(folder: Path, image: Image, time: datetime) -> Path:
-    """The name holds the time and the start of the hash, so that a backup vouches for itself."""
+    """The name holds the time and the start of the hash, by which damage to it is found."""
     for path, stored in _whole(sorted(folder.glob(f"*Z{_ending(image)}"))):
         if stored == image:
             return path
@@ -176,8 +176,8 @@ def describe(image: Image, *, with_mac: bool = True) -> str:
     if image.build_id:
         kind = f"smmlab build {image.build_id}"
     elif image.is_coreboot:
-        kind = f"coreboot{f' for the {board.title}' if board else ''}"
+        kind = f"coreboot for the {board.title}" if board else "coreboot"
     else:
         kind = "vendor firmware" if image.has_reset_vector else "no firmware that can start"
-    mac = with_mac and mac_address(image.data)
-    return f"{kind}, {capacity(len(image.data))}{f', MAC {mac}' if mac else ''}"
+    text, mac = f"{kind}, {capacity(len(image.data))}", mac_address(image.data)
+    return f"{text}, MAC {mac}" if with_mac and mac else text

@@ -1,4 +1,4 @@
-"""The stretch during which a chip is neither the old firmware nor the new."""
+"""Reading and writing a chip with checks, and the lock that is held while it is half written."""
 
 import fcntl
 import math
@@ -46,7 +46,7 @@ def read_twice(programmer: Programmer) -> Image:
 
 
 def write_and_read_back(programmer: Programmer, image: Image, say: Callable[[str], None]) -> None:
-    """The image must have been staged. A tool's word that all went well is not enough.
+    """The image must have been staged. The chip is read back, whatever the tool reports.
 
     A write through a clip often fails in places. The tool rewrites only what differs, so it is
     run again for as long as that helps.

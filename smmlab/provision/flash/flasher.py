@@ -35,7 +35,7 @@ class Flashed:
 
 
 def release_if_safe(switch: Switch, facts: Facts) -> None:
-    """A host that runs has no clip on, and can start again unless it has half written its chip."""
+    """Lift the hold on a running host's power, unless it has half written its own chip."""
     record = Journal(switch.host.lab, switch.host.name).record
     written = record.unconfirmed
     if record.damaged:
@@ -58,7 +58,7 @@ class Flasher:
         self._journal = Journal(self._host.lab, self._host.name, self._host.say)
 
     def skip_if_current(self, rom: Image, *, own: bool, may_boot: bool) -> Flashed | None:
-        """The outcome, if the host runs this build, or does once it is turned on.
+        """Returns an outcome if the host runs this build, or does once it is turned on.
 
         A user's `own` ROM may be an edited build that keeps its id, so only the chip can tell.
         """
@@ -85,18 +85,18 @@ class Flasher:
             return Flashed(False, f"runs build {rom.build_id}, and would be left alone")
         route = self._route(rescue=False)
         self._check_host(route, facts, rom, libreboot=libreboot)
-        return Flashed(True, self._plan(route, rom, as_it_is=False))
+        return Flashed(True, self._plan(route, rom, restoring=False))
 
     def flash(self, rom: Image, *, libreboot: bool, clips: Path) -> Flashed:
         """`clips` is a folder for `Route.claim`, which the hosts of one command share."""
         route = self._route(rescue=False)
         facts = self._switch.look()
         self._journal.update(graphics=self._check_host(route, facts, rom, libreboot=libreboot))
-        self._require_consent(route, rom, as_it_is=False)
+        self._require_consent(route, rom, restoring=False)
         if rom.enclave_hash and self._rules.needs_self_test_in_vm:
             require_self_test(self._host, self._board, rom)
         route.claim(clips)
-        return self._replace(route, rom, facts, as_it_is=False)
+        return self._replace(route, rom, facts, restoring=False)
 
     def restore(self, name: str, *, rescue: bool, preview: bool) -> Flashed:
         lab, host = self._host.lab, self._host.name
@@ -115,9 +115,11 @@ class Flasher:
         if route.internal and not facts:
             route = self._rescue_route() or route
         if preview:
-            return Flashed(True, self._plan(route, image, as_it_is=True))
-        self._require_consent(route, image, as_it_is=True)
-        return self._replace(route, image, facts, as_it_is=True, despite_hold=rescue, default=first)
+            return Flashed(True, self._plan(route, image, restoring=True))
+        self._require_consent(route, image, restoring=True)
+        return self._replace(
+            route, image, facts, restoring=True, despite_hold=rescue, default=first
+        )
 
     def _replace(
         self,
@@ -125,7 +127,7 @@ class Flasher:
         rom: Image,
         facts: Facts | None,
         *,
-        as_it_is: bool,
+        restoring: bool,
         despite_hold: bool = False,
         default: str | None = None,
     ) -> Flashed:
@@ -137,10 +139,10 @@ class Flasher:
             guards.check_size(rom, chip)
             present = read_twice(programmer)
             earlier = self._fallback()
-            self._check_whose_chip(route, present, facts, earlier, as_it_is=as_it_is)
-            rollback_backup = self._back_up(route, present, earlier, as_it_is=as_it_is)
+            self._check_whose_chip(route, present, facts, earlier, restoring=restoring)
+            rollback_backup = self._back_up(route, present, earlier, restoring=restoring)
             former = backups.load_backup(rollback_backup)
-            image = rom if as_it_is else self._with_own_mac(rom, former)
+            image = rom if restoring else self._with_own_mac(rom, former)
             if image != present:
                 if route.internal:
                     guards.check_chip_unlocked(self._host.name, chip, present)
@@ -155,12 +157,12 @@ class Flasher:
             route, programmer, self._journal, rollback_backup, self._rescue_route
         )
         if image != present:
-            if not (as_it_is and self._journal.record.fallback):
+            if not (restoring and self._journal.record.fallback):
                 self._journal.update(fallback=default or rollback_backup.name)
             for loss in lost_features(image, former, self._board):
                 self._host.say(f"you lose {loss}")
             transaction.write(image)
-        elif route.internal and facts and facts.build_id == image.build_id and self._settled:
+        elif route.internal and facts and facts.build_id == image.build_id and self._is_confirmed:
             return Flashed(False, "the chip already holds this ROM")
         else:
             self._host.say("the chip already holds this ROM")
@@ -178,23 +180,23 @@ class Flasher:
         facts: Facts | None,
         earlier: Path | None,
         *,
-        as_it_is: bool,
+        restoring: bool,
     ) -> None:
         confirmed = self._settings.flash_clip_on == self._host.name
-        if as_it_is and (confirmed or self._settings.flash_over_unknown):
+        if restoring and (confirmed or self._settings.flash_over_unknown):
             return
         # A chipset reaches no chip but its own.
         if self._rules.takes_clip and not (confirmed or route.internal):
             running = facts.build_id if facts else None
             check_not_another_hosts(self._host, present, route.programmer_name, running)
-        if as_it_is:
+        if restoring:
             guards.check_owns_backup(present, self._stored(), self._board)
         else:
             known = backups.load_backup(earlier) if earlier else next(self._stored(), None)
             guards.check_same_machine(present, None if confirmed else known, self._board)
 
     def _back_up(
-        self, route: Route, present: Image, earlier: Path | None, *, as_it_is: bool
+        self, route: Route, present: Image, earlier: Path | None, *, restoring: bool
     ) -> Path:
         """Store what the chip holds, and return the backup that a failure must return to."""
         # Until the last write has booted, what came before it is the way back.
@@ -202,7 +204,7 @@ class Flasher:
         # A host that writes its own chip has booted it, and may not take an older layout.
         booted = written and written.verified and route.boot_id not in (None, written.boot_id)
         resuming = earlier if written and not booted else None
-        if not as_it_is:
+        if not restoring:
             doubt = guards.why_not_firmware(present, self._board)
             if (
                 doubt
@@ -256,14 +258,17 @@ class Flasher:
         return facts
 
     @property
-    def _settled(self) -> bool:
+    def _is_confirmed(self) -> bool:
+        """Whether the last write, if any, is known to have booted."""
         return self._journal.record.unconfirmed is None and not self._journal.record.damaged
 
     def _runs(self, facts: Facts | None, rom: Image) -> bool:
-        return bool(facts and rom.build_id and facts.build_id == rom.build_id and self._settled)
+        return bool(
+            facts and rom.build_id and facts.build_id == rom.build_id and self._is_confirmed
+        )
 
     def _fallback(self) -> Path | None:
-        """Its loss must not stand in the way of mending the chip."""
+        """The backup on record. If it is lost, the chip must still be mended."""
         name = self._journal.record.fallback
         if not name:
             return None
@@ -299,20 +304,20 @@ class Flasher:
             guards.check_graphics(self._host, graphics or self._settings.flash_graphics, libreboot)
         return graphics
 
-    def _require_consent(self, route: Route, rom: Image, *, as_it_is: bool) -> None:
+    def _require_consent(self, route: Route, rom: Image, *, restoring: bool) -> None:
         consented = self._settings.flash_yes or self._settings.flash_unattended
         if consented or not self._rules.needs_consent:
             return
         waiting = "Its last write has not been seen to boot: if it is off, turn it on. "
-        plan = self._plan(route, rom, as_it_is=as_it_is)
+        plan = self._plan(route, rom, restoring=restoring)
         raise LabError(
             f"{self._host.name} is not a VM, so nothing was done. This {plan}\n"
-            f"{'' if self._settled else waiting}Add --yes, or set flash_unattended=true"
+            f"{'' if self._is_confirmed else waiting}Add --yes, or set flash_unattended=true"
         )
 
-    def _plan(self, route: Route, rom: Image, *, as_it_is: bool) -> str:
-        what = backups.describe(rom, with_mac=as_it_is)
-        if self._board.has_descriptor and not as_it_is:
+    def _plan(self, route: Route, rom: Image, *, restoring: bool) -> str:
+        what = backups.describe(rom, with_mac=restoring)
+        if self._board.has_descriptor and not restoring:
             what += ", with the laptop's own MAC address"
         lines = [
             f"would back up the chip and write {what}, unless it holds that, "

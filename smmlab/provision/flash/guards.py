@@ -1,9 +1,10 @@
-"""The checks that stand between a ROM and a chip. Each raises with the cause and the way on."""
+"""The checks that stand between a ROM and a chip. Each raises with the cause and what to do."""
 
 from collections.abc import Callable, Iterable
 
 from smmlab.core.boards import Board
 from smmlab.core.errors import LabError
+from smmlab.firmware.laptop_system import KERNEL_ARGUMENT
 from smmlab.firmware.manifests import find_manifest
 from smmlab.firmware.rom.board_checks import capacity, faults, other_board
 from smmlab.firmware.rom.gbe import PLACEHOLDER_MAC, gbe_region, mac_address
@@ -35,7 +36,7 @@ def check_running_host(name: str, facts: Facts, board: Board) -> None:
             f"{name} runs its vendor's firmware, which cannot safely be replaced from inside. "
             "The first flash needs an external programmer"
         )
-    if "iomem=relaxed" not in facts.kernel_arguments.split():
+    if KERNEL_ARGUMENT not in facts.kernel_arguments.split():
         raise LabError(
             f"flashing from inside needs the kernel argument iomem=relaxed, which {name} lacks. "
             "`smmlab up` adds it"
@@ -81,7 +82,9 @@ def running_graphics(shell: Shell) -> str | None:
         for path, value in values.items()
         if path.endswith("class") and value.startswith(_DISPLAY_CLASS)
     }
-    return None if not vendors else "intel" if vendors == {_INTEL} else "ati"
+    if not vendors:
+        return None
+    return "intel" if vendors == {_INTEL} else "ati"
 
 
 def check_graphics(host: Host, graphics: str, libreboot: bool) -> None:

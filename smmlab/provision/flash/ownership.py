@@ -13,7 +13,7 @@ from smmlab.provision.flash.record import Journal, Record
 
 
 class _Evidence(IntEnum):
-    """That a chip is a certain host's, from the weakest to the strongest."""
+    """Evidence that a chip is a certain host's, from the weakest to the strongest."""
 
     NONE = 0
     RECORD_DAMAGED = 1
@@ -35,7 +35,7 @@ _REASONS = {
 
 
 def fingerprint(image: Image) -> str:
-    """It survives a boot, in which coreboot may store memory timings outside its files."""
+    """A digest that survives a boot, which may store memory timings outside its files."""
     if not image.is_coreboot:
         return image.sha256
     digest = hashlib.sha256(f"{len(image.data)} {mac_address(image.data)}".encode())
@@ -53,12 +53,12 @@ def identifiers(image: Image) -> list[str]:
 def check_not_another_hosts(
     host: Host, contents: Image, programmer: str, running_build: str | None
 ) -> None:
-    """Refuse a chip that has a stronger sign of being another host's than of being this one's.
+    """Refuse a chip that has stronger evidence of being another host's than of being this one's.
 
     `running_build` is the build that this host ran before it was turned off for the clip.
     """
     own_record = Journal(host.lab, host.name).record
-    own = _sign(host.lab, host.name, contents, programmer)
+    own = _evidence(host.lab, host.name, contents, programmer)
     if own != _Evidence.MAC and own_record.rejected == fingerprint(contents):
         raise _refusal(host, "holds what a rollback found in place of the ROM just written")
     if running_build and running_build == contents.build_id:
@@ -69,10 +69,10 @@ def check_not_another_hosts(
         own = _Evidence.CONTENTS
     recorded = {path.parent.name for path in host.lab.host_state("").glob("*/flash.json")}
     for other in sorted({*recorded, *backups.hosts_with_backups(host.lab)} - {host.name}):
-        sign = _sign(host.lab, other, contents, programmer)
-        if sign > own:
+        evidence = _evidence(host.lab, other, contents, programmer)
+        if evidence > own:
             record = Journal(host.lab, other).path
-            raise _refusal(host, _REASONS[sign].format(host=other, record=record))
+            raise _refusal(host, _REASONS[evidence].format(host=other, record=record))
     is_vendors = contents.has_reset_vector and not contents.files
     if own == _Evidence.NONE and is_vendors and _holds_a_build(own_record):
         raise _refusal(host, f"holds a vendor BIOS, but {host.name} last held the lab's firmware")
@@ -91,7 +91,7 @@ def _refusal(host: Host, reason: str) -> LabError:
     )
 
 
-def _sign(lab: Lab, host: str, contents: Image, programmer: str) -> _Evidence:
+def _evidence(lab: Lab, host: str, contents: Image, programmer: str) -> _Evidence:
     record = Journal(lab, host).record
     written = record.unconfirmed
     mac = mac_address(contents.data)

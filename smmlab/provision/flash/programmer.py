@@ -9,14 +9,16 @@ from smmlab.core.errors import HostLostError, LabError
 from smmlab.firmware.rom.image import Image
 from smmlab.hosts.shell import Completed, Shell
 from smmlab.provision.flash import tool_output
-from smmlab.provision.flash.tool_output import gist
+from smmlab.provision.flash.tool_output import excerpt
 
 _READ_SECONDS = 1800  # 16 MiB through a slow clip
 _WRITE_SECONDS = 3600
 _SILENCE_SECONDS = 600
 _LOCK = "flash/lock"
 _MACRONIX_OPTION = "--workaround-mx"
-_DETACHED = '"$@" >flash/write.log 2>&1; echo $? >flash/write.status'
+_DETACHED = (
+    'exec </dev/null >/dev/null 2>&1; "$@" >flash/write.log 2>&1; echo $? >flash/write.status'
+)
 # The makers of SPI chips agree on these bits of the status register.
 _BLOCK_PROTECT_BITS = 0x3C
 _STATUS_LOCK_BIT = 0x80
@@ -50,7 +52,7 @@ class Programmer:
         self._wait_until_idle()
         # Libreboot's flashprog has an option that steadies a Macronix chip under a clip.
         if self.chip.startswith("MX25") and not self.is_internal:
-            _, usage = self._ask([self.tool, "--help"])
+            _, usage = self._call([self.tool, "--help"])
             self.options = (_MACRONIX_OPTION,) if _MACRONIX_OPTION in usage else ()
         status, said = self._probe()
         if self.chip and "Error: Unknown chip" in said:
@@ -63,7 +65,7 @@ class Programmer:
             raise _unrecognised(said)
         if status != 0 or not sizes:
             named = f", and that flash_chip={self.chip} is right" if self.chip else ""
-            raise LabError(f"no chip was found. Check the clip and wiring{named}:\n{gist(said)}")
+            raise LabError(f"no chip was found. Check the clip and wiring{named}:\n{excerpt(said)}")
         ((name, size),) = sizes.items()
         return Chip(name, size, tool_output.chipset_locks(said))
 
@@ -72,11 +74,11 @@ class Programmer:
 
         Raises UnknownProtectionError, so None means that it was seen to have none.
         """
-        _, probed = self._ask(self._command("-V"))
+        _, probed = self._call(self._command("-V"))
         if tool_output.is_flashprog(probed):
-            _, said = self._ask([self.tool, "wp", "status", *self._target()])
+            _, said = self._call([self.tool, "wp", "status", *self._target()])
         else:
-            _, said = self._ask(self._command("--wp-status"))
+            _, said = self._call(self._command("--wp-status"))
         if decoded := tool_output.protected_range(said):
             extent, mode = decoded
             state = f"{extent}, mode {mode}"
@@ -98,9 +100,8 @@ class Programmer:
     def read(self) -> Image:
         """Always the whole chip: reading by region fills the rest with zeros."""
         self._read_to_file()
-        return Image(
-            gzip.decompress(self._run(["gzip", "-1c", "flash/read.bin"], 600).check().output)
-        )
+        packed = self._run(["gzip", "-1c", "flash/read.bin"], 600).check().output
+        return Image(gzip.decompress(packed))
 
     def stage(self, image: Image) -> None:
         """Put the image beside the programmer, where the write needs the controller no more."""
@@ -113,14 +114,7 @@ class Programmer:
 
     def write_staged(self) -> str | None:
         """Returns flashrom's complaint, if any. The write outlives this process and its shell."""
-        detached = [
-            "setsid",
-            "--fork",
-            "sh",
-            "-c",
-            f"exec </dev/null >/dev/null 2>&1; {_DETACHED}",
-            "sh",
-        ]
+        detached = ["setsid", "--fork", "sh", "-c", _DETACHED, "sh"]
         # The write inherits the lock, and so holds it until it ends.
         with suppress(HostLostError):
             self._run(["flock", _LOCK, *detached, *self._command("-w", "flash/image.rom")])
@@ -129,11 +123,11 @@ class Programmer:
         if status == "0":
             return None
         outcome = f"ended with status {status}" if status else "did not finish"
-        return f"{self.tool} {outcome}:\n{gist(self._run(['cat', 'flash/write.log']).stdout)}"
+        return f"{self.tool} {outcome}:\n{excerpt(self._run(['cat', 'flash/write.log']).stdout)}"
 
     def _probe(self) -> tuple[int, str]:
         # Some of a chipset's locks are printed only with -V.
-        status, said = self._ask(self._command("-V") if self.is_internal else self._command())
+        status, said = self._call(self._command("-V") if self.is_internal else self._command())
         if self.is_internal and tool_output.is_flashrom_1_5_0(said):
             raise LabError(
                 "flashrom 1.5.0 can stop halfway through a write on this chipset. "
@@ -147,7 +141,7 @@ class Programmer:
         if 0 in tool_output.chip_sizes(said).values():
             raise _unrecognised(said)
         if not (names := tool_output.chip_names(said)):
-            raise LabError(f"no chip was found. Check the clip and wiring:\n{gist(said)}")
+            raise LabError(f"no chip was found. Check the clip and wiring:\n{excerpt(said)}")
         if name := tool_output.definition_for(self.chip, names):
             return name
         raise LabError(f"the chip is not flash_chip={self.chip}. {_choose_from(names)}")
@@ -157,9 +151,9 @@ class Programmer:
         self._run(["rm", "-f", "flash/read.bin"]).check()
         # A read outlives a lost connection too, and must not share the bus with what comes next.
         read = ["flock", _LOCK, *self._command("-r", "flash/read.bin")]
-        status, said = self._ask(read, _READ_SECONDS)
+        status, said = self._call(read, _READ_SECONDS)
         if status != 0:
-            raise LabError(f"the chip could not be read:\n{gist(said)}")
+            raise LabError(f"the chip could not be read:\n{excerpt(said)}")
         return said
 
     def _wait_until_idle(self) -> None:
@@ -185,7 +179,7 @@ class Programmer:
     def _target(self) -> list[str]:
         return ["-p", self.spec, *(["-c", self.chip] if self.chip else [])]
 
-    def _ask(self, argv: list[str], timeout: float = 120) -> tuple[int, str]:
+    def _call(self, argv: list[str], timeout: float = 120) -> tuple[int, str]:
         done = self._run(argv, timeout)
         return done.status, done.stdout + done.stderr
 
@@ -201,4 +195,4 @@ def _choose_from(names: list[str]) -> str:
 
 
 def _unrecognised(said: str) -> LabError:
-    return LabError(f"no chip was recognised. Reseat the clip, or lower spispeed:\n{gist(said)}")
+    return LabError(f"no chip was recognised. Reseat the clip, or lower spispeed:\n{excerpt(said)}")

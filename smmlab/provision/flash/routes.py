@@ -39,7 +39,7 @@ class Route(ABC):
     @property
     @abstractmethod
     def needs_person(self) -> bool:
-        """Whether a power cycle around this route takes someone's hands."""
+        """Whether a power cycle around this route needs a person."""
 
     @abstractmethod
     def reach(self, *, confirmed: bool) -> Programmer:
@@ -127,7 +127,7 @@ class ClipRoute(Route):
     def reach(self, *, confirmed: bool) -> Programmer:
         programmer = self._programmer()
         if self.needs_person:
-            self._have_it_unplugged(confirmed=confirmed and not self._must_be_moved)
+            self._require_unplugged(confirmed=confirmed and not self._must_be_moved)
         else:
             self.switch.shut_down()
         return programmer
@@ -146,7 +146,7 @@ class ClipRoute(Route):
         else:
             self.switch.release()
 
-    def _have_it_unplugged(self, *, confirmed: bool) -> None:
+    def _require_unplugged(self, *, confirmed: bool) -> None:
         name, prompt = self.host.name, self.host.prompt
         running = bool(self.switch.look() or self.switch.driver.is_on())
         request = f"Turn {name} off, take out its battery and charger, and then attach the clip."
@@ -173,10 +173,8 @@ def make_route(
 ) -> Route:
     host = switch.host
     prefix = "flash_rescue" if rescue else "flash"
-    spec, flash_host = (
-        getattr(settings, f"{prefix}_programmer"),
-        getattr(settings, f"{prefix}_host"),
-    )
+    spec = getattr(settings, f"{prefix}_programmer")
+    flash_host = getattr(settings, f"{prefix}_host")
     kind = spec.partition(":")[0]
     if not spec:
         raise UsageError(f"{host.name} has no {prefix}_programmer in the inventory")
@@ -192,11 +190,6 @@ def make_route(
         )
     if kind != "internal" and flash_host == host.name:
         raise UsageError(f"{host.name} must be off under a clip, so it cannot be its {prefix}_host")
-    route = InternalRoute if kind == "internal" else ClipRoute
-    return route(
-        switch,
-        board,
-        settings,
-        spec,
-        host.shell if route is InternalRoute else shell_on(flash_host),
-    )
+    if kind == "internal":
+        return InternalRoute(switch, board, settings, spec, host.shell)
+    return ClipRoute(switch, board, settings, spec, shell_on(flash_host))

@@ -22,7 +22,7 @@ _BOILERPLATE = re.compile(r"free software|Using clock|^flashrom|^flashprog|^Prob
 
 
 def is_flashprog(output: str) -> bool:
-    """By its own word, as `flash_tool` may be any path."""
+    """By its banner, as `flash_tool` may be any path."""
     banner = _BANNER.search(output)
     return bool(banner and banner[1] == "flashprog")
 
@@ -56,7 +56,7 @@ def definition_for(wanted: str, definitions: list[str]) -> str | None:
 
 
 def _part_numbers(name: str) -> list[str]:
-    """A slash parts alternatives, and what is in brackets is optional."""
+    """A slash separates alternatives, and what is in brackets is optional."""
     with_options = re.sub(r"[()]", "", name)
     without_options = re.sub(r"\(.*?\)", "", name)
     return f"{with_options}/{without_options}".upper().split("/")
@@ -90,7 +90,7 @@ def unlock_failure(output: str) -> str | None:
     return found[0] if found else None
 
 
-def gist(output: str) -> str:
+def excerpt(output: str) -> str:
     lines = [line for line in output.splitlines() if not _BOILERPLATE.search(line)]
     kept = lines if len(lines) <= 14 else [*lines[:4], "...", *lines[-9:]]
     return "\n".join(f"  {line[:200]}" for line in kept)

@@ -129,7 +129,7 @@ class Transaction:
                     f"{host.name} is silent on its backup too, so the new firmware may be good. "
                     f"The backup was put back and verified, and {error}"
                 ) from None
-            # A VM that starts on nothing is merely dead. With a laptop, doubt stops the rest.
+            # A FlashError keeps the remaining hosts from being flashed.
             failure = FlashError if host.flashing.any_failure_stops_others else LabError
             raise failure(f"{undone}, but the fault may lie elsewhere: {error}") from None
         self.journal.update(booted_build=facts.build_id)

@@ -4,13 +4,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from smmlab.core.boards import Board, find_board
+from smmlab.core.boards import Board
 from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
 from smmlab.core.process import find_program
 from smmlab.firmware.build_rom import is_from_this_source
-from smmlab.firmware.coreboot import build_coreboot
+from smmlab.firmware.coreboot import build_vm_rom
 from smmlab.firmware.rom.image import Image
 from smmlab.hosts.host import Host
 
@@ -20,7 +20,7 @@ _HANDLER_OPTIONS = ("DEBUG_SMI", "FATAL_ASSERTS")
 
 
 def require_self_test(host: Host, board: Board, rom: Image) -> None:
-    passed = pass_mark(host.lab, rom)
+    passed = pass_record(host.lab, rom)
     if passed.exists():
         return
     if not is_from_this_source(host.lab, board, rom):
@@ -32,17 +32,15 @@ def require_self_test(host: Host, board: Board, rom: Image) -> None:
     write_atomically(passed, boot_verdict(_build_for_vm(rom)) + "\n")
 
 
-def pass_mark(lab: Lab, rom: Image) -> Path:
-    """A pass holds for these bytes alone."""
+def pass_record(lab: Lab, rom: Image) -> Path:
+    """The file that records a pass, which holds for exactly this ROM."""
     return lab.state / "enclave-trials" / rom.sha256
 
 
 def _build_for_vm(rom: Image) -> Image:
     """The ROM's enclave, glue, word size, flavour and handler options, on the emulated board."""
-    board = find_board("q35")
     settings = [f"CONFIG_{name}=y" for name in _HANDLER_OPTIONS if rom.config.get(name) == "y"]
-    bits = rom.word_bits or 32
-    entry = build_coreboot(board, board.sizes_mib[0], rom.flavour or "", bits, settings)
+    entry = build_vm_rom(rom.flavour or "", rom.word_bits or 32, settings)
     return Image((entry.path / "coreboot.rom").read_bytes())
 
 

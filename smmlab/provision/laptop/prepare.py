@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from smmlab.core.errors import LabError
-from smmlab.core.packages import LIST_INSTALLED, absent_from
+from smmlab.firmware.bootstrap import overlay_files
 from smmlab.firmware.laptop_system import (
     GRUB_DROP_IN,
     KERNEL_ARGUMENT,
-    laptop_files,
+    OVERLAY,
     laptop_packages,
 )
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.grub import GRUB_MENU, has_grub
 from smmlab.hosts.host import Host
-from smmlab.hosts.software import ensure_packages, require_supported
+from smmlab.hosts.software import ensure_packages, missing_packages, require_supported
 from smmlab.hosts.sync import differing, sync_files
 from smmlab.power.switch import Switch
 
@@ -38,8 +38,8 @@ def prepare(switch: Switch, facts: Facts, *, dry_run: bool) -> list[str]:
             f"{host.name} has no GRUB (update-grub and {GRUB_MENU}). {_BY_HAND}, reboot it, "
             "and run this again"
         )
-    missing = absent_from(host.shell.run(LIST_INSTALLED).check().stdout, laptop_packages())
-    wanted = [file for file in laptop_files() if uses_grub or file.path != GRUB_DROP_IN]
+    missing = missing_packages(host.shell, laptop_packages())
+    wanted = [file for file in overlay_files(OVERLAY) if uses_grub or file.path != GRUB_DROP_IN]
     stale = [file.path for file in differing(host.shell, wanted)]
     # By the menu too, so that an interrupted preparation is finished.
     update_grub = uses_grub and (GRUB_DROP_IN in stale or not in_effect or not _in_menu(host))
@@ -55,12 +55,14 @@ def prepare(switch: Switch, facts: Facts, *, dry_run: bool) -> list[str]:
         if not in_effect:
             _reboot_into_argument(switch)
         switch.driver.arm()
-    return [
-        *(f"write {path}" for path in stale),
-        *([f"install {' '.join(missing)}"] if missing else []),
-        *(["update GRUB's menu"] if update_grub else []),
-        *([] if in_effect else [f"reboot for {KERNEL_ARGUMENT}"]),
-    ]
+    steps = [f"write {path}" for path in stale]
+    if missing:
+        steps.append(f"install {' '.join(missing)}")
+    if update_grub:
+        steps.append("update GRUB's menu")
+    if not in_effect:
+        steps.append(f"reboot for {KERNEL_ARGUMENT}")
+    return steps
 
 
 def _in_effect(facts: Facts) -> bool:
@@ -68,9 +70,8 @@ def _in_effect(facts: Facts) -> bool:
 
 
 def _in_menu(host: Host) -> bool:
-    return (
-        host.shell.run(["grep", "--quiet", "--word-regexp", KERNEL_ARGUMENT, GRUB_MENU]).status == 0
-    )
+    grep = ["grep", "--quiet", "--word-regexp", KERNEL_ARGUMENT, GRUB_MENU]
+    return host.shell.run(grep).status == 0
 
 
 def _install(host: Host, missing: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""What a host hands over. None of it is believed until it has been judged."""
+"""Fetching a host's quote and boot logs. verify.py decides whether to believe them."""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -35,7 +35,7 @@ class Expected:
 
 
 def judge(evidence: Evidence, expected: Expected) -> list[Check]:
-    case, checks, is_proof = _Case(evidence, expected), [], True
+    case, checks, is_proof = _QuoteChecks(evidence, expected), [], True
     for name, check, is_premise in (
         ("The pinned key signed the quote", case.signature, True),
         ("The quote is fresh", case.freshness, True),
@@ -59,7 +59,7 @@ def failures(checks: list[Check]) -> list[str]:
 
 
 def point_of(key: object) -> bytes:
-    """As the firmware measures a key."""
+    """The key in the form in which the firmware measures it."""
     if not isinstance(key, ec.EllipticCurvePublicKey):
         raise LabError("it is a kind of key that the enclave cannot have")
     return key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
@@ -70,7 +70,7 @@ def key_pcr_value(measured: bytes) -> bytes:
     return replay(events, KEY_PCR)
 
 
-class _Case:
+class _QuoteChecks:
     def __init__(self, evidence: Evidence, expected: Expected) -> None:
         self._evidence, self._answer, self._expected = evidence, evidence.answer, expected
 

@@ -26,18 +26,18 @@ def test_a_certificate_is_kept_only_for_its_key_names_and_authority(tmp_path):
     request = new_request().public_bytes(Encoding.PEM)
     certificate = Authority(Lab(tmp_path)).issue(request, NAMES)
     reopened = Authority(Lab(tmp_path))
-    assert reopened.still_serves(certificate, request, NAMES)
-    assert not reopened.still_serves(certificate, new_request().public_bytes(Encoding.PEM), NAMES)
-    assert not reopened.still_serves(certificate, request, ["vm2"])
-    assert not reopened.still_serves(b"", request, NAMES)
-    assert not Authority(Lab(tmp_path / "other")).still_serves(certificate, request, NAMES)
+    assert reopened.is_still_valid(certificate, request, NAMES)
+    assert not reopened.is_still_valid(certificate, new_request().public_bytes(Encoding.PEM), NAMES)
+    assert not reopened.is_still_valid(certificate, request, ["vm2"])
+    assert not reopened.is_still_valid(b"", request, NAMES)
+    assert not Authority(Lab(tmp_path / "other")).is_still_valid(certificate, request, NAMES)
     assert (tmp_path / "state/ca/ca.key").stat().st_mode & 0o077 == 0
 
 
 def test_a_certificate_near_its_end_is_renewed(tmp_path, monkeypatch):
     monkeypatch.setattr(authority, "_SERVER_LIFE", timedelta(days=29))
     lab_ca, request = Authority(Lab(tmp_path)), new_request().public_bytes(Encoding.PEM)
-    assert not lab_ca.still_serves(lab_ca.issue(request, NAMES), request, NAMES)
+    assert not lab_ca.is_still_valid(lab_ca.issue(request, NAMES), request, NAMES)
 
 
 def test_a_request_must_be_signed_by_its_key(tmp_path):
@@ -72,10 +72,10 @@ def test_what_a_wrong_clock_issued_is_replaced(tmp_path, days):
     after = stored_certificate(lab)
     assert after.not_valid_before_utc < datetime.now(UTC) < after.not_valid_after_utc
     assert (after.subject, after.public_key()) == (before.subject, before.public_key())
-    assert not lab_ca.still_serves(early, request, NAMES)
+    assert not lab_ca.is_still_valid(early, request, NAMES)
     assert has_certificate_out_of_date(*holding(lab, early))
     renewed = lab_ca.issue(request, NAMES)
-    assert Authority(lab).still_serves(renewed, request, NAMES)
+    assert Authority(lab).is_still_valid(renewed, request, NAMES)
     assert not has_certificate_out_of_date(*holding(lab, renewed))
     assert stored_certificate(lab) == after
 

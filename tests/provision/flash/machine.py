@@ -79,7 +79,9 @@ def flashrom(*arguments):
     if arguments[0] != "-p":
         sys.exit("flashrom has no such command")
     rest = list(arguments[2:])
-    action = "write" if "-w" in rest else "read" if "-r" in rest else "probe"
+    action = "read" if "-r" in rest else "probe"
+    if "-w" in rest:
+        action = "write"
     note(f"{action} {'inside' if arguments[1] == 'internal' else 'by clip'} while {power()}")
     queue = FOLDER / f"faults-{action}"
     fault, *later = json.loads(queue.read_text()) if queue.exists() else [""]

@@ -8,7 +8,7 @@ from pathlib import Path
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
 from smmlab.firmware.rom.image import Image
-from smmlab.provision.flash.vm_self_test import pass_mark
+from smmlab.provision.flash.vm_self_test import pass_record
 from tests.provision.flash import roms
 
 CHIPS = {2: "VARIABLE_SIZE,size=2097152", 4: "SST25VF032B", 8: "MX25L6436", 16: "W25Q128FV"}
@@ -75,7 +75,7 @@ class Laptop:
         path = self.folder / "user.rom"
         path.write_bytes(rom)
         if roms.UNTRIED_ENCLAVE not in rom:  # no VM could try a made-up ROM
-            write_atomically(pass_mark(Lab(self.lab.root), Image(rom)), "passed\n", durably=False)
+            write_atomically(pass_record(Lab(self.lab.root), Image(rom)), "passed\n", durably=False)
         return path
 
     def flash(self, rom, *arguments, status=0):

@@ -12,8 +12,8 @@ from smmlab.ansible.playbook import run_playbook
 from smmlab.core.files import HostFile, sha256_of
 from smmlab.core.places import Lab
 from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
-from smmlab.firmware.build_rom import install_firmware
-from smmlab.firmware.laptop_system import laptop_files
+from smmlab.firmware.bootstrap import overlay_files
+from smmlab.firmware.laptop_system import OVERLAY
 from smmlab.hosts.grub import GRUB_MENU
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.ssh import SshTarget
@@ -22,9 +22,11 @@ from smmlab.measure.quiet import quieted
 from smmlab.measure.testbed import HostPaths
 from smmlab.provision.laptop.image import PARTITION_OFFSET
 from smmlab.provision.laptop.login import login_config
+from tests.firmware.roms import install_firmware
 from tests.labs import new_lab
 from tests.provision.laptop.guest import booted, free_port
 
+LAPTOP_FILES = [file.path for file in overlay_files(OVERLAY)]
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 HOST = "old"
@@ -201,7 +203,7 @@ def become_the_users_own(laptop, keys):
     ]
     sync_files(laptop.shell, files)
     laptop.sh(f"""
-        useradd ada; rm /root/.ssh/authorized_keys {" ".join(f.path for f in laptop_files())}
+        useradd ada; rm /root/.ssh/authorized_keys {" ".join(LAPTOP_FILES)}
         systemctl unmask nginx.service; dpkg --purge flashrom nginx nginx-common
         sed -i 's/ iomem=relaxed//' {GRUB_MENU}; rm -f /etc/apt/sources.list.d/*
         sed 's/ iomem=relaxed//' /proc/cmdline > /run/cmdline
