@@ -24,7 +24,8 @@ def command(lab: Lab, runs: list[str], bundle: bool) -> None:
     if not lab.results.is_dir():
         require_lab(lab)
     if not bundle:
-        export_csv(lab, sys.stdout, runs)
+        # In any locale, since `import` reads no other 8-bit encoding.
+        export_csv(lab, click.open_file("-", "w", encoding="utf-8"), runs)
     elif sys.stdout.isatty() or any(run.endswith((".zip", ".gz", ".tgz")) for run in runs):
         raise UsageError("a bundle goes to standard output: smmlab export --bundle > lab.zip")
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
 from functools import cache
 from itertools import islice
-from typing import TextIO
+from typing import IO
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
@@ -27,7 +27,7 @@ _SAMPLES_AT_ONCE = 200
 Group = tuple[str, bool, CellKey]
 
 
-def export_csv(lab: Lab, stream: TextIO, runs: Sequence[str] = ()) -> None:
+def export_csv(lab: Lab, stream: IO[str], runs: Sequence[str] = ()) -> None:
     """Write the named runs, or all of them, oldest first."""
     stored = exported_runs(lab, runs)
     columns = columns_of(run for _, run in stored)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -223,3 +224,10 @@ def test_load_gives_the_table_with_types(home):
 def test_pandas_is_loaded_only_when_it_is_needed():
     check = "import sys, smmlab.experiment.importer.import_files; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_an_export_is_utf_8_in_any_locale(home):
+    home.import_file(CLEAN.replace("vm1", "caf\xe9"))
+    command = [sys.executable, "-m", "smmlab", "-C", home.root, "export"]
+    exported = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "latin-1"})
+    assert exported == EXPORTED.replace("vm1", "caf\xe9").encode()
