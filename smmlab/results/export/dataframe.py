@@ -69,9 +69,9 @@ def _time(name: str, given: str | date | None) -> pd.Timestamp | None:
 class _Table:
     def __init__(self, lab: Lab, columns: Sequence[str]) -> None:
         self._lab, self._columns = lab, columns
-        own = ("time", "repetition", "metric", "value", "unit")
-        self._of_groups: dict[str, list[object]] = {n: [] for n in columns if n not in own}
-        self._of_metrics: dict[str, list[object]] = {"metric": [], "unit": []}
+        # The columns that many rows share. Samples and rows refer to them by their index.
+        self._of_groups: list[dict[str, object]] = []
+        self._of_metrics: dict[tuple[str, str], int] = {}
         # For each sample.
         self._groups, self._seconds = array("i"), array("q")
         self._repetitions, self._sizes = array("q"), array("i")
@@ -86,9 +86,11 @@ class _Table:
                 continue
             group, names = group_of(sample), tuple(sample.metrics)
             if group not in groups:
-                groups[group] = self._new_group(run, group)
+                groups[group] = len(self._of_groups)
+                self._of_groups.append(group_columns(self._lab, run, group))
             if names not in metrics:
-                metrics[names] = [self._new_metric(run, name) for name in names]
+                known, pairs = self._of_metrics, [(n, run.plan.metric(n).unit) for n in names]
+                metrics[names] = [known.setdefault(pair, len(known)) for pair in pairs]
             self._groups.append(groups[group])
             self._seconds.append(int(sample.time.timestamp()))
             self._repetitions.append(sample.repetition)
@@ -99,10 +101,12 @@ class _Table:
     def frame(self) -> pd.DataFrame:
         """Call this only once, since it frees the arrays as it goes."""
         made: dict[str, Any] = {"value": np.asarray(self._values)}
-        for name, values in self._of_metrics.items():
+        for place, name in enumerate(("metric", "unit")):
+            values: list[object] = [pair[place] for pair in self._of_metrics]
             made[name] = _typed(name, values)[np.asarray(self._metrics)]
         self._metrics = array("i")
-        for name, values in self._of_groups.items():
+        for name in set(self._columns) - {*made, "repetition", "time"}:
+            values = [shared.get(name) for shared in self._of_groups]
             made[name] = self._for_rows(_typed(name, values)[np.asarray(self._groups)])
         made["repetition"] = self._for_rows(np.asarray(self._repetitions))
         times = pd.DatetimeIndex(np.asarray(self._seconds).astype("datetime64[s]"), tz="UTC")
@@ -111,17 +115,6 @@ class _Table:
 
     def _for_rows(self, for_samples: Any) -> Any:
         return for_samples.repeat(np.asarray(self._sizes))
-
-    def _new_group(self, run: Run, group: Group) -> int:
-        shared = group_columns(self._lab, run, group)
-        for name, values in self._of_groups.items():
-            values.append(shared.get(name))
-        return len(self._of_groups["run"]) - 1
-
-    def _new_metric(self, run: Run, name: str) -> int:
-        self._of_metrics["metric"].append(name)
-        self._of_metrics["unit"].append(run.plan.metric(name).unit)
-        return len(self._of_metrics["metric"]) - 1
 
 
 def _typed(name: str, values: list[object]) -> NDArray[np.bool_] | pd.api.extensions.ExtensionArray:
