@@ -3,7 +3,7 @@
 from pydantic import TypeAdapter
 
 from smmlab.ansible.action import LabAction, Result
-from smmlab.core.inventory_faults import Names
+from smmlab.core.inventory_file import Names
 from smmlab.firmware.prefetch import prefetch
 from smmlab.provision.deploy.install import NO_SERVERS
 

@@ -3,7 +3,7 @@
 from smmlab.ansible.action import Result
 from smmlab.ansible.power_action import PowerAction
 from smmlab.core.errors import HostLostError
-from smmlab.core.inventory_faults import Names
+from smmlab.core.inventory_file import Names
 from smmlab.hosts.software import has_systemd, require_systemd
 from smmlab.provision.deploy.install import NO_SERVERS
 from smmlab.provision.laptop.prepare import prepare, reason_to_skip

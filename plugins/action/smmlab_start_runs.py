@@ -2,7 +2,7 @@
 
 from smmlab.ansible.action import LabAction, Result
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory_faults import Names, role_defaults
+from smmlab.core.inventory_file import Names, role_defaults
 from smmlab.experiment.earlier_run import earlier_run, resumable_run
 from smmlab.experiment.load import load_experiment
 from smmlab.measure.new_run import start_run

@@ -20,7 +20,7 @@ from smmlab.ansible.parent_watch import exit_with_parent
 from smmlab.ansible.prompt import TerminalPrompt
 from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
-from smmlab.core.inventory_faults import misread_numbers, misspelled_variables, role_defaults
+from smmlab.core.inventory_file import misread_numbers, misspelled_variables, role_defaults
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import Host

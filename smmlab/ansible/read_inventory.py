@@ -10,7 +10,7 @@ from typing import Any
 
 from smmlab.ansible.playbook import ansible_environment
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory_faults import require_lab
+from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 
 

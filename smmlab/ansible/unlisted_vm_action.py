@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from smmlab.ansible.power_action import PowerAction
 from smmlab.ansible.vm_hosts import follow_inventory
-from smmlab.core.inventory_faults import GROUPS
+from smmlab.core.inventory_file import GROUPS
 from smmlab.core.places import CONTROLLER
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch

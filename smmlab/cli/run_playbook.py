@@ -12,7 +12,7 @@ import click
 
 from smmlab.ansible.playbook import INTERRUPTED, Outcome, run_playbook
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory_faults import require_lab
+from smmlab.core.inventory_file import require_lab
 from smmlab.core.packages import CONTROLLER_JOBS, can_install_unattended, install_missing
 from smmlab.core.places import Lab
 from smmlab.measure.resume import samples_left

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.inventory_faults import role_defaults
+from smmlab.core.inventory_file import role_defaults
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.kinds import Vm
 from smmlab.hosts.shell import Session

@@ -10,7 +10,7 @@ import pytest
 
 from smmlab.ansible.read_inventory import read_inventory
 from smmlab.cli import smmlab
-from smmlab.core.inventory_faults import lab_variables
+from smmlab.core.inventory_file import lab_variables
 from smmlab.core.places import ASSETS, Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.workflows.doctor import inventory

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from smmlab.core.errors import BootError, HostLostError, LabError
-from smmlab.core.inventory_faults import role_defaults
+from smmlab.core.inventory_file import role_defaults
 from smmlab.core.places import Lab
 from smmlab.hosts import kinds
 from smmlab.hosts.shell import Completed

@@ -4,7 +4,7 @@ import click
 
 from smmlab.cli import completion
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory_faults import require_lab
+from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.results.export.bundle_write import write_bundle
 from smmlab.results.export.csv_table import export_csv

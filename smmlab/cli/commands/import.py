@@ -2,7 +2,7 @@ import click
 
 from smmlab.cli import completion
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory_faults import require_lab
+from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.experiment.importer.h2load_import import read_labels
 from smmlab.experiment.importer.import_files import import_files

@@ -7,7 +7,7 @@ from smmlab.ansible.playbook import INTERRUPTED
 from smmlab.cli.duration import Duration
 from smmlab.cli.options import host_options
 from smmlab.core.errors import LabError, UsageError
-from smmlab.core.inventory_faults import require_lab
+from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.results.schedule import store_schedule
 from smmlab.workflows.nightly import checkout, start

@@ -5,7 +5,7 @@ import click
 from smmlab.cli import run_playbook
 from smmlab.cli.options import check_option, clip_on_option, host_options, wait_option, yes_option
 from smmlab.core.errors import LabError
-from smmlab.core.inventory_faults import require_lab
+from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.provision.flash import backups
 from smmlab.provision.flash.record import Journal

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from smmlab.core.errors import UsageError
 from smmlab.core.files import HostFile
-from smmlab.core.inventory_faults import Names
+from smmlab.core.inventory_file import Names
 from smmlab.core.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 from smmlab.firmware.cache import content_key
 from smmlab.firmware.server import build_server, programs

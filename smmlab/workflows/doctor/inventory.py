@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.errors import LabError
-from smmlab.core.inventory_faults import (
+from smmlab.core.inventory_file import (
     GROUPS,
     Names,
     lab_variables,

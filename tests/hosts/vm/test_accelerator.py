@@ -6,7 +6,7 @@ import pytest
 
 from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.errors import BootError, LabError, UsageError
-from smmlab.core.inventory_faults import role_defaults
+from smmlab.core.inventory_file import role_defaults
 from smmlab.core.places import Lab
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm import accelerator, machine, qemu, trial_boot

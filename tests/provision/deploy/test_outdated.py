@@ -7,7 +7,7 @@ import pytest
 
 from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.inventory_faults import role_defaults
+from smmlab.core.inventory_file import role_defaults
 from smmlab.core.places import ASSETS, Lab
 from smmlab.firmware import coreboot, server, signer
 from smmlab.firmware.guest_image import image_name

@@ -14,7 +14,7 @@ import pytest
 from smmlab.ansible.read_inventory import InventoryHost, read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.inventory_faults import lab_variables, misspelled_variables
+from smmlab.core.inventory_file import lab_variables, misspelled_variables
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
 from smmlab.workflows.doctor import controller

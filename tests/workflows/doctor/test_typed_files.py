@@ -4,7 +4,7 @@ import pytest
 
 from smmlab.ansible.read_inventory import InventoryHost, read_inventory
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory_faults import require_lab
+from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.power.settings import PowerSettings
