@@ -2,31 +2,25 @@
 
 import sys
 from contextlib import suppress
-from typing import Annotated
-
-from pydantic import Field
 
 from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.variables import LeaseSettings
 from smmlab.core.errors import LabError
 from smmlab.hosts.lease.acquire import lease_location, take_all
-from smmlab.hosts.lease.lease import Lease, LeaseSeconds
+from smmlab.hosts.lease.lease import Lease
 
 
 class ActionModule(LabAction):
-    def step(
-        self,
-        lease_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)],
-        lease_seconds: LeaseSeconds,
-    ) -> Result:
-        lease_set = self.lease_set
+    def step(self) -> Result:
+        lease_set, settings = self.lease_set, self.settings(LeaseSettings)
         names = [str(name) for name in self.variables["ansible_play_hosts"]]
         if lease_set.owner is None:
             lease_set.begin(self.playbook.pid, ["ansible-playbook", *sys.argv[1:]])
         leases = []
         for name in [name for name in names if lease_set.lease_seconds(name) is None]:
-            lease_set.add_host(name, lease_seconds)
+            lease_set.add_host(name, settings.lease_seconds)
             with suppress(LabError):  # that host's own next step says what is wrong with it
-                location = lease_location(self.host_named(name), lease_seconds)
+                location = lease_location(self.host_named(name), settings.lease_seconds)
                 leases.append(Lease(lease_set, location))
-        take_all(leases, lease_wait, self.say)
+        take_all(leases, settings.lease_wait, self.say)
         return {"busy": [name for name in names if lease_set.refusal(name)]}

@@ -2,21 +2,23 @@
 
 from functools import partial
 
-from smmlab.ansible.action import Result
-from smmlab.ansible.power_action import PowerAction
+from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.variables import BenchSettings
 from smmlab.measure.host_run import HostMeasurement, LoadHosts
 from smmlab.provision.outdated import require_up_to_date
 
 
-class ActionModule(PowerAction):
-    def step(self, runs: list[str], resuming: bool, bench_load_host: str) -> Result:
+class ActionModule(LabAction):
+    def step(self, runs: list[str]) -> Result:
+        settings = self.settings(BenchSettings)
+        load_host, resuming = settings.bench_load_host, bool(settings.bench_resume)
         name = self.host.name
-        usual = outside = self.shell_on(bench_load_host, root=False)
+        usual = outside = self.shell_on(load_host, root=False)
         laptop = None
-        if bench_load_host == name:
+        if load_host == name:
             outside = self.shell_on(self.host.default_outside_load_host(), root=False)
-        elif self.kind_of(bench_load_host).is_quieted_as_load_host:
-            laptop = self.shell_on(bench_load_host, root=True)
+        elif self.kind_of(load_host).is_quieted_as_load_host:
+            laptop = self.shell_on(load_host, root=True)
         measurement = HostMeasurement(
             self.switch, self.firmware.firmware_board, LoadHosts(usual, outside, laptop)
         )

@@ -8,7 +8,7 @@ from smmlab.power.unlisted_vms import stop_unlisted_vms
 class ActionModule(UnlistedVmAction):
     def step(self) -> Result:
         if self.on_controller:
-            stopped = stop_unlisted_vms(self.strays())
+            stopped = stop_unlisted_vms(self.unlisted_vms())
             return {"changed": bool(stopped), "msg": "\n".join(stopped)}
         was_on = self.switch.shut_down()
         return {"changed": was_on, "msg": "stopped" if was_on else "already off"}

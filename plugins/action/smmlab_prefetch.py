@@ -1,11 +1,8 @@
 """Fills the cache with sources, the build root and the guest image."""
 
-from pydantic import TypeAdapter
-
 from smmlab.ansible.action import LabAction, Result
-from smmlab.core.inventory_file import Names
 from smmlab.firmware.prefetch import prefetch
-from smmlab.provision.deploy.install import NO_SERVERS
+from smmlab.provision.deploy.install import NO_SERVERS, ServerModes
 
 
 class ActionModule(LabAction):
@@ -23,5 +20,5 @@ class ActionModule(LabAction):
 
     def _builds_nothing(self, host: str) -> bool:
         variables = self.variables["hostvars"][host]
-        modes = TypeAdapter(Names).validate_python(variables.get("server_modes", []))
+        modes = ServerModes(server_modes=variables.get("server_modes", [])).server_modes
         return variables.get("firmware_source") == "stock" and modes == NO_SERVERS

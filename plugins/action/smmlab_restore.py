@@ -3,11 +3,15 @@
 from smmlab.ansible.action import Result
 from smmlab.ansible.flash_action import FlashAction
 from smmlab.core.errors import UsageError
+from smmlab.provision.flash.settings import FlashSettings
 
 
 class ActionModule(FlashAction):
-    def step(self, backup: str, rescue: bool) -> Result:
+    def step(self) -> Result:
         if len(hosts := self.variables["ansible_play_hosts_all"]) > 1:
             raise UsageError(f"choose one of {', '.join(hosts)} with --limit")
-        done = self.flasher().restore(backup, rescue=rescue, preview=self._task.check_mode)
+        settings = self.settings(FlashSettings)
+        done = self.flasher().restore(
+            settings.flash_backup, rescue=settings.flash_by_rescue, preview=self._task.check_mode
+        )
         return {"changed": done.changed, "msg": done.summary}

@@ -1,8 +1,9 @@
 """Plans a run for each part of each experiment, or one like an earlier; or resumes some."""
 
 from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.variables import BenchSettings
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory_file import Names, role_defaults
+from smmlab.core.inventory import role_defaults
 from smmlab.experiment.earlier_run import earlier_run, resumable_run
 from smmlab.experiment.load import load_experiment
 from smmlab.measure.new_run import start_run
@@ -12,22 +13,24 @@ _NOT_READY = "it could not be made ready to measure"
 
 
 class ActionModule(LabAction):
-    def step(
-        self, bench_experiments: Names, bench_quick: bool, bench_like: str, bench_resume: Names
-    ) -> Result:
-        if bench_resume:
-            return _planned([*{resumable_run(self.lab, run).id: None for run in bench_resume}])
+    def step(self) -> Result:
+        bench = self.settings(BenchSettings)
+        if bench.bench_resume:
+            runs = [resumable_run(self.lab, run).id for run in bench.bench_resume]
+            return _planned(list(dict.fromkeys(runs)))
         hosts = [str(host) for host in self.variables["ansible_play_hosts_all"]]
         stated = {str(self.variables["hostvars"][host].get("bench_experiments")) for host in hosts}
         if len(stated) > 1:
             raise UsageError("bench_experiments is for the whole lab: set it under [all:vars]")
-        if bench_like:
-            like = earlier_run(self.lab, bench_like)
+        if bench.bench_like:
+            like = earlier_run(self.lab, bench.bench_like)
             runs = [start_run(self.lab, like.plan, hosts, seed=like.seed, like=like.id)]
         else:
-            names = [*bench_experiments, *["instructions"] * self._counts_too(bench_experiments)]
+            names = list(bench.bench_experiments)
+            if self._counts_instructions(names):
+                names.append("instructions")
             experiments = [load_experiment(name, self.lab) for name in names]
-            plans = [plan for each in experiments for plan in each.plans(quick=bench_quick)]
+            plans = [plan for each in experiments for plan in each.plans(quick=bench.bench_quick)]
             night = str(self.variables.get("bench_night", "")) or None
             runs = [start_run(self.lab, plan, hosts, night=night) for plan in plans]
         for host in set(hosts) - set(self.variables["ansible_play_hosts"]):
@@ -37,7 +40,7 @@ class ActionModule(LabAction):
                 run_folder(self.lab, run).add_failure(host, reason)
         return _planned(runs)
 
-    def _counts_too(self, experiments: list[str]) -> bool:
+    def _counts_instructions(self, experiments: list[str]) -> bool:
         """`up` does, unless the user has chosen the experiments or no host can count."""
         own = self.variables["hostvars"][self.variables["inventory_hostname"]]
         if "bench_experiments" in own or experiments != role_defaults()["bench_experiments"]:

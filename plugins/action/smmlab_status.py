@@ -11,5 +11,5 @@ class ActionModule(UnlistedVmAction):
     def step(self) -> Result:
         if not self.on_controller:
             return {"answer": {"status": [host_status(self.switch, self.wanted)]}}
-        strays = [host_status(switch, None) for switch in self.strays()]
-        return {"answer": {"status": [stray for stray in strays if stray["state"] != "off"]}}
+        vms = [host_status(switch, None) for switch in self.unlisted_vms()]
+        return {"answer": {"status": [vm for vm in vms if vm["state"] != "off"]}}

@@ -1,7 +1,6 @@
 """Makes a VM's chip, disk and definition, shutting it down first if those must change."""
 
-from smmlab.ansible.action import Result
-from smmlab.ansible.power_action import PowerAction
+from smmlab.ansible.action import LabAction, Result
 from smmlab.ansible.vm_hosts import route_to
 from smmlab.core.modes import PROXY_PORT, all_modes
 from smmlab.hosts.vm.create import make_vm
@@ -9,7 +8,7 @@ from smmlab.hosts.vm.placement import new_placement
 from smmlab.hosts.vm.settings import VmSettings
 
 
-class ActionModule(PowerAction):
+class ActionModule(LabAction):
     def step(self) -> Result:
         vm = self.settings(VmSettings)
         place = new_placement(self.host.name, vm.vm_host, route_to(vm.vm_host, self.variables))

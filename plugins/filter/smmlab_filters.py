@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from smmlab.core.inventory_file import usual_board
+from smmlab.core.inventory import usual_board
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
 from smmlab.hosts.vm.network import ssh_config

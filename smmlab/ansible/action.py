@@ -18,9 +18,10 @@ from smmlab.ansible.connection import ssh_target
 from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
 from smmlab.ansible.prompt import TerminalPrompt
+from smmlab.ansible.variable_typos import find_typos
 from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
-from smmlab.core.inventory_file import misread_numbers, misspelled_variables, role_defaults
+from smmlab.core.inventory import role_defaults
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import Host
@@ -31,6 +32,8 @@ from smmlab.hosts.lease.lease_set import LeaseSet
 from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.settings import VmSettings
+from smmlab.power.drivers import all_power_settings
+from smmlab.power.switch import Switch
 from smmlab.provision.deploy.install import ServerSettings
 from smmlab.provision.flash.chip_write import is_writing
 from smmlab.provision.outdated import Wanted
@@ -42,6 +45,7 @@ Settings = TypeVar("Settings", bound=BaseModel)
 class LabAction(ActionBase):  # type: ignore[misc]
     """A subclass defines `step`, whose parameters are the task's arguments.
 
+    It reads the host's variables with `settings`.
     Its result may hold `changed`, a `msg` to show, and an `answer` for the command line.
     """
 
@@ -55,7 +59,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
         try:
             with self.lease_set.working(), ExitStack() as self._sessions:
                 exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
-                self._refuse_bad_variables()
+                self._refuse_typos()
                 arguments = json.loads(json.dumps(self._task.args))
                 return {"changed": False, **validate_call(self.step)(**arguments)}
         except ValidationError as error:
@@ -104,6 +108,11 @@ class LabAction(ActionBase):  # type: ignore[misc]
         return self.settings(FirmwareSettings)
 
     @cached_property
+    def switch(self) -> Switch:
+        """For the roles that depend on `power`."""
+        return Switch(self.host, self.settings(all_power_settings()))
+
+    @cached_property
     def wanted(self) -> Wanted:
         """For the tasks that follow the `server` role's rendering."""
         vm = self.settings(VmSettings) if self.host.is_vm else None
@@ -127,7 +136,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
     def settings(self, model: type[Settings]) -> Settings:
         """The host's variables that are named as the model's fields."""
         known = {**role_defaults(), **self.variables}  # a play has only its own roles' defaults
-        values = {name: self._templar.template(known[name]) for name in model.model_fields}
+        names = [name for name in model.model_fields if name in known]
+        values = {name: self._templar.template(known[name]) for name in names}
         return model.model_validate(json.loads(json.dumps(values)))
 
     def shell_on(self, name: str, *, root: bool) -> Session:
@@ -147,14 +157,13 @@ class LabAction(ActionBase):  # type: ignore[misc]
         local = variables.get("ansible_connection") == "local"
         return Session(name) if local else ssh_target(name, variables).session(root=root)
 
-    def _refuse_bad_variables(self) -> None:
+    def _refuse_typos(self) -> None:
         """Ansible ignores a name that it does not know, and the default would take its place."""
         name = self.variables["inventory_hostname"]
         if name == CONTROLLER:
             return
-        own = self.variables["hostvars"][name]
-        if found := [*misspelled_variables(own), *misread_numbers(self.lab, own)]:
-            raise UsageError("\n".join(f"{name} {slip}" for slip in found))
+        if typos := find_typos(self.lab, name, self.variables["hostvars"][name]):
+            raise UsageError("\n".join(typos))
 
     def _check_lease(self) -> None:
         if reason := self.lease_set.refusal(self.variables["inventory_hostname"]):

@@ -1,13 +1,13 @@
 """The base of the action plugins that write to a chip."""
 
-from smmlab.ansible.power_action import PowerAction
+from smmlab.ansible.action import LabAction
 from smmlab.core.errors import UsageError
 from smmlab.firmware.build_rom import BUILT_SOURCES
 from smmlab.provision.flash.flasher import Flasher
 from smmlab.provision.flash.settings import FlashSettings
 
 
-class FlashAction(PowerAction):
+class FlashAction(LabAction):
     _supports_check_mode = True
 
     def flasher(self) -> Flasher:

@@ -1,13 +1,14 @@
-"""The inventory's `firmware_` variables. Their defaults are in the role."""
+"""The inventory's `firmware_` variables."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BeforeValidator
 
 from smmlab.core.boards import Board, find_board
 from smmlab.core.errors import UsageError
+from smmlab.core.inventory import Variables, variable
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware import build_rom
 from smmlab.firmware.flavours import check_flavour
@@ -18,15 +19,29 @@ _Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else st
 _Choice = Annotated[bool | None, BeforeValidator(lambda value: None if value == "" else value)]
 
 
-class FirmwareSettings(BaseModel):
-    firmware_board: _Text
-    firmware_source: _Text
-    firmware_size: _Text = ""
-    firmware_lbmk: _Text = ""
-    firmware_flavour: _Text = ""
-    firmware_word_bits: _Text = ""
-    firmware_lock: _Choice = None
-    flash_programmer: _Text = ""
+class FirmwareSettings(Variables):
+    """Build a host's firmware into firmware-builds/out"""
+
+    firmware_board: _Text = variable(
+        "{{ group_names | smmlab_usual_board }}", "A folder under firmware-builds/boards."
+    )
+    # A laptop has no default: nobody should replace its firmware by leaving a line out.
+    firmware_source: _Text = variable(
+        "{{ 'coreboot' if 'vm' in group_names else '' }}",
+        "coreboot, libreboot or stock. A laptop must state it.",
+    )
+    firmware_size: _Text = variable("", "In MiB, as 8, 8M or 8MiB. Empty means the board's usual.")
+    firmware_lbmk: _Text = variable(
+        "", "Libreboot's lbmk, as a git URL or a path from the lab. Empty means the pinned one."
+    )
+    firmware_flavour: _Text = variable("", "A special build, from firmware-builds/flavours.")
+    firmware_word_bits: _Text = variable(
+        "", "Of the signer in SMM, 32 or 64. Empty means 64 for a VM and 32 for a laptop."
+    )
+    firmware_lock: _Choice = variable(
+        "", "Whether a laptop locks its flash. Empty means true, unless flashed from inside."
+    )
+    flash_programmer: _Text = ""  # FlashSettings declares it
 
     @property
     def board(self) -> Board:

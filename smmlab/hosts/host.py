@@ -65,8 +65,6 @@ class Host:
     prompt: Prompt
 
     groups: ClassVar[tuple[str, ...]] = ()  # the inventory's groups that hold hosts of this kind
-    usual_power_driver: ClassVar = "manual"
-    usual_firmware_source: ClassVar = ""  # none: the user must choose
     power: ClassVar = PowerTraits()
     flashing: ClassVar = FlashRules()
     locks_outlast_power: ClassVar = False  # true if its lease and lock are on another machine

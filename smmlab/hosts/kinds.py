@@ -31,8 +31,6 @@ class Vm(Host):
     """A QEMU guest that the lab makes, on the controller or on its `vm_host`."""
 
     groups = ("vm",)
-    usual_power_driver = "qemu"
-    usual_firmware_source = "coreboot"
     power = PowerTraits(
         may_ignore_power_on=False,
         driver_is_exact=True,

@@ -1,10 +1,11 @@
-"""The inventory's `power_` variables. Their defaults are in the role."""
+"""The inventory's `power_` variables that hold for every driver. A driver declares its own."""
 
-import re
 import shlex
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
+
+from smmlab.core.inventory import Variables, variable
 
 Command = Annotated[
     list[str],
@@ -13,23 +14,15 @@ Command = Annotated[
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 
 
-def _mac_address(text: str) -> str:
-    """As Linux prints it, from that form or those of Windows, switches and labels."""
-    digits = re.sub(r"[:. -]", "", text).lower()
-    if text and not re.fullmatch(r"[0-9a-f]{12}", digits):
-        raise ValueError("a MAC address is 12 hexadecimal digits, such as 00:1f:16:aa:bb:cc")
-    return ":".join(re.findall("..", digits))
+class PowerSettings(Variables):
+    """How a host is turned on and off, for the roles that depend on this one"""
 
-
-class PowerSettings(BaseModel, coerce_numbers_to_str=True):
-    power_driver: str
-    power_exclusive: bool
-    power_boot_timeout: Seconds
-    power_shutdown_timeout: Seconds
-    power_on_command: Command
-    power_off_command: Command
-    power_status_command: Command
-    power_console_command: Command
-    power_wol_mac: Annotated[str, AfterValidator(_mac_address)]
-    power_wol_address: str
-    power_wol_port: Annotated[int, Field(ge=1, le=65535)]
+    power_driver: str = variable(
+        "{{ 'qemu' if 'vm' in group_names else 'manual' }}", "A module under smmlab/power/drivers."
+    )
+    power_exclusive: bool = variable(
+        False, "No other controller uses this host, so its power may be cut when it shows no lease."
+    )
+    power_boot_timeout: Seconds = variable(180, "Seconds from power-on until SSH must answer.")
+    power_shutdown_timeout: Seconds = variable(60, "Seconds before a shutdown is cut short.")
+    power_console_command: Command = variable("", "Prints the serial console, for the boot's log.")

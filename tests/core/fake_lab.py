@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.inventory_file import role_defaults
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.kinds import Vm
 from smmlab.hosts.shell import Session
@@ -77,7 +76,7 @@ def holding_open(path, program, folder):
 def switch_of(lab, launcher=("false",), said=None):
     say = print if said is None else said.append
     host = Vm(lab, "vm1", "vm1", Session("vm1", launcher), say, None)
-    settings = {**role_defaults(), "power_driver": "qemu", "power_boot_timeout": 1}
+    settings = {"power_driver": "qemu", "power_boot_timeout": 1}
     return Switch(host, PowerSettings.model_validate(settings))
 
 

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from smmlab.ansible.read_inventory import read_inventory
+from smmlab.ansible.variables import lab_variables
 from smmlab.cli import smmlab
-from smmlab.core.inventory_file import lab_variables
 from smmlab.core.places import ASSETS, Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.workflows.doctor import inventory
@@ -123,4 +123,4 @@ def test_each_link_leads_somewhere_and_the_readme_lists_each_page():
 def test_each_variable_in_the_manual_exists():
     table = (ASSETS / "docs/inventory.md").read_text()
     rows = "".join(re.findall(r"^\| (`.*?) \|", table, re.M))
-    assert {*re.findall(r"`(\w+)`", rows)} <= lab_variables()
+    assert {*re.findall(r"`(\w+)`", rows)} <= lab_variables().keys()

@@ -3,26 +3,24 @@ import subprocess
 import time
 
 import pytest
-import yaml
 
 from smmlab.core.errors import BootError, LabError, UsageError
 from smmlab.core.files import write_atomically
-from smmlab.core.places import ASSETS, Lab
+from smmlab.core.places import Lab
 from smmlab.hosts.kinds import Laptop, Vm
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm import qemu
 from smmlab.hosts.vm.machine import Machine
 from smmlab.power.console import console_log, recording_console
-from smmlab.power.settings import PowerSettings
+from smmlab.power.drivers import all_power_settings
 from smmlab.power.switch import Switch
 
 
 def switch(folder, ssh_says="No route to host", **settings):
-    defaults = yaml.safe_load((ASSETS / "roles/power/defaults/main.yml").read_text())
-    defaults |= {"power_boot_timeout": 0.1, "power_wol_address": "127.0.0.1"}
+    defaults = {"power_boot_timeout": 0.1, "power_wol_address": "127.0.0.1"}
     shell = Session("x", ["sh", "-c", f"echo {ssh_says} >&2"])
     host = Laptop(Lab(folder), "x", "127.0.0.1", shell, print, None)
-    return Switch(host, PowerSettings(**defaults | settings))
+    return Switch(host, all_power_settings()(**defaults | settings))
 
 
 def test_wol_sends_the_magic_packet_and_gives_up_at_the_deadline(tmp_path):

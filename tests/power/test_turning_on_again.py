@@ -6,12 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from smmlab.core.errors import BootError, HostLostError, LabError
-from smmlab.core.inventory_file import role_defaults
 from smmlab.core.places import Lab
 from smmlab.hosts import kinds
 from smmlab.hosts.shell import Completed
-from smmlab.power.drivers import command, wol
-from smmlab.power.settings import PowerSettings
+from smmlab.power.drivers import all_power_settings, command, wol
 from smmlab.power.switch import Switch
 from smmlab.provision.flash.routes import ClipRoute, InternalRoute
 
@@ -68,12 +66,12 @@ def switch(tmp_path, monkeypatch):
     monkeypatch.setattr(wol, "ensure_packages", lambda *_: None)
 
     def make(laptop, driver, attended=False, **more):
-        settings = {**role_defaults(), **DRIVERS[driver], "power_driver": driver}
+        settings = {**DRIVERS[driver], "power_driver": driver}
         settings |= {"power_boot_timeout": 1e-9, "power_shutdown_timeout": 1e-9}
         settings |= {"power_wol_address": "127.0.0.1", **more}
         hands = SimpleNamespace(is_interactive=attended, confirm=laptop.confirm)
         host = kinds.Laptop(Lab(tmp_path), laptop.name, "127.0.0.1", laptop, print, hands)
-        return Switch(host, PowerSettings(**settings))
+        return Switch(host, all_power_settings()(**settings))
 
     return make
 

@@ -1,3 +1,2 @@
----
-# For one command, not for an inventory.
+--- # `python -m smmlab.ansible.role_files` writes this from AttestSettings.
 attest_enrol: false

@@ -8,5 +8,4 @@
 - name: Check a fresh quote
   smmlab_attest:
     run: "{{ attest_started.run }}"
-    attest_enrol: "{{ attest_enrol }}"
     just_deployed: "{{ server_just_deployed | default(false) }}"

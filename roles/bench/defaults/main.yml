@@ -1,5 +1,6 @@
----
-bench_experiments: [handshake]
+--- # `python -m smmlab.ansible.role_files` writes this from BenchSettings.
+bench_experiments:
+  - handshake
 bench_quick: false
 bench_like: ""
 bench_resume: []

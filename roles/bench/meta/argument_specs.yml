@@ -1,4 +1,4 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from BenchSettings.
 argument_specs:
   main:
     short_description: Run experiments and store their samples under results/
@@ -12,7 +12,7 @@ argument_specs:
         description: Run each experiment's short form.
       bench_like:
         type: str
-        description: An earlier run, whose plan and seed are used in place of those experiments.
+        description: An earlier run, whose plan and seed replace those experiments.
       bench_resume:
         type: list
         elements: str

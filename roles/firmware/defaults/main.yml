@@ -1,6 +1,5 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from FirmwareSettings.
 firmware_board: "{{ group_names | smmlab_usual_board }}"
-# A laptop has no default: nobody should replace its firmware by leaving a line out.
 firmware_source: "{{ 'coreboot' if 'vm' in group_names else '' }}"
 firmware_size: ""
 firmware_lbmk: ""

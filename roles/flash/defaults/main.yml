@@ -1,9 +1,7 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from FlashSettings.
 flash_programmer: "{{ 'dummy:emulate=MX25L6436,image=chip.bin' if 'vm' in group_names else '' }}"
+flash_host: "{{ vm_host | default('localhost') if 'vm' in group_names else flash_programmer | smmlab_usual_flash_host(inventory_hostname) }}"
 flash_chip: "{{ 'MX25L6405D' if 'vm' in group_names else '' }}"
-flash_host: >-
-  {{ vm_host | default('localhost') if 'vm' in group_names
-     else flash_programmer | smmlab_usual_flash_host(inventory_hostname) }}
 flash_tool: flashrom
 flash_rescue_programmer: ""
 flash_rescue_host: "{{ vm_host | default('localhost') if 'vm' in group_names else 'localhost' }}"
@@ -11,8 +9,6 @@ flash_wired: "{{ 'vm' in group_names }}"
 flash_unattended: false
 flash_over_unknown: false
 flash_graphics: ""
-
-# For one command, not for an inventory.
 flash_yes: false
 flash_clip_on: ""
 flash_rom: ""

@@ -1,29 +1,29 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from FlashSettings.
 argument_specs:
-  main:
-    short_description: Write a ROM to a host's chip, with a way back
-    options: &options
+  main: &id001
+    short_description: Write a ROM or a stored backup to a host's chip, with a way back
+    options:
       flash_programmer:
         type: str
         description: flashrom's -p.
-      flash_chip:
-        type: str
-        description: flashrom's -c, when several definitions match.
       flash_host:
         type: str
         description: Where flashrom runs.
+      flash_chip:
+        type: str
+        description: flashrom's -c, if several chips match.
       flash_tool:
         type: str
         description: flashrom, flashprog, or the path of either.
       flash_rescue_programmer:
         type: str
-        description: The clip, for a laptop that is flashed from inside.
+        description: The clip, for a laptop flashed from inside.
       flash_rescue_host:
         type: str
         description: The machine that this clip is wired to.
       flash_wired:
         type: bool
-        description: The programmer may stay attached, and the power driver removes all power.
+        description: The clip stays on, and the power driver removes all power.
       flash_unattended:
         type: bool
         description: This laptop may be written without --yes.
@@ -32,7 +32,11 @@ argument_specs:
         description: Write even if what the chip holds is not firmware.
       flash_graphics:
         type: str
-        description: A T60's graphics, intel or ati, if it cannot be asked.
+        choices:
+          - ""
+          - intel
+          - ati
+        description: A T60's, if it cannot be asked.
       flash_yes:
         type: bool
         description: As --yes.
@@ -51,6 +55,4 @@ argument_specs:
       flash_bring_up:
         type: bool
         description: The host must end up running, as for `up`.
-  restore:
-    short_description: Put a stored backup on a host's chip
-    options: *options
+  restore: *id001

@@ -1,4 +1,4 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from NetworkSettings.
 image_address: ""
 image_gateway: ""
 image_dns: ""

@@ -1,14 +1,14 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from NetworkSettings.
 argument_specs:
   main:
     short_description: Make a bootable disk image for a laptop
     options:
       image_address:
-        type: str
+        type: raw
         description: The wired port's IPv4 address and prefix length; DHCP if empty.
       image_gateway:
-        type: str
+        type: raw
         description: The router, with a fixed address.
       image_dns:
-        type: str
+        type: raw
         description: The name server.

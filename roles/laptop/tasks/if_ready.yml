@@ -2,4 +2,3 @@
 - name: Set up packages, kernel arguments and the lid, if the laptop is up
   smmlab_prepare_laptop:
     only_if_ready: true
-    server_modes: "{{ server_modes | default([]) }}"

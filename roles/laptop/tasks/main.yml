@@ -2,4 +2,3 @@
 - name: Set up packages, kernel arguments and the lid
   smmlab_prepare_laptop:
     only_if_ready: false
-    server_modes: "{{ server_modes | default([]) }}"

@@ -1,5 +1,3 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from LeaseSettings.
 lease_seconds: 30
-
-# For one command, not for an inventory.
 lease_wait: 0

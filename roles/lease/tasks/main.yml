@@ -1,8 +1,6 @@
 ---
 - name: Lease the hosts
   smmlab_lease:
-    lease_wait: "{{ lease_wait }}"
-    lease_seconds: "{{ lease_seconds }}"
   register: lease_taken
   run_once: true
   when: not ansible_check_mode

@@ -1,3 +1,2 @@
----
-# For a night, which reports once at its end.
+--- # `python -m smmlab.ansible.role_files` writes this from ReportSettings.
 report_later: false

@@ -1,12 +1,15 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from ScanSettings.
 argument_specs:
   main:
     short_description: Grade each mode's server, try real clients on it, and store that under results/
     options:
       scan_depth:
         type: str
-        choices: [quick, standard, full]
+        choices:
+          - quick
+          - standard
+          - full
         description: How far the scan goes.
       scan_run:
         type: str
-        description: The run whose folder takes the scans. If empty, they get a folder of their own.
+        description: The run whose folder takes the scans. Empty means a new folder.

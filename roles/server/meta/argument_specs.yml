@@ -1,4 +1,4 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from ServerSettings.
 argument_specs:
   main:
     short_description: Deploy the TLS server in each mode, and nginx

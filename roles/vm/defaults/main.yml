@@ -1,4 +1,4 @@
----
+--- # `python -m smmlab.ansible.role_files` writes this from VmSettings.
 vm_cpu: core2duo
 vm_cpus: 2
 vm_memory: 1024

@@ -1,9 +1,11 @@
-"""The inventory's `vm_` variables. Their defaults are in the role."""
+"""The inventory's `vm_` variables."""
 
 import re
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
+
+from smmlab.core.inventory import Variables, variable
 
 
 def _mebibytes(value: object) -> object:
@@ -15,10 +17,14 @@ def _mebibytes(value: object) -> object:
 Mebibytes = Annotated[int, BeforeValidator(_mebibytes), Field(ge=256)]
 
 
-class VmSettings(BaseModel, coerce_numbers_to_str=True):
-    vm_cpu: Annotated[str, Field(pattern=r"^[\w.,+=-]+$")]
-    vm_cpus: Annotated[int, Field(ge=1, le=4)]
-    vm_memory: Mebibytes
-    vm_accel: Literal["auto", "kvm", "tcg"]
-    vm_host: str
-    vm_tpm: bool
+class VmSettings(Variables):
+    """Make a VM's flash chip, disk and definition"""
+
+    vm_cpu: Annotated[str, Field(pattern=r"^[\w.,+=-]+$")] = variable("core2duo", "QEMU's model.")
+    vm_cpus: Annotated[int, Field(ge=1, le=4)] = variable(2, "How many CPUs the guest has.")
+    vm_memory: Mebibytes = variable(1024, "The guest's RAM, in MiB or with a unit, such as 2G.")
+    vm_accel: Literal["auto", "kvm", "tcg"] = variable(
+        "auto", "What the VM has (at first KVM, if a trial boot passes), KVM, or emulation."
+    )
+    vm_host: str = variable("localhost", "What runs QEMU: localhost, or a host of the inventory.")
+    vm_tpm: bool = variable(True, "Whether the guest has a TPM 2.0, emulated by swtpm.")

@@ -1,8 +1,14 @@
-"""Power drivers. Each is one module here with a class `Driver`, named by `power_driver`."""
+"""Power drivers. Each is one module here with a class `Driver`, named by `power_driver`.
+
+A driver with variables of its own declares them in a class `Settings(PowerSettings)`.
+"""
 
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
+from contextlib import suppress
+from functools import cache
+from typing import Any
 
 from smmlab.core.errors import UsageError
 from smmlab.hosts.host import Host
@@ -26,7 +32,7 @@ class PowerDriver(ABC):
             raise UsageError(f"power_driver is {driver}, but {name} is not in the group {groups}")
 
     @staticmethod  # noqa: B027 (some need nothing)
-    def check(name: str, settings: PowerSettings) -> None:
+    def check(name: str, settings: Any) -> None:
         """Refuse settings with which it could not work."""
 
     @abstractmethod
@@ -54,8 +60,36 @@ class PowerDriver(ABC):
 
 
 def find_driver(name: str) -> type[PowerDriver]:
-    known = [module.name for module in pkgutil.iter_modules(__path__)]
+    known = _driver_names()
     if name not in known:
         raise UsageError(f"power_driver is {name!r}, but must be one of {', '.join(known)}")
     driver: type[PowerDriver] = importlib.import_module(f"{__name__}.{name}").Driver
     return driver
+
+
+@cache
+def all_power_settings() -> type[PowerSettings]:
+    """The common variables and every driver's, so that one driver can build on another."""
+    models = [PowerSettings]
+    for name in _driver_names():
+        with suppress(ImportError):  # only a host that has this driver needs what it imports
+            module = importlib.import_module(f"{__name__}.{name}")
+            models.append(getattr(module, "Settings", PowerSettings))
+    _check_declarations(models)
+    subclasses_first = sorted(dict.fromkeys(models), key=lambda model: -len(model.__mro__))
+    return type("AllPowerSettings", tuple(subclasses_first), {})
+
+
+def _check_declarations(models: list[type[PowerSettings]]) -> None:
+    """Every host has every driver's variables, so each needs a default, and only one."""
+    owners: dict[str, str] = {}
+    for model in models:
+        for name in model.__annotations__.keys() & model.model_fields:
+            if owners.setdefault(name, model.__module__) != model.__module__:
+                raise UsageError(f"{owners[name]} and {model.__module__} both declare {name}")
+            if model is not PowerSettings and model.model_fields[name].is_required():
+                raise UsageError(f"{model.__module__} must give {name} a default")
+
+
+def _driver_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__)]

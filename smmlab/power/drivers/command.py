@@ -2,10 +2,12 @@
 
 import re
 
+from pydantic import Field
+
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.process import run_program
 from smmlab.power.drivers import PowerDriver
-from smmlab.power.settings import PowerSettings
+from smmlab.power.settings import Command, PowerSettings
 
 _DEADLINE_SECONDS = 60
 # Not part of a longer name or a path, nor a key as in {"on": false}.
@@ -13,9 +15,17 @@ _STATE = re.compile(r"""(?<![\w/-])(on|off)(?![\w/-]|["']?[ \t]*[:=])""")
 _DOUBT = re.compile(r"\b(not|cannot|unable|error|failed)\b|n't\b")
 
 
+class Settings(PowerSettings):
+    power_on_command: Command = Field(default=[])
+    power_off_command: Command = Field(default=[])
+    power_status_command: Command = Field(default=[])  # prints `on` or `off`
+
+
 class Driver(PowerDriver):
+    settings: Settings
+
     @staticmethod
-    def check(name: str, settings: PowerSettings) -> None:
+    def check(name: str, settings: Settings) -> None:
         if not (settings.power_on_command and settings.power_off_command):
             raise UsageError(
                 f"power_driver is command, so {name} needs power_on_command and power_off_command"

@@ -1,7 +1,11 @@
 """Wake-on-LAN. It can neither cut the power nor tell whether it is on."""
 
+import re
 import socket
 from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from smmlab.core.errors import LabError, UsageError
 from smmlab.hosts.software import ensure_packages
@@ -13,9 +17,25 @@ _REPEATS = 3  # nothing acknowledges the packet
 _LIST_PORTS = 'for d in /sys/class/net/*/device; do grep -H . "${d%/device}/address"; done'
 
 
+def _mac_address(text: str) -> str:
+    """As Linux prints it, from that form or those of Windows, switches and labels."""
+    digits = re.sub(r"[:. -]", "", text).lower()
+    if text and not re.fullmatch(r"[0-9a-f]{12}", digits):
+        raise ValueError("a MAC address is 12 hexadecimal digits, such as 00:1f:16:aa:bb:cc")
+    return ":".join(re.findall("..", digits))
+
+
+class Settings(PowerSettings):
+    power_wol_mac: Annotated[str, AfterValidator(_mac_address)] = ""
+    power_wol_address: str = "255.255.255.255"
+    power_wol_port: Annotated[int, Field(ge=1, le=65535)] = 9
+
+
 class Driver(PowerDriver):
+    settings: Settings
+
     @staticmethod
-    def check(name: str, settings: PowerSettings) -> None:
+    def check(name: str, settings: Settings) -> None:
         if not settings.power_wol_mac:
             raise UsageError(f"power_driver is wol, so {name} needs power_wol_mac")
 

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from smmlab.core.errors import UsageError
 from smmlab.core.files import HostFile
-from smmlab.core.inventory_file import Names
+from smmlab.core.inventory import Names, Variables, variable
 from smmlab.core.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 from smmlab.firmware.cache import content_key
 from smmlab.firmware.server import build_server, programs
@@ -24,15 +24,15 @@ NO_SERVERS = ["none"]
 _USERS = "/etc/sysusers.d/smmlab.conf"
 
 
-class ServerModes(BaseModel):
-    server_modes: Names
+class ServerModes(Variables):
+    server_modes: Names = variable([], "The modes to deploy; all of them if empty, or `none`.")
 
 
 class ServerSettings(ServerModes):
-    """The inventory's `server_` variables, and what the role has rendered."""
+    """Deploy the TLS server in each mode, and nginx"""
 
-    server_workers: Workers
-    server_files: dict[str, str]  # the text for each path on the host
+    server_workers: Workers = variable(1, "Worker processes in each server, nginx too.")
+    server_files: dict[str, str]  # what the role has rendered for each path on the host
 
     @property
     def configuration(self) -> str:

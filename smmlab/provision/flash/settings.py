@@ -1,20 +1,42 @@
-"""The inventory's `flash_` variables. Their defaults are in the role."""
+"""The inventory's `flash_` variables."""
 
 from typing import Literal
 
-from pydantic import BaseModel
+from smmlab.core.inventory import Variables, variable
 
 
-class FlashSettings(BaseModel, coerce_numbers_to_str=True):
-    flash_programmer: str
-    flash_host: str
-    flash_chip: str
-    flash_tool: str
-    flash_rescue_programmer: str
-    flash_rescue_host: str
-    flash_wired: bool
-    flash_unattended: bool
-    flash_over_unknown: bool
-    flash_graphics: Literal["", "intel", "ati"]
-    flash_yes: bool
-    flash_clip_on: str
+class FlashSettings(Variables):
+    """Write a ROM or a stored backup to a host's chip, with a way back"""
+
+    flash_programmer: str = variable(
+        "{{ 'dummy:emulate=MX25L6436,image=chip.bin' if 'vm' in group_names else '' }}",
+        "flashrom's -p.",
+    )
+    flash_host: str = variable(
+        "{{ vm_host | default('localhost') if 'vm' in group_names "
+        "else flash_programmer | smmlab_usual_flash_host(inventory_hostname) }}",
+        "Where flashrom runs.",
+    )
+    flash_chip: str = variable(
+        "{{ 'MX25L6405D' if 'vm' in group_names else '' }}",
+        "flashrom's -c, if several chips match.",
+    )
+    flash_tool: str = variable("flashrom", "flashrom, flashprog, or the path of either.")
+    flash_rescue_programmer: str = variable("", "The clip, for a laptop flashed from inside.")
+    flash_rescue_host: str = variable(
+        "{{ vm_host | default('localhost') if 'vm' in group_names else 'localhost' }}",
+        "The machine that this clip is wired to.",
+    )
+    flash_wired: bool = variable(
+        "{{ 'vm' in group_names }}", "The clip stays on, and the power driver removes all power."
+    )
+    flash_unattended: bool = variable(False, "This laptop may be written without --yes.")
+    flash_over_unknown: bool = variable(False, "Write even if what the chip holds is not firmware.")
+    flash_graphics: Literal["", "intel", "ati"] = variable("", "A T60's, if it cannot be asked.")
+    # For one command, not for an inventory.
+    flash_yes: bool = variable(False, "As --yes.")
+    flash_clip_on: str = variable("", "As --clip-on.")
+    flash_rom: str = variable("", "As --rom.")
+    flash_backup: str = variable("", "The backup to restore.")
+    flash_by_rescue: bool = variable(False, "As --rescue.")
+    flash_bring_up: bool = variable(False, "The host must end up running, as for `up`.")

@@ -3,9 +3,10 @@
 from ipaddress import IPv4Address, IPv4Interface
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BeforeValidator
 
 from smmlab.core.errors import UsageError
+from smmlab.core.inventory import Variables, variable
 
 
 def _with_prefix(value: object) -> object:
@@ -17,10 +18,14 @@ def _with_prefix(value: object) -> object:
 _Address = Annotated[IPv4Address | None, BeforeValidator(lambda value: value or None)]
 
 
-class NetworkSettings(BaseModel):
-    image_address: Annotated[IPv4Interface | None, BeforeValidator(_with_prefix)]
-    image_gateway: _Address
-    image_dns: _Address
+class NetworkSettings(Variables):
+    """Make a bootable disk image for a laptop"""
+
+    image_address: Annotated[IPv4Interface | None, BeforeValidator(_with_prefix)] = variable(
+        "", "The wired port's IPv4 address and prefix length; DHCP if empty."
+    )
+    image_gateway: _Address = variable("", "The router, with a fixed address.")
+    image_dns: _Address = variable("", "The name server.")
 
     def networkd_file(self) -> str:
         address, gateway = self.image_address, self.image_gateway

@@ -5,82 +5,67 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from jinja2 import Environment
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from smmlab.ansible.read_inventory import InventoryHost
+from smmlab.ansible.variable_typos import find_typos
+from smmlab.ansible.variables import ROLE_SETTINGS, lab_variables
 from smmlab.core.errors import LabError
-from smmlab.core.inventory_file import (
-    GROUPS,
-    Names,
-    lab_variables,
-    misread_numbers,
-    misspelled_variables,
-    role_defaults,
-    usual_board,
-)
+from smmlab.core.inventory import GROUPS, Names, is_template, usual_board
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.firmware.build_rom import BUILT_SOURCES
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import check_host_name
 from smmlab.hosts.kinds import host_kind
-from smmlab.hosts.lease.lease import LeaseSeconds
-from smmlab.hosts.vm.settings import VmSettings
-from smmlab.power.drivers import find_driver
-from smmlab.power.settings import PowerSettings
-from smmlab.provision.deploy.install import Workers, select_modes
-from smmlab.provision.flash.settings import FlashSettings
-from smmlab.provision.laptop.network import NetworkSettings
+from smmlab.power.drivers import all_power_settings, find_driver
+from smmlab.provision.deploy.install import ServerModes, select_modes
 from smmlab.results.labels import counted
-from smmlab.results.scans import Depth
 from smmlab.workflows.doctor.experiments import experiment_fault
 from smmlab.workflows.doctor.finding import Finding
 
-_NAMING_HOSTS = ("vm_host", "flash_host", "flash_rescue_host", "bench_load_host")
+Model = TypeVar("Model", bound=BaseModel)
+
+_HOST_VARIABLES = ("vm_host", "flash_host", "flash_rescue_host", "bench_load_host")
 _QUOTED = re.compile(r"""\\.|"(\\.|[^"\\])*"|'[^']*'""")
 _SHELL_OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1", "2>/dev/null", ">/dev/null"}
 
 
-class _Others(BaseModel, coerce_numbers_to_str=True):
-    server_modes: Names = []
-    server_workers: Workers = 1
-    bench_experiments: Names = []
-    audit_in_up: bool = True
-    lease_seconds: LeaseSeconds = 2
-    scan_depth: Depth = "quick"
-
-
 def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
     fix = f"edit {lab.inventory}"
-    found: list[str | Finding] = [*_groups(hosts)]
+    found: list[str | Finding] = [*_group_faults(hosts)]
     ours = [host for host in hosts if host.groups & {*GROUPS}]
     for host in ours:
-        found += _faults(lab, host, {CONTROLLER, *(each.name for each in hosts)})
-    found += _relations(ours)
+        found += _host_faults(lab, host, {CONTROLLER, *(each.name for each in hosts)})
+    found += _faults_between_hosts(ours)
     for fault in dict.fromkeys(found):
         yield fault if isinstance(fault, Finding) else Finding("inventory", "fault", fault, fix)
     prefixes = tuple({name.partition("_")[0] + "_" for name in lab_variables()})
     own = {name for host in ours for name in host.variables if name.startswith(prefixes)}
-    if not found and (unread := sorted(own - lab_variables())):
+    if not found and (unread := sorted(own - lab_variables().keys())):
         yield Finding("inventory", "note", f"smmlab does not read {', '.join(unread)}", fix)
     if not found:
         yield Finding("inventory", "ok", counted(len(ours), "host"))
 
 
-def _groups(hosts: Sequence[InventoryHost]) -> Iterator[str]:
+def _group_faults(hosts: Sequence[InventoryHost]) -> Iterator[str]:
     for host in hosts:
         own = sorted(host.groups & {*GROUPS})
         if len(own) > 1:
             yield f"{host.name} is in both {own[0]} and {own[1]}"
-        for group in sorted(host.groups) if not own else ():
+        if own:
+            continue
+        for group in sorted(host.groups):
             if close := difflib.get_close_matches(group.lower(), GROUPS, n=1, cutoff=0.75):
                 yield f"{host.name} is only in {group}. Did you mean {close[0]}?"
     if not any(host.groups & {*GROUPS} for host in hosts):
         yield f"no host is in any of the groups {', '.join(GROUPS)}"
 
 
-def _relations(hosts: Sequence[InventoryHost]) -> Iterator[str]:
+def _faults_between_hosts(hosts: Sequence[InventoryHost]) -> Iterator[str]:
     vms = {host.name for host in hosts if "vm" in host.groups}
     for host in hosts:
         if (machine := str(host.variables.get("vm_host", ""))) in vms:
@@ -89,13 +74,13 @@ def _relations(hosts: Sequence[InventoryHost]) -> Iterator[str]:
         yield "bench_experiments is for the whole lab, and belongs under [all:vars]"
 
 
-def _faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str | Finding]:
-    if slipped := [*misspelled_variables(host.variables), *misread_numbers(lab, host.variables)]:
-        yield from (f"{host.name} {slip}" for slip in slipped)
+def _host_faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str | Finding]:
+    if typos := find_typos(lab, host.name, host.variables):
+        yield from typos
         return
     # A template has its value only in a playbook.
-    stated = {n: v for n, v in host.variables.items() if "{{" not in str(v) and v is not None}
-    for model in (PowerSettings, FlashSettings, VmSettings, NetworkSettings, _Others):
+    stated = {n: v for n, v in host.variables.items() if not is_template(v) and v is not None}
+    for model in {**ROLE_SETTINGS, "power": all_power_settings()}.values():
         try:
             model.model_validate(stated)
         except ValidationError as error:
@@ -103,18 +88,19 @@ def _faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str | Fi
                 name = str(fault["loc"][0])
                 cause = fault["msg"].removeprefix("Value error, ")
                 yield f"{host.name} has {name}={stated.pop(name, '')}: {cause}"
-    for name in _NAMING_HOSTS:
+    for name in _HOST_VARIABLES:
         if str(stated.get(name, CONTROLLER)) not in names:
             yield f"{host.name} has {name}={stated[name]}, which is not a host of the inventory"
-    yield from _gaps(host, stated)
+    yield from _missing_values(host, stated)
     yield from _commands_that_need_a_shell(host, stated)
-    others = _Others.model_validate(stated)
+    modes = ServerModes.model_validate(stated).server_modes
+    experiments = TypeAdapter(Names).validate_python(stated.get("bench_experiments", []))
     checks: list[Callable[[], object]] = [
         partial(check_host_name, host.name),
         partial(_check_firmware, host, stated),
         partial(_check_power, host, stated),
-        partial(select_modes, others.server_modes, has_enclave=True, has_tpm=True),
-        *(partial(load_experiment, name, lab) for name in others.bench_experiments),
+        partial(select_modes, modes, has_enclave=True, has_tpm=True),
+        *(partial(load_experiment, name, lab) for name in experiments),
     ]
     for check in checks:
         try:
@@ -124,11 +110,11 @@ def _faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str | Fi
             yield experiment_fault(error) or said
 
 
-def _gaps(host: InventoryHost, stated: Mapping[str, object]) -> Iterator[str]:
+def _missing_values(host: InventoryHost, stated: Mapping[str, object]) -> Iterator[str]:
     if stated.get("ansible_host") == "ADDRESS":
         yield f"{host.name} still has the example's ansible_host=ADDRESS"
     for name, value in host.variables.items():
-        if value is None and role_defaults().get(name):
+        if value is None and lab_variables().get(name):
             yield f"{host.name} has {name} with no value. Give it one, or remove it"
     flashed = "vm" not in host.groups and stated.get("firmware_source") in BUILT_SOURCES
     if flashed and not host.variables.get("flash_programmer"):
@@ -136,7 +122,7 @@ def _gaps(host: InventoryHost, stated: Mapping[str, object]) -> Iterator[str]:
 
 
 def _commands_that_need_a_shell(host: InventoryHost, stated: Mapping[str, object]) -> Iterator[str]:
-    for name in PowerSettings.model_fields:
+    for name in all_power_settings().model_fields:
         command = stated.get(name)
         if not (name.endswith("_command") and isinstance(command, str)):
             continue
@@ -151,26 +137,31 @@ def _commands_that_need_a_shell(host: InventoryHost, stated: Mapping[str, object
 
 
 def _check_power(host: InventoryHost, stated: Mapping[str, object]) -> None:
-    if _has_unknown("power_", host, stated):
-        return
-    kind = host_kind(host.groups)
-    usual = {**role_defaults(), "power_driver": kind.usual_power_driver}
-    settings = PowerSettings.model_validate({**usual, **stated})
-    driver = find_driver(settings.power_driver)
-    driver.check_kind(host.name, kind)
-    driver.check(host.name, settings)
+    if not _has_unknown("power_", host, stated):
+        settings = _with_defaults(all_power_settings(), host, stated)
+        driver = find_driver(settings.power_driver)
+        driver.check_kind(host.name, host_kind(host.groups))
+        driver.check(host.name, settings)
+
+
+def _check_firmware(host: InventoryHost, stated: Mapping[str, object]) -> None:
+    if not _has_unknown("firmware_", host, stated):
+        settings = _with_defaults(FirmwareSettings, host, stated)
+        settings.check(host.name, host_kind(host.groups).check_board)
 
 
 def _has_unknown(prefix: str, host: InventoryHost, stated: Mapping[str, object]) -> bool:
     return any(name.startswith(prefix) for name in host.variables.keys() - stated.keys())
 
 
-def _check_firmware(host: InventoryHost, stated: Mapping[str, object]) -> None:
-    if _has_unknown("firmware_", host, stated):
-        return
-    kind = host_kind(host.groups)
-    usual = {
-        "firmware_board": usual_board(host.groups),
-        "firmware_source": kind.usual_firmware_source,
-    }
-    FirmwareSettings.model_validate({**usual, **stated}).check(host.name, kind.check_board)
+def _with_defaults(model: type[Model], host: InventoryHost, stated: Mapping[str, object]) -> Model:
+    """Renders the defaults that depend on the host's groups, as a playbook would."""
+    jinja, values = Environment(), dict(stated)
+    jinja.filters["smmlab_usual_board"] = usual_board
+    for name, field in model.model_fields.items():
+        if field.is_required():
+            default = lab_variables()[name]
+            if is_template(default):
+                default = jinja.from_string(str(default)).render(group_names=host.groups)
+            values.setdefault(name, default)
+    return model.model_validate(values)

@@ -6,7 +6,6 @@ import pytest
 
 from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.errors import BootError, LabError, UsageError
-from smmlab.core.inventory_file import role_defaults
 from smmlab.core.places import Lab
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm import accelerator, machine, qemu, trial_boot
@@ -61,7 +60,7 @@ class Bench:
     def up(self, **variables):
         """The accelerator that the VM then has, and those that were tried."""
         (self.folder / "boots").write_text("")
-        settings = VmSettings.model_validate({**role_defaults(), **variables})
+        settings = VmSettings.model_validate(variables)
         make_vm(switch_of(self.lab, said=self.said).host, settings, Placement(), [], lambda: False)
         tried = (self.folder / "boots").read_text().split()
         return machine.existing_machine(self.lab, "vm1").accelerator, tried

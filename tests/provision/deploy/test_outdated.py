@@ -7,7 +7,6 @@ import pytest
 
 from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.inventory_file import role_defaults
 from smmlab.core.places import ASSETS, Lab
 from smmlab.firmware import coreboot, server, signer
 from smmlab.firmware.guest_image import image_name
@@ -34,9 +33,7 @@ class Deployed:
         firmware = FirmwareSettings(firmware_board=board, firmware_source=source)
         kind, stock = Vm if board == "q35" else Laptop, source == "stock"
         self.host = kind(Lab(folder / "lab"), "a", "", self, print, None)
-        self.wanted = Wanted(
-            firmware, SERVER, VmSettings(**role_defaults()) if kind is Vm else None
-        )
+        self.wanted = Wanted(firmware, SERVER, VmSettings() if kind is Vm else None)
         self.build_id = None if stock else firmware.build_ids(self.host.lab)[0]
         self.old_stamps = ""
         self.deployment = deployed.Deployment(

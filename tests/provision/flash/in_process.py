@@ -12,12 +12,9 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
-import yaml
-
 from smmlab.core import files
 from smmlab.core.boards import find_board
 from smmlab.core.errors import HostLostError, LabError
-from smmlab.core.places import ASSETS
 from smmlab.firmware.rom.image import Image
 from smmlab.hosts import kinds
 from smmlab.hosts.shell import Completed
@@ -42,13 +39,6 @@ def build(digit, board="t60", payload=b"boots", **options):
     identity = f"build_id={str(digit) * 16}\nenclave_hash={'e' * 64}\n".encode()
     content = {"smmlab": identity, "fallback/payload": payload}
     return roms.coreboot(board, MIB[board], files=content, **options)
-
-
-def _defaults(role):
-    return yaml.safe_load((ASSETS / "roles" / role / "defaults/main.yml").read_text())
-
-
-FLASH_DEFAULTS, POWER_DEFAULTS = _defaults("flash"), _defaults("power")
 
 
 class Killed(BaseException):
@@ -146,12 +136,12 @@ class Laptop:
         host = kinds.Laptop(bench.lab, self.name, "", Shell(self), bench.said.append, self.prompt)
         power = {"power_driver": "manual", "power_exclusive": False, "power_wol_mac": ""}
         power |= {"power_boot_timeout": 1e-9, "power_shutdown_timeout": 1e-9}
-        power_switch = switch.Switch(host, PowerSettings(**POWER_DEFAULTS | power))
+        power_switch = switch.Switch(host, PowerSettings(**power))
         power_switch.driver = Socket(host, power_switch.settings)
         chosen = {"flash_programmer": "clip", "flash_chip": "", "flash_rescue_host": "pi"}
         chosen |= {"flash_wired": True, "flash_yes": True, **self.settings, **settings}
         chosen["flash_host"] = self.name if chosen["flash_programmer"] == "internal" else "pi"
-        flash = FlashSettings(**FLASH_DEFAULTS | chosen)
+        flash = FlashSettings(**chosen)
         return flasher.Flasher(power_switch, self.board, flash, lambda n: SimpleNamespace(name=n))
 
 

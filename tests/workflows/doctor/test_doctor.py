@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 
 from smmlab.ansible.read_inventory import InventoryHost, read_inventory
+from smmlab.ansible.variable_typos import misspelled_variables
+from smmlab.ansible.variables import lab_variables
 from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.inventory_file import lab_variables, misspelled_variables
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
 from smmlab.workflows.doctor import controller

@@ -7,7 +7,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.experiment.load import load_experiment
-from smmlab.power.settings import PowerSettings
+from smmlab.power.drivers import wol
 from smmlab.workflows.doctor import inventory
 from smmlab.workflows.doctor.all_checks import run_checks
 from smmlab.workflows.nightly.settings import load_settings
@@ -75,8 +75,8 @@ def test_a_command_refuses_it_too(empty_lab):
 
 @pytest.mark.parametrize("typed", ["001F16AABBCC", "00-1F-16-AA-BB-CC", "001f.16aa.bbcc"])
 def test_a_mac_address_may_have_any_usual_form(typed):
-    given = {**inventory.role_defaults(), "power_wol_mac": typed}
-    assert PowerSettings.model_validate(given).power_wol_mac == "00:1f:16:aa:bb:cc"
+    given = {"power_driver": "wol", "power_wol_mac": typed}
+    assert wol.Settings.model_validate(given).power_wol_mac == "00:1f:16:aa:bb:cc"
 
 
 def test_a_wrong_mac_address_is_told_in_words(tmp_path):

@@ -1,0 +1,81 @@
+"""Every role's variables. After changing one, run `python -m smmlab.ansible.role_files`."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated
+
+from pydantic import Field
+
+from smmlab.core.inventory import Names, Variables, role_defaults, variable
+from smmlab.firmware.settings import FirmwareSettings
+from smmlab.hosts.lease.lease import LeaseSeconds
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.power.drivers import all_power_settings
+from smmlab.power.settings import PowerSettings
+from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.flash.settings import FlashSettings
+from smmlab.provision.laptop.network import NetworkSettings
+from smmlab.results.scans import Depth
+
+
+class BenchSettings(Variables):
+    """Run experiments and store their samples under results/"""
+
+    bench_experiments: Names = variable(
+        ["handshake"], "Shipped names, names in the lab's experiments/, or files."
+    )
+    bench_quick: bool = variable(False, "Run each experiment's short form.")
+    bench_like: str = variable("", "An earlier run, whose plan and seed replace those experiments.")
+    bench_resume: Names = variable([], "Runs to finish, in place of starting any.")
+    bench_load_host: str = variable(
+        "{{ vm_host | default('localhost') if 'vm' in group_names else inventory_hostname }}",
+        "Where the load generator runs.",
+    )
+
+
+class ScanSettings(Variables):
+    """Grade each mode's server, try real clients on it, and store that under results/"""
+
+    scan_depth: Depth = variable("standard", "How far the scan goes.")
+    scan_run: str = variable("", "The run whose folder takes the scans. Empty means a new folder.")
+
+
+class AttestSettings(Variables):
+    attest_enrol: bool = variable(False, "As --enrol.")
+
+
+class AuditSettings(Variables):
+    audit_in_up: bool = variable(True, "Whether `up` audits the host.")
+
+
+class LeaseSettings(Variables):
+    lease_seconds: LeaseSeconds = variable(30, "How long a lease outlasts its controller.")
+    lease_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = variable(0, "As --wait.")
+
+
+class ReportSettings(Variables):
+    report_later: bool = variable(False, "For a night, which reports once at its end.")
+
+
+ROLE_SETTINGS: dict[str, type[Variables]] = {
+    "power": PowerSettings,
+    "firmware": FirmwareSettings,
+    "flash": FlashSettings,
+    "vm": VmSettings,
+    "image": NetworkSettings,
+    "server": ServerSettings,
+    "bench": BenchSettings,
+    "audit": AuditSettings,
+    "lease": LeaseSettings,
+    "scan": ScanSettings,
+    "attest": AttestSettings,
+    "report": ReportSettings,
+}
+
+
+@cache
+def lab_variables() -> Mapping[str, object]:
+    """The default of each variable that the lab reads, the power drivers' own included."""
+    power = all_power_settings().model_fields.items()
+    defaults = {name: None if field.is_required() else field.default for name, field in power}
+    return {**defaults, **role_defaults()}
