@@ -57,7 +57,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         try:
-            with self.lease_set.working(), ExitStack() as self._sessions:
+            with self.lease_set.worker_lock(), ExitStack() as self._sessions:
                 exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
                 self._refuse_typos()
                 arguments = json.loads(json.dumps(self._task.args))

@@ -9,7 +9,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.core.stored import DamagedFileError
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm.placement import read_placement, updating_route, write_placement
+from smmlab.hosts.vm.placement import lock_route, read_placement, write_placement
 
 
 def route_to(machine: str, variables: Mapping[str, Any]) -> SshTarget | None:
@@ -29,7 +29,7 @@ def follow_inventory(lab: Lab, host: str, variables: Mapping[str, Any]) -> None:
     with suppress(DamagedFileError):  # a step that needs that record says so
         if read_placement(lab, host).ssh is None:
             return
-        with updating_route(lab, host):
+        with lock_route(lab, host):
             placed = read_placement(lab, host)
             if placed.ssh and placed.machine in variables["groups"]["all"]:
                 placed.ssh = route_to(placed.machine, variables) or placed.ssh

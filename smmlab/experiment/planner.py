@@ -82,7 +82,7 @@ class Planner:
         place = (*self._place, "tool")
         if isinstance(self._part.tool, str):
             try:
-                return find_tool(self._part.tool).giving(self._part.metric)
+                return find_tool(self._part.tool).for_metric(self._part.metric)
             except ValueError as error:
                 raise self._document.error(place, str(error)) from error
         names = {

@@ -27,7 +27,7 @@ class SshKey:
 
 
 def login_key_file(lab: Lab) -> Path:
-    return _made(lab.state / _LOGIN_KEY)
+    return _ensure_key(lab.state / _LOGIN_KEY)
 
 
 def login_key(lab: Lab) -> SshKey:
@@ -37,7 +37,7 @@ def login_key(lab: Lab) -> SshKey:
 
 def host_key(lab: Lab, host: str) -> SshKey:
     """Pinned in the host's known_hosts before the host has ever booted."""
-    path = _made(lab.host_state(host) / _HOST_KEY)
+    path = _ensure_key(lab.host_state(host) / _HOST_KEY)
     known_hosts(lab, host)
     return SshKey(path, cast(str, stored_host_key(lab, host)))
 
@@ -67,7 +67,7 @@ def require_whole_keys(lab: Lab, host: str) -> None:
         stored_login_key(lab)
 
 
-def _made(path: Path) -> Path:
+def _ensure_key(path: Path) -> Path:
     with locked(path.with_name(f".{path.name}.lock")):
         if not path.exists():
             pem = Ed25519PrivateKey.generate().private_bytes(

@@ -43,7 +43,7 @@ class ConditionMonitor:
         self._waited_in_vain = False
 
     @contextmanager
-    def observing(self) -> Iterator[Observation]:
+    def observe(self) -> Iterator[Observation]:
         """The observation is filled in when the block ends."""
         seen = Observation()
         before = {name: sensors.read() for name, sensors in self._sensors.items()}
@@ -63,7 +63,8 @@ class ConditionMonitor:
                 seen.faults.append(f"{name}'s CPU was throttled: {', '.join(causes)}")
                 if hot := conditions.temperature_celsius:
                     seen.cool_to[name] = max(hot - _COOLER_BY_CELSIUS, _COOL_ENOUGH_CELSIUS)
-        self._waited_in_vain &= bool(seen.faults)
+        if not seen.faults:
+            self._waited_in_vain = False
 
     def recover(self, spoiled: Observation, attempt: int) -> bool:
         """Wait for the machines, and return whether another attempt is worth making."""
@@ -73,7 +74,7 @@ class ConditionMonitor:
         self._say(f"{'; '.join(spoiled.faults)}. Waiting up to {duration_label(seconds)}")
         started = time.monotonic()
         while True:
-            with self.observing() as idle:
+            with self.observe() as idle:
                 time.sleep(self._retry_limits.poll_seconds)
             waited = time.monotonic() - started
             if waited >= seconds or not (idle.faults or self._still_hot(spoiled)):

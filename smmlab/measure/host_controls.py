@@ -137,7 +137,7 @@ class HostControls:
             self._set.clear()
 
     @contextmanager
-    def restoring(self) -> Iterator[None]:
+    def restore_afterwards(self) -> Iterator[None]:
         try:
             yield
         except Exception:

@@ -64,7 +64,7 @@ class HostMeasurement:
         host.check_load_host(self._load_hosts.usual.name)
         try:
             if resuming and not self._switch.look():
-                self._revive(self._recovery.wake)
+                self._recover(self._recovery.wake)
             if check_sources and not any(map(self._has_begun, runs)):
                 check_sources()
             self._run_with_retries(runs, cold=resuming)
@@ -93,12 +93,12 @@ class HostMeasurement:
                 self._host.say(str(error))
                 self._losses_in_a_row, cold = self._losses_in_a_row + 1, True
                 if not self._switch.answers_again():
-                    self._revive(partial(self._recovery.cycle, error))
+                    self._recover(partial(self._recovery.cycle, error))
                 elif self._losses_in_a_row > _RECONNECTIONS:
                     raise
                 self._host.say("carrying on")
 
-    def _revive(self, how: Callable[[], None]) -> None:
+    def _recover(self, how: Callable[[], None]) -> None:
         """A VM's boot would disturb what its machine is measuring."""
         with lock_host_machines(self._host) if self._host.locks_outlast_power else nullcontext():
             how()
@@ -140,7 +140,9 @@ def _summary(outcomes: Collection[HostOutcome], *, power_cycled: bool) -> str:
         f"{sum(outcome.valid for outcome in outcomes)} valid samples, "
         f"{sum(outcome.invalid for outcome in outcomes)} invalid, "
         f"{sum(outcome.not_available for outcome in outcomes)} not available"
-    ) + ", after one power cycle" * power_cycled
+    )
+    if power_cycled:
+        summary += ", after one power cycle"
     if problems := [problem for outcome in outcomes for problem in outcome.problems]:
         raise LabError("\n".join([summary, *problems]))
     return summary
@@ -149,7 +151,7 @@ def _summary(outcomes: Collection[HostOutcome], *, power_cycled: bool) -> str:
 def _measure(
     host: Host, run: str, testbed: Testbed, controls: HostControls, load_hosts: LoadHosts
 ) -> HostOutcome:
-    with controls.restoring(), ExitStack() as undo:
+    with controls.restore_afterwards(), ExitStack() as undo:
         shells = {"quieting": host.shell, "load_quieting": load_hosts.laptop}
         quieting = {
             name: undo.enter_context(quieted(shell, testbed.paths))

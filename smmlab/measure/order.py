@@ -22,11 +22,14 @@ def boots_of(plan: Plan) -> dict[str, list[Cell]]:
 
 
 def repetitions_of(plan: Plan, seed: int) -> Iterator[list[Boot]]:
-    """Without end. Each begins in the boot in which the last one ended, which saves a reboot."""
+    """Never ends. Each repetition begins in the last one's final boot, which saves a reboot."""
     boots, running = boots_of(plan), ""
     for repetition in itertools.count(1):
         chance = random.Random(f"{seed}/{repetition}")
-        order = sorted(chance.sample(list(boots), len(boots)), key=running.__ne__)
+        order = chance.sample(list(boots), len(boots))
+        if running in order:
+            order.remove(running)
+            order.insert(0, running)
         yield [(words, _shuffled(plan, boots[words], chance)) for words in order]
         running = order[-1]
 

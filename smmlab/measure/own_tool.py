@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue
@@ -14,7 +15,7 @@ from smmlab.core.units import base_unit
 from smmlab.measure.cpu_usage import CPU_METRICS, read_usage
 from smmlab.measure.levels import TEXT, sizes_up_to
 from smmlab.measure.testbed import Testbed
-from smmlab.measure.tool import Measurement, Tool, find_tool
+from smmlab.measure.tool import Measurement, Settings, Tool, find_tool
 from smmlab.results.records import Cell, Level, Metric, Plan
 
 OWN_TOOL = "own"
@@ -86,7 +87,7 @@ class OwnSettings(BaseModel):
 
 def tool_of(plan: Plan) -> Tool:
     if plan.own_tool is None:
-        return find_tool(plan.tool).giving(plan.main_metric)
+        return find_tool(plan.tool).for_metric(plan.main_metric)
     names = [*(factor.name for factor in plan.factors), *plan.fixed]
     return own_tool(OwnTool.model_validate(plan.own_tool), names)
 
@@ -105,9 +106,7 @@ def own_tool(definition: OwnTool, factors: Collection[str]) -> Tool:
         own_factors={name: _SIZE if name == "size" else TEXT for name in factors},
         metrics=metrics | {name: cpu for name, cpu in CPU_METRICS.items() if name not in metrics},
         settings=OwnSettings,
-        attach=lambda testbed, given: _Command(
-            definition, testbed, OwnSettings.model_validate(given)
-        ),
+        attach=partial(_Command, definition),
         sample_seconds=lambda given: OwnSettings.model_validate(given).sample_seconds,
         mode_of=_lab_mode,
     )
@@ -118,10 +117,10 @@ def _lab_mode(cell: Cell) -> Level | None:
 
 
 class _Command:
-    def __init__(self, definition: OwnTool, testbed: Testbed, settings: OwnSettings) -> None:
+    def __init__(self, definition: OwnTool, testbed: Testbed, settings: Settings) -> None:
         self._definition = definition
         self._testbed = testbed
-        self._settings = settings
+        self._settings = OwnSettings.model_validate(settings)
 
     def prepare(self, cells: Sequence[Cell]) -> Mapping[str, object]:
         if not (cells and (packages := self._definition.packages)):

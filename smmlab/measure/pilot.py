@@ -27,7 +27,7 @@ def decide(
 
 
 def _needed(plan: Plan, wanted: Precision, samples: Sequence[Sample]) -> int | None:
-    """By the noisiest cell."""
+    """The repetitions that the noisiest cell needs."""
     values: dict[CellKey, list[float]] = defaultdict(list)
     for sample in samples:
         if sample.status == "valid" and plan.main_metric in sample.metrics:

@@ -28,7 +28,7 @@ def quieted(shell: Shell, paths: HostPaths) -> Iterator[dict[str, str]]:
 
 
 def quiet(shell: Shell, paths: HostPaths) -> dict[str, str]:
-    """By itself, for a machine that has rebooted inside `quieted`."""
+    """Call it directly only for a machine that has rebooted inside `quieted`."""
     done = defaultdict(set)
     for line in _run(shell, "start", paths).splitlines():
         name, _, value = line.partition(" ")
@@ -37,7 +37,7 @@ def quiet(shell: Shell, paths: HostPaths) -> dict[str, str]:
 
 
 def unquiet(shell: Shell, paths: HostPaths) -> None:
-    """By itself, for what a run that was killed has left."""
+    """Undoes what a run that was killed has left."""
     _run(shell, "stop", paths)
 
 

@@ -37,7 +37,7 @@ def is_finished(folder: RunFolder, host: str) -> bool:
 
 
 def seconds_spent(samples: Sequence[Sample]) -> float:
-    """Roughly, and leaving out the pauses between sittings."""
+    """Estimates it, leaving out the pauses for which the run was interrupted."""
     gaps = [(later.time - one.time).total_seconds() for one, later in pairwise(samples)]
     if not gaps:
         return 0

@@ -4,7 +4,7 @@ import itertools
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -30,11 +30,12 @@ INTERRUPTED = "an interruption came between it and what it is compared with"
 EMULATED_TPM = "the TPM was emulated"
 _DEFAULT_LIMITS = RetryLimits()
 Result = TypeVar("Result")
+Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class HostOutcome:
-    """`problems` has a line for each contender with invalid samples. Not available is none."""
+    """`problems` has a line for each compared level that has invalid samples."""
 
     valid: int
     invalid: int
@@ -43,11 +44,7 @@ class HostOutcome:
 
 
 def measure_host(
-    lab: Lab,
-    run_id: str,
-    testbed: Testbed,
-    say: Callable[[str], None],
-    limits: RetryLimits = _DEFAULT_LIMITS,
+    lab: Lab, run_id: str, testbed: Testbed, say: Say, limits: RetryLimits = _DEFAULT_LIMITS
 ) -> HostOutcome:
     """Takes the samples that it lacks. What stops the host is recorded before it is raised."""
     folder = run_folder(lab, run_id)
@@ -55,9 +52,7 @@ def measure_host(
     if testbed.host not in run.hosts:
         raise UsageError(f"{testbed.host} is not a host of run {run_id}")
     try:
-        samples = _HostRun(
-            folder, run, testbed, ConditionMonitor(testbed, limits, say), say
-        ).measure()
+        samples = _HostRun(folder, run, testbed, limits, say).measure()
     except UsageError:
         raise
     except LabError as error:
@@ -70,15 +65,11 @@ def measure_host(
 
 class _HostRun:
     def __init__(
-        self,
-        folder: RunFolder,
-        run: Run,
-        testbed: Testbed,
-        monitor: ConditionMonitor,
-        say: Callable[[str], None],
+        self, folder: RunFolder, run: Run, testbed: Testbed, limits: RetryLimits, say: Say
     ) -> None:
         self._folder, self._seed, self._plan = folder, run.seed, run.plan
-        self._testbed, self._monitor, self._say = testbed, monitor, say
+        self._testbed, self._say = testbed, say
+        self._monitor = ConditionMonitor(testbed, limits, say)
         self._taken = taken_by(folder, run, testbed.host)
         earlier = list(self._taken.values())
         self._begun_blocks = {
@@ -114,11 +105,11 @@ class _HostRun:
         for repetition, boots in enumerate(repetitions_of(self._plan, self._seed), 1):
             for arguments, cells in boots:
                 if left := [c for c in cells if (repetition, cell_key(c)) not in self._taken]:
-                    trouble = self._get_ready(arguments, cells)
+                    boot_error = self._boot_and_warm_up(arguments, cells)
                     self._meter.start()
                 for cell in left:
                     self._taken[repetition, cell_key(cell)] = self._sample(
-                        repetition, cell, trouble
+                        repetition, cell, boot_error
                     )
             if self._piloting and repetition >= reached:
                 self._piloting = not self._ends_pilot(repetition, list(self._taken.values()))
@@ -138,7 +129,7 @@ class _HostRun:
             return LabError(f"{mode} is not deployed on this host. Run `smmlab up`")
         return None
 
-    def _get_ready(self, arguments: str, cells: Sequence[Cell]) -> LabError | None:
+    def _boot_and_warm_up(self, arguments: str, cells: Sequence[Cell]) -> LabError | None:
         """Boot and warm up. Returns why the host cannot run with these arguments, if so."""
         possible = [cell for cell in cells if not self._obstacle(cell)]
         if not possible or arguments in self._failed_boots:
@@ -160,18 +151,21 @@ class _HostRun:
             self._warm = True
         return None
 
-    def _sample(self, repetition: int, cell: Cell, trouble: LabError | None) -> Sample:
+    def _sample(self, repetition: int, cell: Cell, boot_error: LabError | None) -> Sample:
         obstacle = self._obstacle(cell)
-        barred = obstacle or trouble
+        known_error = obstacle or boot_error
         for attempt in itertools.count(1):
             began = datetime.now(UTC)
-            with nullcontext(Observation()) if barred else self._monitor.observing() as seen:
-                status, measurement = _judged(barred or self._try(self._instrument.measure, cell))
-            if status == "invalid" and not barred:
+            with nullcontext(Observation()) if known_error else self._monitor.observe() as seen:
+                status, measurement = _with_status(
+                    known_error or self._try(self._instrument.measure, cell)
+                )
+            if status == "invalid" and not known_error:
                 measurement = self._with_crash_report(cell, measurement)
-            cut = (repetition, block_of(self._plan, cell)) in self._begun_blocks
-            cautions = [INTERRUPTED] * cut + [EMULATED_TPM] * self._uses_emulated_tpm(cell)
             spoiled = seen.faults if status != "unavailable" else []
+            flags = list(measurement.flags)
+            if status == "valid":
+                flags += self._cautions(repetition, cell)
             sample = Sample(
                 time=began,
                 host=self._testbed.host,
@@ -181,7 +175,7 @@ class _HostRun:
                 factors=dict(cell),
                 status="invalid" if spoiled else status,
                 reason="; ".join([*measurement.faults, *spoiled]) or None,
-                flags=[*measurement.flags, *cautions * (status == "valid")],
+                flags=flags,
                 metrics={n: v for n, v in measurement.metrics.items() if self._plan.has_metric(n)},
                 evidence=dict(measurement.evidence),
                 conditions=seen.host,
@@ -199,9 +193,12 @@ class _HostRun:
     def _mode_of(self, cell: Cell) -> Mode | None:
         return all_modes().get(str(self._tool.mode_of(self._plan.whole(cell))))
 
-    def _uses_emulated_tpm(self, cell: Cell) -> bool:
+    def _cautions(self, repetition: int, cell: Cell) -> Iterator[str]:
+        if (repetition, block_of(self._plan, cell)) in self._begun_blocks:
+            yield INTERRUPTED
         mode = self._mode_of(cell)
-        return self._testbed.emulated and mode is not None and mode.key_holder == "tpm"
+        if self._testbed.emulated and mode is not None and mode.key_holder == "tpm":
+            yield EMULATED_TPM
 
     def _with_crash_report(self, cell: Cell, failed: Measurement) -> Measurement:
         """Its server's journal joins the raw output, and a crash comes first among its faults."""
@@ -249,7 +246,7 @@ class _HostRun:
         )
 
 
-def _judged(result: Measurement | LabError) -> tuple[Status, Measurement]:
+def _with_status(result: Measurement | LabError) -> tuple[Status, Measurement]:
     if isinstance(result, Measurement):
         return "invalid" if result.faults else "valid", result
     unavailable = isinstance(result, NotAvailableError)

@@ -1,20 +1,20 @@
-"""What each mode's server says that it has done: the witness for every sample."""
+"""What each mode's server says that it has done. Every sample is checked against it."""
 
 from collections import Counter
 from typing import Protocol
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel
 
 from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
 from smmlab.hosts.shell import Shell
 from smmlab.measure.testbed import Testbed
+from smmlab.measure.tool import read_answer
 
 NGINX_LOG_FORMAT = (
     "$connection $connection_requests $ssl_session_reused $ssl_protocol $status $body_bytes_sent"
 )
 _DEADLINE_SECONDS = 15
-_NOT_FOUND = 127
 
 # Each nginx process flushes its buffer and then closes the old log, in its own time, so the
 # log is whole once none of them holds it. Shell built-ins keep this cheap under emulation.
@@ -43,10 +43,8 @@ exec cat "$1/access.log.taken"
 """
 
 
-class Counts(BaseModel):
+class Counts(BaseModel, frozen=True):
     """Totals that only grow. nginx counts nothing about signing."""
-
-    model_config = ConfigDict(frozen=True)
 
     handshakes_full: int
     handshakes_resumed: int
@@ -63,9 +61,7 @@ class Counts(BaseModel):
         return Counts(**{name: value - getattr(earlier, name) for name, value in self})
 
 
-class Identity(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Identity(BaseModel, frozen=True):
     pid: int
     mode: str
     signer_hash: str | None = None
@@ -78,15 +74,13 @@ class CounterReader(Protocol):
     def read(self) -> tuple[Identity, Counts]: ...
 
 
-def counter_reader(testbed: Testbed, mode: Mode) -> CounterReader:
-    folder = testbed.paths.runtime_dir(mode.name)
-    if mode.program == "nginx":
-        return _NginxLog(testbed.shell, mode.name, folder)
+def counter_reader(testbed: Testbed, mode: Mode | None) -> CounterReader:
+    """With no mode, it reads the proxy's counters."""
+    name = mode.name if mode else "proxy"
+    folder = testbed.paths.runtime_dir(name)
+    if mode is None or mode.program == "nginx":
+        return _NginxLog(testbed.shell, name, folder)
     return _StatusSocket(testbed.shell, f"{testbed.paths.bin_dir}/smmlab-peek", folder)
-
-
-def proxy_counter_reader(testbed: Testbed) -> CounterReader:
-    return _NginxLog(testbed.shell, "proxy", testbed.paths.runtime_dir("proxy"))
 
 
 class _StatusSocket:
@@ -96,13 +90,8 @@ class _StatusSocket:
 
     def read(self) -> tuple[Identity, Counts]:
         ran = self._shell.run(self._argv, timeout=_DEADLINE_SECONDS, brief=True)
-        if ran.status == _NOT_FOUND:
-            raise LabError(f"the host has no {self._argv[0]}. Run `smmlab up`")
-        answer = ran.check().stdout
-        try:
-            return Identity.model_validate_json(answer), Counts.model_validate_json(answer)
-        except ValidationError as error:
-            raise LabError(f"cannot read the server's counters: {answer[:200]!r}") from error
+        failure = "cannot read the server's counters"
+        return read_answer(ran, Identity, failure), read_answer(ran, Counts, failure)
 
 
 class _NginxLog:
@@ -133,6 +122,7 @@ class _NginxLog:
         except ValueError as error:
             raise LabError(f"nginx's log is not in the smmlab format: {line[:200]!r}") from error
         self._totals["requests"] += 1
-        self._totals["responses_2xx"] += status.startswith("2")
+        if status.startswith("2"):
+            self._totals["responses_2xx"] += 1
         if nth_request == "1":
             self._totals["handshakes_resumed" if reused == "r" else "handshakes_full"] += 1

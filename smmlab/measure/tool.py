@@ -4,10 +4,12 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, cast
+from typing import Protocol, TypeVar, cast
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, ValidationError
 
+from smmlab.core.errors import LabError
+from smmlab.hosts.shell import Completed
 from smmlab.measure import tools
 from smmlab.measure.levels import KERNEL_ARGUMENTS, Levels
 from smmlab.measure.testbed import Testbed
@@ -15,6 +17,8 @@ from smmlab.results.instruction_counts import COUNT_METRICS, INSTRUCTIONS
 from smmlab.results.records import Cell, Level, Metric
 
 Settings = Mapping[str, JsonValue]
+Answer = TypeVar("Answer", bound=BaseModel)
+_NOT_FOUND = 127  # the shell's exit status
 # The runner applies it, so every tool has it.
 BOOT_FACTOR = "kernel_arguments"
 
@@ -65,13 +69,23 @@ class Tool:
     # The same tool, with instructions counted and no time kept.
     counted: "Tool | None" = None
 
-    def giving(self, metric: str | None) -> "Tool":
+    def for_metric(self, metric: str | None) -> "Tool":
         """A count as the main metric is how an experiment asks for counts."""
         return self.counted if self.counted and metric in self.counted.metrics else self
 
     @property
     def factors(self) -> Mapping[str, Levels]:
         return {**self.own_factors, BOOT_FACTOR: KERNEL_ARGUMENTS}
+
+
+def read_answer(ran: Completed, model: type[Answer], failure: str) -> Answer:
+    """Parses the JSON that one of the lab's programs has printed on a host."""
+    if ran.status == _NOT_FOUND:
+        raise LabError(f"the host has no {ran.argv[0]}. Run `smmlab up`")
+    try:
+        return model.model_validate_json(ran.check().stdout)
+    except ValidationError as error:
+        raise LabError(f"{failure}: {ran.stdout[:200]!r}") from error
 
 
 def count_metrics(each: str) -> dict[str, Metric]:

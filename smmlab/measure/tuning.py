@@ -24,8 +24,8 @@ done
 
 
 def restart_tuned(host: Host, mode: Mode, tuning: Tuning) -> None:
-    variables: dict[str, object] = {"WORKERS": tuning.cores} if tuning.cores else {}
-    files = {f"{mode.name}.env": _environment(variables | {"OPTIONS": _options(tuning)})}
+    workers = f'WORKERS="{tuning.cores}"\n' if tuning.cores else ""
+    files = {f"{mode.name}.env": f'{workers}OPTIONS="{_options(tuning)}"\n'}
     if mode.program == "nginx":
         files["nginx.conf"] = nginx_directives(tuning)
     sync_files(
@@ -57,10 +57,6 @@ def _options(tuning: Tuning) -> str:
         "batch": tuning.batch,
     }
     return " ".join(f"--{name}={value}" for name, value in flags.items() if value)
-
-
-def _environment(variables: dict[str, object]) -> str:
-    return "".join(f'{name}="{value}"\n' for name, value in variables.items())
 
 
 def _confine(host: Host, mode: Mode, cores: int) -> None:

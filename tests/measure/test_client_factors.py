@@ -6,7 +6,7 @@ import pytest
 
 from smmlab.hosts.shell import Completed
 from smmlab.measure.tools.h2load import instrument
-from smmlab.measure.tools.h2load.command import Burst
+from smmlab.measure.tools.h2load.command import H2loadRun
 from smmlab.measure.tools.h2load.instrument import LOAD_BOUND, MIXED
 
 SEEN = "$ssl_protocol $ssl_cipher $ssl_curve $server_protocol $ssl_session_reused $connection"
@@ -100,7 +100,7 @@ def test_clients_must_resume_with_the_proxy_too(rig, tls, tickets):
 
 
 def burst(text):
-    return Burst(Completed((), 0, text.encode(), ""), [])
+    return H2loadRun(Completed((), 0, text.encode(), ""), [])
 
 
 def test_a_percentile_needs_a_request_above_it():
@@ -120,6 +120,6 @@ def test_start_up_is_not_counted_as_load():
 
 @pytest.mark.parametrize(("busy", "flags"), [(0.89, []), (0.9, [LOAD_BOUND])])
 def test_a_load_generator_that_never_waits_is_flagged(measured, monkeypatch, busy, flags):
-    monkeypatch.setattr(Burst, "busy_share", lambda *_: busy)
+    monkeypatch.setattr(H2loadRun, "busy_share", lambda *_: busy)
     sample, _ = measured()
     assert (sample.status, sample.flags) == ("valid", flags)

@@ -28,7 +28,7 @@ def take_all(leases: Sequence[Lease], wait: float, say: Callable[[str], None]) -
         shells = [sessions.enter_context(lease.session()) for lease in leases]
         keys = list(pool.map(_sort_key, leases, shells))
         for _, index in sorted((key, n) for n, key in enumerate(keys) if key is not None):
-            with suppress(HostLostError, LeaseError), leases[index].tolerating_damage(say):
+            with suppress(HostLostError, LeaseError), leases[index].tolerate_damage(say):
                 leases[index].take(shells[index], until, say)
             shells[index].close()
 

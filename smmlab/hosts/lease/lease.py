@@ -100,7 +100,7 @@ class Lease:
         with suppress(FileNotFoundError):
             if _now() - float(self._heard.read_text()) < self.location.seconds * 0.75:
                 return
-        with self.session() as shell, self.tolerating_damage(say):
+        with self.session() as shell, self.tolerate_damage(say):
             if self._entry.exists():
                 self._lease_set.start_renewer()
                 self.renew(shell)
@@ -108,7 +108,7 @@ class Lease:
                 self.take(shell, 0, say)
 
     @contextmanager
-    def tolerating_damage(self, say: Callable[[str], None]) -> Iterator[None]:
+    def tolerate_damage(self, say: Callable[[str], None]) -> Iterator[None]:
         """A host that answers and can keep no lease, as its disk has failed, must stay usable."""
         try:
             yield

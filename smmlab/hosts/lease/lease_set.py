@@ -98,7 +98,7 @@ class LeaseSet:
         return cast(float | None, self._read(f"hosts/{host}"))
 
     @contextmanager
-    def working(self) -> Iterator[None]:
+    def worker_lock(self) -> Iterator[None]:
         self.folder.mkdir(exist_ok=True)
         with (self.folder / _WORKERS_LOCK).open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)

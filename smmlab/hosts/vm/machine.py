@@ -1,4 +1,4 @@
-"""A VM's definition which the controller keeps, and the files that make it up."""
+"""A VM's definition, which the controller keeps, and the files that make it up."""
 
 import shutil
 from collections.abc import Callable

@@ -13,7 +13,7 @@ from smmlab.core.stored import DamagedFileError, read_json
 from smmlab.hosts.keys import known_hosts, login_key_file
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm.placement import read_placement, updating_route
+from smmlab.hosts.vm.placement import lock_route, read_placement
 
 LOOPBACK = "127.0.0.1"
 SSH_PORT = 22
@@ -73,7 +73,7 @@ def ssh_config(lab: Lab, host: str) -> Path:
     # The one that is there still leads to the VM, and lets it be shut down in good order.
     with suppress(DamagedFileError):
         if forwarded_ports(lab, host):
-            with updating_route(lab, host):
+            with lock_route(lab, host):
                 write_atomically(path, _ssh_config_text(lab, host))
     return path
 

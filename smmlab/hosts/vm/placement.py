@@ -99,7 +99,7 @@ def write_placement(lab: Lab, host: str, placed: Placement) -> None:
     write_atomically(placement_file(lab, host), owned.model_dump_json(indent=2), mode=0o600)
 
 
-def updating_route(lab: Lab, host: str) -> AbstractContextManager[None]:
+def lock_route(lab: Lab, host: str) -> AbstractContextManager[None]:
     """`status` brings the way to a VM up to date too, and may do so while `up` changes it."""
     return locked(lab.host_state(host) / ".route.lock")
 

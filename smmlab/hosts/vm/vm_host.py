@@ -15,10 +15,10 @@ from smmlab.hosts.vm.machine import CHIP, DISK_FILES, KERNEL_DIGESTS
 from smmlab.hosts.vm.network import LOOPBACK, forget_ports, tunnel_command
 from smmlab.hosts.vm.placement import (
     Placement,
+    lock_route,
     open_vm_folder,
     placement_file,
     read_placement,
-    updating_route,
     write_placement,
 )
 from smmlab.hosts.vm.tpm import TPM_STATE
@@ -76,7 +76,7 @@ def move_vm(host: Host, wanted: Placement, shut_down: Callable[[], object]) -> N
                 f"it may still be running ({error}). Bring that machine back or, to give up the "
                 f"chip and the VM there, delete {placement_file(lab, name)}"
             ) from None
-    with updating_route(lab, name):
+    with lock_route(lab, name):
         write_placement(lab, name, wanted)
 
 
@@ -89,7 +89,7 @@ def _move_to_controller(host: Host, destination: str) -> None:
             write_atomically(lab.host_state(name) / CHIP, fetch(folder, CHIP))
         if folder.has(TPM_STATE):
             write_atomically(lab.host_state(name) / TPM_STATE, fetch(folder, TPM_STATE), mode=0o600)
-        with updating_route(lab, name):
+        with lock_route(lab, name):
             write_placement(lab, name, Placement())
             forget_ports(lab, name)
         if folder.is_remote:

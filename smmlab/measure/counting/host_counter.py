@@ -25,9 +25,8 @@ def can_count_without_restart(host: Host) -> bool:
         try:
             if counter_plugin.is_loaded(vm_folder):
                 return True
-            counter_plugin.forget_counts(
-                vm_folder
-            )  # the plugin that is installed next is not the running one
+            # The plugin that is installed next is not the running one.
+            counter_plugin.forget_counts(vm_folder)
             counter_plugin.install_plugin(vm_folder)
         except HostLostError:
             raise

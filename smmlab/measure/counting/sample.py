@@ -42,7 +42,7 @@ done </proc/$$/maps
 """
 
 
-class Counting:
+class SampleCounter:
     """`marked`: only between the marks that smmlab-transitions runs."""
 
     def __init__(self, testbed: Testbed, *, marked: bool) -> None:

@@ -84,7 +84,7 @@ class Symbols:
         return totals
 
     def _owners(self, pages: set[int]) -> dict[int, str]:
-        """Several programs hold the signer's pages. Those that ran no page of their own are out."""
+        """A page that several programs hold is credited to those that ran a page of their own."""
         holders = {
             page: {program.name for program, _ in self._pages[page]}
             for page in pages & self._pages.keys()
@@ -97,4 +97,4 @@ class Symbols:
         is the place at which most functions begin where a block does."""
         starts = {start for start, _, _ in self._handler.functions} if self._handler else set()
         votes = Counter(offset - start for offset in set(offsets) for start in starts)
-        return max(votes, key=votes.__getitem__, default=0)
+        return votes.most_common(1)[0][0] if votes else 0

@@ -4,12 +4,11 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue
 
-from smmlab.core.errors import LabError
 from smmlab.measure.levels import one_of
 from smmlab.measure.testbed import Testbed
-from smmlab.measure.tool import Measurement, Tool
+from smmlab.measure.tool import Measurement, Tool, read_answer
 from smmlab.results.records import Cell, Metric
 
 _OPERATIONS = {
@@ -35,7 +34,7 @@ class _Timing(BaseModel):
     nanoseconds: int = Field(gt=0)
 
 
-class _Operations:
+class _TpmTimer:
     def __init__(self, testbed: Testbed, settings: _Settings) -> None:
         self._testbed, self._seconds = testbed, settings.sample_seconds
 
@@ -53,13 +52,11 @@ class _Operations:
     def measure(self, cell: Cell) -> Measurement:
         argv = [f"{self._testbed.paths.bin_dir}/smmlab-tpm", "time", str(cell["operation"])]
         argv.append(str(round(1000 * self._seconds)))
-        answer = self._testbed.shell.run(argv, timeout=120 + 2 * self._seconds).check().stdout
-        try:
-            timing = _Timing.model_validate_json(answer)
-        except ValidationError as error:
-            raise LabError(f"cannot read the timing: {answer[:200]!r}") from error
+        ran = self._testbed.shell.run(argv, timeout=120 + 2 * self._seconds)
+        timing = read_answer(ran, _Timing, "cannot read the timing")
         metrics = {"time_per_call": timing.nanoseconds / 1e9 / timing.calls}
-        return Measurement([], metrics, {"calls": timing.calls}, f"$ {shlex.join(argv)}\n{answer}")
+        raw_output = f"$ {shlex.join(argv)}\n{ran.stdout}"
+        return Measurement([], metrics, {"calls": timing.calls}, raw_output)
 
 
 _OPERATION = one_of("operation", "what the TPM is asked", _OPERATIONS)
@@ -67,7 +64,7 @@ TOOL = Tool(
     own_factors={"operation": replace(_OPERATION, note=lambda level: _OPERATIONS[str(level)])},
     metrics={"time_per_call": Metric(label="Time for a call", unit="s", better="lower", main=True)},
     settings=_Settings,
-    attach=lambda testbed, given: _Operations(testbed, _Settings.model_validate(given)),
+    attach=lambda testbed, given: _TpmTimer(testbed, _Settings.model_validate(given)),
     sample_seconds=lambda given: _Settings.model_validate(given).sample_seconds + 0.5,
     required=["operation"],
     mode_of=lambda _: "tpm",

@@ -4,14 +4,13 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue
 
-from smmlab.core.errors import LabError
 from smmlab.core.modes import all_modes
-from smmlab.measure.counting.sample import Counting
+from smmlab.measure.counting.sample import SampleCounter
 from smmlab.measure.levels import one_of
 from smmlab.measure.testbed import Testbed
-from smmlab.measure.tool import Measurement, Tool, count_metrics
+from smmlab.measure.tool import Measurement, Tool, count_metrics, read_answer
 from smmlab.results.records import Cell, Level, Metric
 
 # Each with the program's name for it, and the mode that it needs.
@@ -65,7 +64,7 @@ class _Timing(BaseModel):
     built_signer_hash: str | None = None
 
 
-class _Calls:
+class _TimedCalls:
     def __init__(self, testbed: Testbed, settings: _Settings) -> None:
         self._testbed = testbed
         self._seconds = settings.sample_seconds
@@ -114,30 +113,27 @@ class _Calls:
         operation, mode = _OPERATIONS[str(cell["operation"])]
         argv = [f"{self._testbed.paths.bin_dir}/smmlab-transitions", "--operation", operation]
         argv += ["--calls", str(calls)]
-        argv += ["--mode", mode, "--key", self._testbed.keys.get(mode, "")] if mode else []
-        answer = self._testbed.shell.run(argv, timeout=60 + 20 * self._seconds).check().stdout
-        try:
-            return _Timing.model_validate_json(answer), f"$ {shlex.join(argv)}\n{answer}"
-        except ValidationError as error:
-            raise LabError(f"cannot read the timing: {answer[:200]!r}") from error
+        if mode:
+            argv += ["--mode", mode, "--key", self._testbed.keys.get(mode, "")]
+        ran = self._testbed.shell.run(argv, timeout=60 + 20 * self._seconds)
+        timing = read_answer(ran, _Timing, "cannot read the timing")
+        return timing, f"$ {shlex.join(argv)}\n{ran.stdout}"
 
 
-class _CountedCalls(_Calls):
+class _CountedCalls(_TimedCalls):
     def __init__(self, testbed: Testbed, settings: _CountSettings) -> None:
         super().__init__(testbed, settings)
-        self._counting = Counting(testbed, marked=True)
+        self._counter = SampleCounter(testbed, marked=True)
         self._calls = dict.fromkeys(_OPERATIONS, settings.calls)
 
     def warm_up(self, cell: Cell) -> None:
-        self._counting.switch_on()
+        self._counter.switch_on()
 
     def measure(self, cell: Cell) -> Measurement:
-        return self._counting.measure(
-            cell, lambda: self._take(cell), self._calls[cell["operation"]]
-        )
+        return self._counter.measure(cell, lambda: self._take(cell), self._calls[cell["operation"]])
 
     def _take(self, cell: Cell) -> Measurement:
-        with self._counting.window():
+        with self._counter.window():
             return super().measure(cell)
 
 
@@ -145,7 +141,7 @@ _TIMED = Tool(
     own_factors={"operation": one_of("operation", "the call to time", _OPERATIONS)},
     metrics=_METRICS,
     settings=_Settings,
-    attach=lambda testbed, given: _Calls(testbed, _Settings.model_validate(given)),
+    attach=lambda testbed, given: _TimedCalls(testbed, _Settings.model_validate(given)),
     sample_seconds=lambda given: 2 * _Settings.model_validate(given).sample_seconds + 0.3,
     required=["operation"],
     mode_of=lambda cell: _OPERATIONS[str(cell["operation"])][1],

@@ -2,7 +2,7 @@ import pytest
 
 from smmlab.measure.tools.interference.metrics import common_metrics, gap_metrics
 from smmlab.measure.tools.interference.sources import SOURCE, source_of
-from smmlab.measure.tools.interference.window import OVERLONG, STRAYS, Window
+from smmlab.measure.tools.interference.window import OVERLONG, UNEXPECTED_SMIS, Window
 from smmlab.results.published import publication
 
 MS = 10**6
@@ -80,7 +80,7 @@ def test_a_window_must_show_its_schedule(seen, source, said):
 
 def test_a_control_shows_smis_that_nobody_raised_and_claims_no_time_for_them():
     seen = window(0, handled=8)
-    assert list(seen.cautions(source_of("none"))) == [STRAYS]
+    assert list(seen.cautions(source_of("none"))) == [UNEXPECTED_SMIS]
     assert common_metrics(seen) == {"billed_share": 0, "smis_per_second": 2}
     assert "smis_per_second" not in common_metrics(window(0, handled=None))
 

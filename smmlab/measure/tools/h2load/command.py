@@ -39,7 +39,7 @@ cut -f3 /dev/fd/3
 
 
 @dataclass(frozen=True)
-class Burst:
+class H2loadRun:
     ran: Completed
     words: list[str]
 
@@ -75,7 +75,7 @@ class Burst:
         return percentiles((int(each) / 1e6 for each in microseconds), PERCENTILES)
 
 
-def send(load: LoadHost, traffic: Traffic, requests: int, timeout: float) -> Burst:
+def send(load: LoadHost, traffic: Traffic, requests: int, timeout: float) -> H2loadRun:
     port = load.ports["proxy" if traffic.proxied else traffic.mode]
     authority = f"[{load.address}]:{port}" if ":" in load.address else f"{load.address}:{port}"
     folder = f"/{traffic.mode}" if traffic.proxied else ""
@@ -95,4 +95,4 @@ def send(load: LoadHost, traffic: Traffic, requests: int, timeout: float) -> Bur
         stdin=_OPENSSL_CONF.format(version=traffic.tls).encode(),
         timeout=timeout,
     )
-    return Burst(ran, words)
+    return H2loadRun(ran, words)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from pydantic import Field, JsonValue
 
-from smmlab.measure.counting.sample import Counting
+from smmlab.measure.counting.sample import SampleCounter
 from smmlab.measure.testbed import LoadHost, Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.measure.tools.h2load.factors import Traffic
@@ -22,7 +22,7 @@ class CountedLoad(Load):
 
     def __init__(self, testbed: Testbed, settings: CountSettings) -> None:
         super().__init__(testbed, settings)
-        self._counting = Counting(testbed, marked=False)
+        self._counter = SampleCounter(testbed, marked=False)
         self._wanted_requests = settings.requests
 
     def recall(self, cell: Cell, evidence: Mapping[str, JsonValue]) -> None:
@@ -31,16 +31,16 @@ class CountedLoad(Load):
     def warm_up(self, cell: Cell) -> None:
         traffic = Traffic.of(cell)
         self._requests[traffic] = whole_rounds(traffic, self._wanted_requests)
-        self._counting.switch_on()
+        self._counter.switch_on()
         self._set_up(traffic, cold=True)
 
     def measure(self, cell: Cell) -> Measurement:
         take = super().measure
         requests = whole_rounds(Traffic.of(cell), self._wanted_requests)
-        return self._counting.measure(cell, lambda: take(cell), requests)
+        return self._counter.measure(cell, lambda: take(cell), requests)
 
     def _window(self) -> AbstractContextManager[None]:
-        return self._counting.window()
+        return self._counter.window()
 
     def _load(self, traffic: Traffic) -> LoadHost:
         return self._testbed.outside

@@ -12,13 +12,7 @@ from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.modes import all_modes
 from smmlab.measure.cpu_usage import CPU_METRICS, read_usage
 from smmlab.measure.pages import make_pages
-from smmlab.measure.server_counters import (
-    CounterReader,
-    Counts,
-    Identity,
-    counter_reader,
-    proxy_counter_reader,
-)
+from smmlab.measure.server_counters import CounterReader, Counts, Identity, counter_reader
 from smmlab.measure.testbed import LoadHost, Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.measure.tools.h2load import checks, command, stalls
@@ -61,10 +55,8 @@ class Load:
     def __init__(self, testbed: Testbed, settings: LoadSettings) -> None:
         self._testbed = testbed
         self._settings = settings
-        self._counter_readers = {
-            name: counter_reader(testbed, mode) for name, mode in all_modes().items()
-        }
-        self._proxy = proxy_counter_reader(testbed)
+        self._readers = {name: counter_reader(testbed, mode) for name, mode in all_modes().items()}
+        self._proxy = counter_reader(testbed, None)
         self._requests: dict[Traffic, int] = {}
         self._signers: dict[str, str | None] = {}
         self._timeouts: Counter[object] = Counter()
@@ -94,7 +86,9 @@ class Load:
         sized, target = traffic in self._requests, self._settings.sample_seconds
         requests = self._requests.setdefault(traffic, _MIN_ROUNDS * traffic.concurrency)
         self._set_up(traffic, cold=True)
-        for _ in range(0 if sized else _MAX_TRIALS):
+        if sized:
+            return
+        for _ in range(_MAX_TRIALS):
             rate = self._trial_rate(traffic, requests)
             if not rate:
                 return
@@ -117,7 +111,7 @@ class Load:
         if self._timeouts[traffic.route] >= _MAX_TIMEOUTS:
             raise LabError(f"not tried, as h2load timed out {_MAX_TIMEOUTS} times in a row")
         self._set_up(traffic, cold=False)
-        requests, reader = self._requests[traffic], self._counter_readers[traffic.mode]
+        requests, reader = self._requests[traffic], self._readers[traffic.mode]
         server, before = reader.read()
         evidence: dict[str, JsonValue] = {
             "requests": requests,
@@ -131,14 +125,14 @@ class Load:
         lost_before = stalls.lost_syns(self._testbed.shell, self._load(traffic))
         idle = read_usage(self._testbed.shell)
         with self._window():
-            burst = self._send(traffic, requests)
+            h2load = self._send(traffic, requests)
         usage = read_usage(self._testbed.shell)
         lost = stalls.lost_syns(self._testbed.shell, self._load(traffic)) - lost_before
         evidence["lost_syns"] = lost
         evidence["tcp_segments"] = segments = usage.tcp_segments - idle.tcp_segments
         metrics: dict[str, float] = {}
         try:
-            summary = burst.summary()
+            summary = h2load.summary()
             metrics |= summary.metrics()
             faults = list(checks.client_faults(summary, traffic, requests))
             counted = _counted_since(reader, (server, before), 0 if faults else requests)
@@ -154,17 +148,19 @@ class Load:
                 faults += checks.proxy_faults(in_front, traffic, requests)
             faults = faults or list(checks.stall_faults(lost, summary, requests))
             if not faults:
-                metrics |= _own_metrics(burst, traffic, requests) | usage.cpu_use_since(idle)
+                metrics |= _own_metrics(h2load, traffic, requests) | usage.cpu_use_since(idle)
                 metrics |= _batch_metrics(counted, traffic)
         except HostLostError:
             raise
         except LabError as error:
             faults = [str(error)]
-        bound = metrics.get("load_generator_busy", 0) >= _LOAD_BOUND_SHARE
+        flags = []
+        if metrics.get("load_generator_busy", 0) >= _LOAD_BOUND_SHARE:
+            flags.append(LOAD_BOUND)
         # Each client begins with no session.
-        mixed = traffic.resumption and not faults and 10 * traffic.concurrency > requests
-        flags = [LOAD_BOUND] * bound + [MIXED] * mixed
-        return Measurement(faults, metrics, evidence, burst.raw_output, flags)
+        if traffic.resumption and not faults and 10 * traffic.concurrency > requests:
+            flags.append(MIXED)
+        return Measurement(faults, metrics, evidence, h2load.raw_output, flags)
 
     def _window(self) -> AbstractContextManager[None]:
         """Around a sample's traffic, and nothing else."""
@@ -181,9 +177,9 @@ class Load:
         controls = self._testbed.controls
         if traffic.mtu:
             controls.set_mtu(traffic.mtu, self._load(traffic).name)
-        cold |= controls.tune(all_modes()[traffic.mode], traffic.tuning)
-        cold |= traffic.proxied and controls.run_proxy(traffic.proxy_tls)
-        if cold:  # a server's first requests are slow
+        server_restarted = controls.tune(all_modes()[traffic.mode], traffic.tuning)
+        proxy_restarted = traffic.proxied and controls.run_proxy(traffic.proxy_tls)
+        if cold or server_restarted or proxy_restarted:  # a server's first requests are slow
             self._trial_rate(traffic, self._warming_requests(traffic))
 
     def _refusal(self, name: str, server: Identity) -> str | None:
@@ -202,18 +198,21 @@ class Load:
     def _trial_rate(self, traffic: Traffic, requests: int) -> float:
         if self._timeouts[traffic.route] >= _MAX_TIMEOUTS:
             return 0
-        burst = self._send(traffic, requests)
+        h2load = self._send(traffic, requests)
         try:
-            summary = burst.summary()
+            summary = h2load.summary()
         except LabError:
             return 0
         return summary.requests_per_second if summary.succeeded == requests else 0
 
-    def _send(self, traffic: Traffic, requests: int) -> command.Burst:
+    def _send(self, traffic: Traffic, requests: int) -> command.H2loadRun:
         timeout = self._settings.grace_seconds + 5 * self._settings.sample_seconds
-        burst = command.send(self._load(traffic), traffic, requests, timeout)
-        self._timeouts[traffic.route] = (self._timeouts[traffic.route] + 1) * burst.ran.timed_out
-        return burst
+        h2load = command.send(self._load(traffic), traffic, requests, timeout)
+        if h2load.ran.timed_out:
+            self._timeouts[traffic.route] += 1
+        else:
+            self._timeouts[traffic.route] = 0
+        return h2load
 
 
 def whole_rounds(traffic: Traffic, requests: float) -> int:
@@ -221,12 +220,12 @@ def whole_rounds(traffic: Traffic, requests: float) -> int:
     return traffic.concurrency * max(_MIN_ROUNDS, rounds)
 
 
-def _own_metrics(burst: command.Burst, traffic: Traffic, requests: int) -> dict[str, float]:
-    rate = burst.summary().requests_per_second
-    metrics = {f"latency_p{percent}": value for percent, value in burst.percentiles().items()}
+def _own_metrics(h2load: command.H2loadRun, traffic: Traffic, requests: int) -> dict[str, float]:
+    rate = h2load.summary().requests_per_second
+    metrics = {f"latency_p{percent}": value for percent, value in h2load.percentiles().items()}
     if traffic.reconnects:
         metrics["connections_per_second"] = rate
-    return metrics | {"load_generator_busy": burst.busy_share(requests / max(rate, 0.005))}
+    return metrics | {"load_generator_busy": h2load.busy_share(requests / max(rate, 0.005))}
 
 
 def _batch_metrics(counted: Counts, traffic: Traffic) -> dict[str, float]:

@@ -12,9 +12,9 @@ from smmlab.results.records import Cell
 
 def _metric_needs(cell: Cell, metric: str) -> str | None:
     givers = [name for name, workload in WORKLOADS.items() if metric in workload.gives]
-    return (
-        f"the workload {' or '.join(givers)}" if givers and cell["workload"] not in givers else None
-    )
+    if not givers or cell["workload"] in givers:
+        return None
+    return f"the workload {' or '.join(givers)}"
 
 
 TOOL = Tool(

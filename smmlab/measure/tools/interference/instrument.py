@@ -4,19 +4,19 @@ import math
 import shlex
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue
 
-from smmlab.core.errors import LabError, NotAvailableError
+from smmlab.core.errors import NotAvailableError
 from smmlab.hosts.shell import Completed
 from smmlab.measure.testbed import Testbed
-from smmlab.measure.tool import Measurement
+from smmlab.measure.tool import Measurement, read_answer
 from smmlab.measure.tools.interference.metrics import common_metrics
 from smmlab.measure.tools.interference.sources import NO_SMIS, Source, source_of
 from smmlab.measure.tools.interference.window import ALL_CORES, Window
 from smmlab.measure.tools.interference.workloads import WORKLOADS, Workload
 from smmlab.results.records import Cell
 
-_NO_FLAVOUR, _NOT_FOUND = 3, 127
+_NO_FLAVOUR = 3  # smmlab-interfere's exit status
 _CLOCK = "devices/system/clocksource/clocksource0/current_clocksource"
 _PROBING = source_of("sign 160/s in 8")
 _UNCOUNTED = "nothing but their caller counts SMIs on this host"
@@ -61,24 +61,26 @@ class Interference:
                 raise self._absent[part]
         periods = math.ceil(self._seconds * 1e6 / source.period_us)
         # From another core the job is not disturbed by the caller, only by the SMI.
-        apart = self._stops == ALL_CORES and not self._testbed.emulated
-        window, ran = self._window(source, workload, periods * source.period_us / 1e6, int(apart))
+        core = 1 if self._stops == ALL_CORES and not self._testbed.emulated else 0
+        window, ran = self._window(source, workload, periods * source.period_us / 1e6, core)
         if source.kind == "timer" and not window.counted:
-            raise self._lacks("timer", "this chipset's timer raises no SMIs")
+            raise self._mark_unavailable("timer", "this chipset's timer raises no SMIs")
         if window.fell_behind(source):
             raise NotAvailableError("this host cannot keep up with that schedule")
         try:
             metrics = common_metrics(window) | workload.read(window, ran.stderr)
         except NotAvailableError as error:
-            raise self._lacks(cell["workload"], str(error)) from None
-        flags = list(window.cautions(source)) + [_UNCOUNTED] * (window.counted is None)
+            raise self._mark_unavailable(cell["workload"], str(error)) from None
+        flags = list(window.cautions(source))
+        if window.counted is None:
+            flags.append(_UNCOUNTED)
         if (clock := self._clock()) != self._first_clock:
             flags.append(f"the kernel had given up its clock {self._first_clock} for {clock}")
         evidence = window.model_dump(include=_EVIDENCE) | {"raised": len(window.smis)}
         raw_output = f"$ {shlex.join(ran.argv)}\n{ran.stdout}{ran.stderr}"
         return Measurement(list(window.faults(source)), metrics, evidence, raw_output, flags)
 
-    def _lacks(self, part: object, reason: str) -> NotAvailableError:
+    def _mark_unavailable(self, part: object, reason: str) -> NotAvailableError:
         return self._absent.setdefault(part, NotAvailableError(reason))
 
     def _clock(self) -> str:
@@ -99,13 +101,10 @@ class Interference:
         argv += workload.arguments(math.ceil(seconds))
         ran = self._testbed.shell.run(argv, timeout=120 + 5 * seconds)
         if ran.status == _NO_FLAVOUR:
-            raise self._lacks(source.kind, "it needs firmware_flavour=delay, and `smmlab up`")
-        if ran.status == _NOT_FOUND:
-            raise LabError(f"the host has no {argv[0]}. Run `smmlab up`")
-        try:
-            return Window.model_validate_json(ran.check().stdout), ran
-        except ValidationError as error:
-            raise LabError(f"cannot read the window: {ran.stdout[:200]!r}") from error
+            raise self._mark_unavailable(
+                source.kind, "it needs firmware_flavour=delay, and `smmlab up`"
+            )
+        return read_answer(ran, Window, "cannot read the window"), ran
 
 
 def _workload(cell: Cell) -> Workload:

@@ -62,22 +62,24 @@ def _read(typed: str) -> str:
 
 
 def _parse(text: str) -> tuple[str, Source]:
-    """With its one spelling."""
+    """Returns the source's usual spelling too."""
     if text == NO_SMIS:
         return text, Source("none")
     if found := _DELAY.fullmatch(text):
-        return _delay(int(found[1] or 1), read_microseconds(found[2]), read_microseconds(found[3]))
+        return _delay_source(
+            int(found[1] or 1), read_microseconds(found[2]), read_microseconds(found[3])
+        )
     if found := _TIMER.fullmatch(text):
         period = read_microseconds(found[1])
         if period not in _TIMER_US:
             raise ValueError(f"the chipset's timer takes {', '.join(map(_spelled, _TIMER_US))}")
         return f"timer {_spelled(period)}", Source("timer", period)
     if found := _SIGN.fullmatch(text):
-        return _signing(int(found[1]), int(found[2] or 1))
+        return _sign_source(int(found[1]), int(found[2] or 1))
     raise ValueError(f"{unknown('source', text, [NO_SMIS, *_NAMED])} Or write it as {_FORMS}")
 
 
-def _delay(burst: int, stay: int, period: int) -> tuple[str, Source]:
+def _delay_source(burst: int, stay: int, period: int) -> tuple[str, Source]:
     if not 1 <= burst <= _LONGEST_BURST:
         raise ValueError(f"a burst has 1 to {_LONGEST_BURST} SMIs")
     if stay > _LONGEST_STAY_US:
@@ -85,11 +87,11 @@ def _delay(burst: int, stay: int, period: int) -> tuple[str, Source]:
     _check_period(period)
     if burst * stay > _MOST_DUTY * period:
         raise ValueError(f"{_spelled(burst * stay)} is over {_MOST_DUTY:.0%} of {_spelled(period)}")
-    name = f"{burst} x " * (burst > 1) + f"{_spelled(stay)} every {_spelled(period)}"
-    return name, Source("delay", period, burst, stay)
+    name = f"{_spelled(stay)} every {_spelled(period)}"
+    return f"{burst} x {name}" if burst > 1 else name, Source("delay", period, burst, stay)
 
 
-def _signing(rate: int, batch: int) -> tuple[str, Source]:
+def _sign_source(rate: int, batch: int) -> tuple[str, Source]:
     if not rate or not 1 <= batch <= _LARGEST_BATCH:
         raise ValueError(f"sign at 1/s or more, in batches of 1 to {_LARGEST_BATCH}")
     period = round(10**6 * batch / rate)

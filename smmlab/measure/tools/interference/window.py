@@ -10,7 +10,7 @@ from smmlab.measure.tools.interference.sources import Source
 
 Span = tuple[int, int]  # a start and a length, in ns
 ONE_CORE, ALL_CORES = "one core", "all cores"
-STRAYS = "SMIs arrived that the experiment did not raise"
+UNEXPECTED_SMIS = "SMIs arrived that the experiment did not raise"
 OVERLONG = "the SMIs took over a quarter longer than the schedule says"
 # Entering SMM takes over 1 ms under KVM, and a busy controller delays a VM further.
 _LATE_SHARE, _LATE_US = 0.25, 2000
@@ -69,7 +69,7 @@ class Window(BaseModel):
 
     def cautions(self, source: Source) -> Iterator[str]:
         if source.kind != "timer" and (self.counted or 0) > len(self.smis):
-            yield STRAYS
+            yield UNEXPECTED_SMIS
         if source.kind == "delay" and self._median_us > (1 + _LATE_SHARE) * source.stay_us:
             yield OVERLONG
 

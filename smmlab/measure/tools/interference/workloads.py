@@ -36,7 +36,8 @@ def _rate(summary: str, name: str, argument: str = "", bytes_each: int = 1) -> W
     def read(window: Window, _: str) -> dict[str, float]:
         return {"throughput": window.done * bytes_each * 1e9 / window.wall_ns}
 
-    return Workload(summary, name, ["throughput"], read, argument, ["gcc"] * (name == "command"))
+    packages = ["gcc"] if name == "command" else []
+    return Workload(summary, name, ["throughput"], read, argument, packages)
 
 
 def _timer_latency(_: Window, output: str) -> dict[str, float]:
