@@ -8,9 +8,10 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from smmlab.core.errors import HostLostError
+from smmlab.hosts.host import Host
 from smmlab.hosts.shell import Session
 
 _IDLE_SECONDS = 60
@@ -92,3 +93,9 @@ def lock_machines(machines: Sequence[Session], say: Callable[[str], None]) -> It
     finally:
         done.set()
         lock.release()
+
+
+def lock_host_machines(host: Host, *others: Session) -> AbstractContextManager[MachineLock]:
+    """Locks the machine that runs the host, and the others that its work needs to itself."""
+    elsewhere = [each for each in others if each.name != host.name]
+    return lock_machines([host.machine_shell(), *elsewhere], host.say)

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from smmlab.core.errors import HostLostError, LabError, NotAvailableError
 from smmlab.core.modes import Mode
@@ -12,9 +12,10 @@ from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.provenance import kernel_provenance
 from smmlab.hosts.shell import Shell
+from smmlab.hosts.vm import counter_plugin
+from smmlab.hosts.vm.placement import VmFolder, open_vm_folder
 from smmlab.measure import mtu, proxy, tuning
 from smmlab.measure.controls import CrashReport, ProxyTls, Tuning
-from smmlab.measure.counting.host_counter import Counter as InstructionCounter
 from smmlab.measure.counting.host_counter import can_count_without_restart, stop_counting
 from smmlab.measure.crashes import read_crash_report
 from smmlab.measure.quiet import quiet
@@ -44,7 +45,8 @@ class HostControls:
         self._load_shells = load_shells
         self._set: dict[str, object] = {}
         self._renewed = time.time()
-        self._counter: InstructionCounter | None = None
+        self._connections = ExitStack()
+        self._vm_folder: VmFolder | None = None  # open while instructions are counted
         self.facts: Facts = read_facts(self._host.shell)
 
     def boot_with(self, arguments: str) -> Mapping[str, object] | None:
@@ -114,21 +116,23 @@ class HostControls:
         return None
 
     def start_counting(self, *, marked: bool) -> None:
-        self._counter = self._counter or InstructionCounter(self._host)
-        self._counter.start(marked=marked)
+        if self._vm_folder is None:
+            opened = open_vm_folder(self._host.lab, self._host.name)
+            self._vm_folder = self._connections.enter_context(opened)
+        mode = counter_plugin.BETWEEN_MARKS if marked else counter_plugin.EVERYTHING
+        counter_plugin.switch_counter(self._vm_folder, mode)
 
     def read_counts(self) -> bytes:
-        assert self._counter
-        return self._counter.read()
+        assert self._vm_folder
+        return counter_plugin.read_counts(self._vm_folder)
 
     def handler_elf(self) -> bytes | None:
         return find_handler_elf(self._host.lab, self.facts.build_id)
 
     def restore(self) -> None:
         """Also ends the counting and the boot of an experiment that was killed."""
-        if self._counter:
-            self._counter.close()
-            self._counter = None
+        self._connections.close()
+        self._vm_folder = None
         stop_counting(self._host)
         if not is_booted_with(self.facts, ""):
             self._reboot("", then_quiet=False)

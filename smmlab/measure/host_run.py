@@ -9,9 +9,8 @@ from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
 from smmlab.core.modes import PROXY_PORT
 from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
-from smmlab.hosts.machine_lock import MachineLock
+from smmlab.hosts.machine_lock import MachineLock, lock_host_machines
 from smmlab.hosts.provenance import provenance
-from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.measure.host_controls import HostControls

@@ -2,7 +2,7 @@
 
 from smmlab.core.errors import HostLostError
 from smmlab.hosts import deployed
-from smmlab.hosts.shared_machines import lock_host_machines
+from smmlab.hosts.machine_lock import lock_host_machines
 from smmlab.measure.counting.host_counter import stop_counting
 from smmlab.measure.host_controls import HostControls
 from smmlab.measure.quiet import UNDO_FILES, unquiet

@@ -77,7 +77,7 @@ def test_a_level_that_the_server_does_not_honour_is_invalid(rig):
 
 @pytest.mark.parametrize(("rounds", "flagged"), [(9, True), (10, False)])
 def test_a_short_sample_of_resumption_is_flagged(measured, monkeypatch, rounds, flagged):
-    monkeypatch.setattr(instrument, "_whole_rounds", lambda each, _: each.concurrency * rounds)
+    monkeypatch.setattr(instrument, "whole_rounds", lambda each, _: each.concurrency * rounds)
     sample, _ = measured("on", resumption="on")
     assert (MIXED in sample.flags) == flagged
 

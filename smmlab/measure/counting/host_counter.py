@@ -1,12 +1,10 @@
 """A host's instruction counter, which only an emulated VM has."""
 
-from contextlib import ExitStack
-
 from smmlab.core.errors import HostLostError, LabError, NotAvailableError
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm import counter_plugin
 from smmlab.hosts.vm.machine import existing_machine
-from smmlab.hosts.vm.placement import VmFolder, open_vm_folder
+from smmlab.hosts.vm.placement import open_vm_folder
 
 
 def _why_not_counted(host: Host) -> str | None:
@@ -39,22 +37,3 @@ def stop_counting(host: Host) -> None:
     if host.can_count_instructions:
         with open_vm_folder(host.lab, host.name) as vm_folder:
             counter_plugin.switch_counter(vm_folder, counter_plugin.OFF)
-
-
-class Counter:
-    """It keeps one connection to the VM's machine until it is closed."""
-
-    def __init__(self, host: Host) -> None:
-        self._stack = ExitStack()
-        self._vm_folder: VmFolder = self._stack.enter_context(open_vm_folder(host.lab, host.name))
-
-    def start(self, *, marked: bool) -> None:
-        counter_plugin.switch_counter(
-            self._vm_folder, counter_plugin.BETWEEN_MARKS if marked else counter_plugin.EVERYTHING
-        )
-
-    def read(self) -> bytes:
-        return counter_plugin.read_counts(self._vm_folder)
-
-    def close(self) -> None:
-        self._stack.close()

@@ -10,8 +10,8 @@ from smmlab.core.modes import all_modes
 from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
+from smmlab.hosts.machine_lock import lock_host_machines
 from smmlab.hosts.provenance import running_build
-from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.provision.deploy.install import select_modes
 from smmlab.provision.deploy.services import serve, unit_states
 from smmlab.results.audits import Audit, Finding

@@ -8,8 +8,8 @@ from smmlab.core.places import CONTROLLER
 from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
+from smmlab.hosts.machine_lock import lock_host_machines
 from smmlab.hosts.provenance import machine_fields, running_build
-from smmlab.hosts.shared_machines import lock_host_machines
 from smmlab.hosts.shell import Session
 from smmlab.provision.deploy.authority import authority_certificate
 from smmlab.provision.deploy.certificates import has_certificate_out_of_date

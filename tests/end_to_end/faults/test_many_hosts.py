@@ -9,7 +9,7 @@ import pytest
 from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
 from smmlab.hosts.kinds import Vm
-from smmlab.hosts.shared_machines import lock_host_machines
+from smmlab.hosts.machine_lock import lock_host_machines
 from smmlab.hosts.shell import Session
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.placement import new_placement, write_placement
