@@ -186,7 +186,9 @@ def vm_caveats(studies: Sequence[Study]) -> list[str]:
     left_out = []
     if any(study.plan.main_metric == INSTRUCTIONS for study in counts):
         modes = {cell.get("mode") for study in counts for cell in study.plan.cells}
-        left_out.append("the kernel" + ", which process uses more" * ("process" in modes))
+        left_out.append(
+            "the kernel" + ", where mode process does extra work" * ("process" in modes)
+        )
     if any(omits_the_tpm(study, cell) for study in counts for cell in study.plan.cells):
         left_out.append("the TPM's own work")
     return [*caveats, _COUNT_CAVEAT + f" It leaves out {', and '.join(left_out)}." * bool(left_out)]

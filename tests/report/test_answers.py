@@ -78,7 +78,7 @@ def test_an_emulated_host_leads_with_its_counts_of_x25519_in_both_places(lab, en
     assert re.search(r"smm #{14} 1\.24\d\dx DRAM sealed", terminal)
     for text in (page, terminal):
         assert re.search(r"tpm [# ]*0\.\d{4}\S* (\S+ )?\+ TPM", text)
-        assert "leaves out the kernel, which process uses more, and the TPM's own work" in text
+        assert "out the kernel, where mode process does extra work, and the TPM's own work" in text
 
 
 def test_a_count_is_never_called_a_time(lab, end_of_up):
