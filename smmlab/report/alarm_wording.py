@@ -1,7 +1,7 @@
 """Alarms in words, the same in the page, the terminal and a notification."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from smmlab.analysis.history.alarms import Alarm, Review
@@ -47,7 +47,7 @@ def details(alarm: Alarm) -> Iterator[str]:
     yield from map(_cell, alarm.regressions[:_MOST_CELLS])
     if (left := len(alarm.regressions) - _MOST_CELLS) > 0:
         yield f"And {counted(left, 'more cell')}."
-    yield from _where_to_look(alarm.regressions)
+    yield from _where_to_look(alarm)
     yield f"It began with run {alarm.typical.first.run.id}."
     yield from (f"Changed then: {change}" for change in alarm.changes)
     if not alarm.changes:
@@ -61,15 +61,15 @@ def details(alarm: Alarm) -> Iterator[str]:
         yield f"If it is intended: smmlab check --accept {alarm.id}"
 
 
-def _where_to_look(regressions: Sequence[Regression]) -> Iterator[str]:
+def _where_to_look(alarm: Alarm) -> Iterator[str]:
     """A machine's speed is no part of a count."""
-    has_count = any(each.series.plan.counted for each in regressions)
+    regressions = alarm.regressions
     others = [each for each in regressions if not each.series.is_baseline]
     if any(each.ratio_change is not None for each in regressions):
-        if not has_count:
+        if not alarm.is_count:
             yield "Ratios to the baseline got worse, so a slow machine alone does not explain it."
     elif others and all(each.shared_with_baseline for each in others):
-        shared = "OpenSSL or QEMU" if has_count else "the machine"
+        shared = "OpenSSL or QEMU" if alarm.is_count else "the machine"
         yield (
             f"The baseline, {baseline_label(others[0].series.plan)}, got worse too and no ratio "
             f"did: look at what they share, such as {shared}."

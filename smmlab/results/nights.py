@@ -25,6 +25,7 @@ class Mark(Record):
     since: AwareDatetime
     changes: tuple[str, ...]
     size: float  # as a fraction
+    counted: bool = False  # it stands only for counts, or only for other metrics
 
 
 class Acceptance(Record):

@@ -8,7 +8,7 @@ from smmlab.report.blocks import Charts
 from smmlab.report.build import build_report
 from smmlab.report.sections import trends
 from tests.history.counted import COUNTS, add_run, counted_plan
-from tests.history.made_up import check
+from tests.history.made_up import add_night, check, plan_of, slow
 from tests.report.made_up import words
 
 
@@ -122,6 +122,24 @@ def test_accepting_one_step_does_not_accept_the_next(lab):
     check(lab, "--accept", review(lab).alarms[0].id)
     add_run(lab, 2, {"smm": 1.01})
     assert rises(lab) == [(2, 0.5)]
+
+
+def busy_night_with_a_rise(lab):
+    for day, (firmware, factor, speed) in enumerate([("one", 1, 1)] * 2 + [("two", 1.005, 0.3)]):
+        add_run(lab, day, {"smm": factor}, night=False, spread=0, firmware=firmware)
+        timed = plan_of(sizes=(1024, 2048, 4096))
+        add_night(lab, day, slow(None, speed), timed, facts={"firmware": firmware})
+
+
+@pytest.mark.parametrize(("accepted", "left"), [(0, "web"), (1, "instructions")])
+def test_a_busy_machines_times_neither_hide_nor_accept_a_rise(lab, accepted, left):
+    busy_night_with_a_rise(lab)
+    text = check(lab, status=1)
+    assert "2 cells up to 0.50% worse" in text.splitlines()[0]
+    assert "such as the machine" in text
+    alarm = review(lab).alarms[accepted]
+    still_open = check(lab, "--accept", alarm.id, "--json", status=1)["regressions"]
+    assert {each["experiment"] for each in still_open} == {left}
 
 
 def test_firmware_of_another_night_is_not_blamed(lab):

@@ -26,6 +26,10 @@ class Alarm:
         return all(each.provisional for each in self.regressions)
 
     @property
+    def is_count(self) -> bool:
+        return self.regressions[0].is_count
+
+    @property
     def since(self) -> datetime:
         return self.typical.first.time
 
@@ -59,7 +63,7 @@ class Alarm:
 @dataclass(frozen=True)
 class Review:
     series: Sequence[Series]
-    alarms: Sequence[Alarm]  # confirmed ones first
+    alarms: Sequence[Alarm]  # confirmed ones first, and of those the counts'
     accepted: Sequence[Alarm]
     silences: Sequence[Silence]
     nights: Sequence[Night]  # oldest first
@@ -106,7 +110,7 @@ def review(lab: Lab, fewest_runs: int = 1) -> Review:
     alarms = map(Alarm, _by_cause(by_acceptance.pop(None)))
     return Review(
         history.series,
-        sorted(alarms, key=lambda alarm: (alarm.provisional, alarm.since)),
+        sorted(alarms, key=lambda alarm: (alarm.provisional, not alarm.is_count, alarm.since)),
         [
             Alarm(group, acceptances[at])
             for at, found in by_acceptance.items()
@@ -148,6 +152,8 @@ def _by_cause(regressions: Sequence[Regression]) -> list[list[Regression]]:
 
 
 def _share_a_cause(one: Regression, other: Regression) -> bool:
+    if one.is_count != other.is_count:  # a busy machine's times would bury a count's small rise
+        return False
     if one.changes != other.changes or not one.began_about(other.first.time):
         return False
     machine_wide = one.shared_with_baseline and other.shared_with_baseline

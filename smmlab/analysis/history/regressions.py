@@ -33,12 +33,17 @@ class Regression:
         return self.series.change(self.step.before, self.step.after)
 
     @property
+    def is_count(self) -> bool:
+        return self.series.plan.counted
+
+    @property
     def mark(self) -> Mark:
         return Mark(
             host=self.series.host,
             since=self.first.time,
             changes=self.changes,
             size=abs(self.change),
+            counted=self.is_count,
         )
 
     @cached_property
@@ -68,8 +73,10 @@ class Regression:
         return before < time < after if self.series.is_exact else before <= time <= after
 
     def is_marked(self, marks: Sequence[Mark]) -> bool:
-        own = self.series.host, self.changes
-        alike = (m for m in marks if (m.host, m.changes) == own and self.began_about(m.since))
+        own = self.series.host, self.changes, self.is_count
+        alike = (
+            m for m in marks if (m.host, m.changes, m.counted) == own and self.began_about(m.since)
+        )
         # A step's estimate moves as nights are added.
         slack = 0 if self.series.is_exact else 0.02
         return any(abs(self.change) <= 1.5 * mark.size + slack for mark in alike)
