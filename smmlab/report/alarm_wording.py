@@ -47,7 +47,7 @@ def details(alarm: Alarm) -> Iterator[str]:
     yield from map(_cell, alarm.regressions[:_MOST_CELLS])
     if (left := len(alarm.regressions) - _MOST_CELLS) > 0:
         yield f"And {counted(left, 'more cell')}."
-    yield from _where_to_look(alarm)
+    yield from where_to_look(alarm)
     yield f"It began with run {alarm.typical.first.run.id}."
     yield from (f"Changed then: {change}" for change in alarm.changes)
     if not alarm.changes:
@@ -61,7 +61,7 @@ def details(alarm: Alarm) -> Iterator[str]:
         yield f"If it is intended: smmlab check --accept {alarm.id}"
 
 
-def _where_to_look(alarm: Alarm) -> Iterator[str]:
+def where_to_look(alarm: Alarm) -> Iterator[str]:
     """A machine's speed is no part of a count."""
     regressions = alarm.regressions
     others = [each for each in regressions if not each.series.is_baseline]

@@ -142,6 +142,12 @@ def test_a_busy_machines_times_neither_hide_nor_accept_a_rise(lab, accepted, lef
     assert {each["experiment"] for each in still_open} == {left}
 
 
+def test_the_first_screen_says_when_the_baseline_fell_too(lab):
+    busy_night_with_a_rise(lab)
+    top = words(build_report(lab)).partition("serving with the key in SMM")[0]
+    assert re.search(r"0\.50% worse [^.]*\. See Trends.* such as the machine\. See Trends", top)
+
+
 def test_firmware_of_another_night_is_not_blamed(lab):
     for day, (factor, firmware) in enumerate([(1, "one"), (1, "two"), (1.005, "two")]):
         add_run(lab, day, {"smm": factor}, firmware=firmware)

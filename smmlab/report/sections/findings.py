@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from smmlab.analysis.answers import HostAnswer, host_answers
 from smmlab.analysis.gaps import is_only_unavailable
+from smmlab.analysis.history.alarms import Alarm
 from smmlab.analysis.scans import current
 from smmlab.analysis.selection import Selection
 from smmlab.analysis.statistics import FEWEST_FOR_INTERVAL
@@ -35,8 +36,7 @@ def blocks(results: Selection) -> Iterator[Block]:
     yield from night_blocks(results)
     studies, answers = results.studies, host_answers(results)
     regressions = results.history.confirmed if results.history else []
-    headlines = (Entry(f"{alarm_wording.headline(each)}. See Trends.") for each in regressions)
-    if warnings := [*headlines, *alarms(results, answers)]:
+    if warnings := [*map(_regression, regressions), *alarms(results, answers)]:
         yield Bullets(warnings[:_MOST_UNFOLDED], warning=True)
         if rest := warnings[_MOST_UNFOLDED:]:
             yield Fold(counted(len(rest), "more warning"), [Bullets(rest, warning=True)])
@@ -54,6 +54,11 @@ def blocks(results: Selection) -> Iterator[Block]:
         small = [Paragraph(caveat, small=True) for caveat in wording.vm_caveats(studies)]
         each: list[Block] = [Bullets(found), *small]
         yield from [Fold("What each experiment found", each)] if costs else each
+
+
+def _regression(alarm: Alarm) -> Entry:
+    hints = alarm_wording.where_to_look(alarm)
+    return Entry(" ".join([f"{alarm_wording.headline(alarm)}.", *hints, "See Trends."]))
 
 
 def _answers(answers: Sequence[HostAnswer]) -> Iterator[Block]:
