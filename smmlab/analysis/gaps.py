@@ -47,6 +47,11 @@ def is_only_unavailable(study: Study) -> bool:
     return not study.valid_count and gap_counts(study).keys() == {"not available"}
 
 
+def cannot_count(study: Study) -> bool:
+    """As on a laptop, or under KVM."""
+    return study.plan.counted and is_only_unavailable(study)
+
+
 def _why_missing(study: Study) -> str:
     if study.plan.tool == NO_TOOL:
         return "the imported file had none"

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.gaps import gap_counts
+from smmlab.analysis.gaps import cannot_count
 from smmlab.analysis.scans import eras, has_fallen
-from smmlab.analysis.study import Study
 from smmlab.bridge.playbook import INTERRUPTED, Outcome, holding, run_playbook
 from smmlab.errors import LabError
 from smmlab.nightly.logbook import Logbook
@@ -71,7 +70,7 @@ class HostStages:
         for host in hosts:
             own = [study for study in studies if study.host == host]
             details[host] = "\n".join(f"{study.title}: {tally(study)}" for study in own)
-            only_lacks_counter = bool(own) and all(map(_cannot_count, own))
+            only_lacks_counter = bool(own) and all(map(cannot_count, own))
             if not any(study.valid_count for study in own) and not only_lacks_counter:
                 silent[host] = f"No valid samples: {own[0].why_empty if own else 'no run began'}"
         self._noted("measure", outcome, hosts, details, silent)
@@ -162,11 +161,6 @@ class HostStages:
     @property
     def _budget_ran_out(self) -> str:
         return f"the budget of {duration_label(self.settings.budget)} ran out"
-
-
-def _cannot_count(study: Study) -> bool:
-    """As on a laptop, or under KVM."""
-    return study.plan.counted and gap_counts(study).keys() == {"not available"}
 
 
 def _remarks(outcome: Outcome) -> dict[str, str]:

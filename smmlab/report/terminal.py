@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from smmlab.analysis.choosing import studies_of
-from smmlab.analysis.gaps import is_only_unavailable
+from smmlab.analysis.gaps import cannot_count
 from smmlab.analysis.study import Study
 from smmlab.places import Lab
 from smmlab.report import wording
@@ -31,7 +31,7 @@ def summary_table(lab: Lab, run_ids: Sequence[str]) -> RenderableType:
 def _parts(study: Study) -> Iterator[RenderableType]:
     yield Text.assemble("\n", (study.title, "bold"), (f", run {study.run.id}", "dim"))
     yield Text(f"Samples: {wording.tally(study)}")
-    if is_only_unavailable(study) and study.plan.counted:
+    if cannot_count(study):
         yield Text(f"Nothing was counted: {study.why_empty}")
         return
     if not study.valid_count:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from smmlab.analysis.answers import HostAnswer, host_answers
-from smmlab.analysis.gaps import is_only_unavailable
+from smmlab.analysis.gaps import cannot_count
 from smmlab.analysis.history.alarms import Alarm
 from smmlab.analysis.scans import current
 from smmlab.analysis.selection import Selection
@@ -116,5 +116,5 @@ def _each_result(studies: Sequence[Study]) -> Iterator[Entry]:
     for study in studies:
         if (shown := panels(study)) and (sentence := result_sentence(shown[0])):
             yield about(study, sentence)
-        elif study.plan.counted and is_only_unavailable(study):
+        elif cannot_count(study):
             yield about(study, f"Nothing was counted: {study.why_empty}.")
