@@ -17,9 +17,11 @@ MAX_CELLS = 50_000
 
 
 @cache
-def tool_metrics() -> dict[str, Metric]:
+def tool_metrics(factors: frozenset[str] = frozenset()) -> dict[str, Metric]:
+    """Tools give their counts the same names, so the one that has these factors labels them."""
     tools = [find_tool(name) for name in tool_names()]
-    tools += [tool.counted for tool in reversed(tools) if tool.counted]
+    counted = [tool.counted for tool in reversed(tools) if tool.counted]
+    tools += sorted(counted, key=lambda tool: factors.issuperset(tool.required))
     return {name: metric for tool in tools for name, metric in tool.metrics.items()}
 
 
@@ -71,7 +73,7 @@ def infer_plan(draft: Draft, known: Plan | None) -> tuple[Plan, dict[Levels, dic
         cells=sorted(cells, key=lambda cell: [ranks[name][cell[name]] for name in varied]),
         repetitions=max(taken.values()),
         baseline=baseline,
-        metrics=_metrics(draft.units, known),
+        metrics=_metrics(draft.units, frozenset(names), known),
     )
     return plan, dict(zip(texts, cells, strict=True))
 
@@ -106,8 +108,10 @@ def _baseline(levels: Mapping[str, Sequence[Level]], known: Plan | None) -> Base
     return Baseline(factor=factor, level="nginx" if "nginx" in named else named[0])
 
 
-def _metrics(units: Mapping[str, str], known: Plan | None) -> dict[str, Metric]:
-    models = tool_metrics() | (known.metrics if known else {})
+def _metrics(
+    units: Mapping[str, str], factors: frozenset[str], known: Plan | None
+) -> dict[str, Metric]:
+    models = tool_metrics(factors) | (known.metrics if known else {})
     if not units:  # every sample failed, and a plan needs a metric
         usual = known.main_metric if known else "requests_per_second"
         units = {usual: models[usual].unit}

@@ -221,3 +221,11 @@ def test_load_gives_the_table_with_types(home):
 def test_pandas_is_loaded_only_when_it_is_needed():
     check = "import sys, smmlab.exchange.importing; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize(("cell", "each"), [("smm,1024,", "request"), (",,getpid", "call")])
+def test_a_count_is_labelled_with_what_it_was_counted_for(home, cell, each):
+    row = f"{START.replace('handshake', 'theirs')},1,instructions,61,1,true,{cell}"
+    home.take(f"{HEADER},operation\n{row}\n")
+    (stored,) = home.root.glob("results/*/run.json")
+    assert f'"Instructions for a {each}"' in stored.read_text()
