@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from smmlab.report.analysis.answers import HostAnswer, host_answers
-from smmlab.report.analysis.gaps import is_only_unavailable
+from smmlab.report.analysis.gaps import cannot_count
 from smmlab.report.analysis.scans import current
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import FEWEST_FOR_INTERVAL
@@ -12,6 +12,7 @@ from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Answer, Block, Bullets, Entry, Fold, Paragraph
 from smmlab.report.cost_table import cost_table
 from smmlab.report.grid import panels
+from smmlab.report.history.alarms import Alarm
 from smmlab.report.latest_night import night_blocks
 from smmlab.report.text import alarm_wording, wording
 from smmlab.report.text.answer_wording import answer_caveats, answer_sentences
@@ -35,8 +36,7 @@ def blocks(results: Selection) -> Iterator[Block]:
     yield from night_blocks(results)
     studies, answers = results.studies, host_answers(results)
     regressions = results.history.confirmed if results.history else []
-    headlines = (Entry(f"{alarm_wording.headline(each)}. See Trends.") for each in regressions)
-    if warnings := [*headlines, *alarms(results, answers)]:
+    if warnings := [*map(_regression, regressions), *alarms(results, answers)]:
         yield Bullets(warnings[:_MOST_UNFOLDED], warning=True)
         if rest := warnings[_MOST_UNFOLDED:]:
             yield Fold(counted(len(rest), "more warning"), [Bullets(rest, warning=True)])
@@ -54,6 +54,11 @@ def blocks(results: Selection) -> Iterator[Block]:
         small = [Paragraph(caveat, small=True) for caveat in wording.vm_caveats(studies)]
         each: list[Block] = [Bullets(found), *small]
         yield from [Fold("What each experiment found", each)] if costs else each
+
+
+def _regression(alarm: Alarm) -> Entry:
+    hints = alarm_wording.where_to_look(alarm)
+    return Entry(" ".join([f"{alarm_wording.headline(alarm)}.", *hints, "See Trends."]))
 
 
 def _answers(answers: Sequence[HostAnswer]) -> Iterator[Block]:
@@ -112,5 +117,5 @@ def _each_result(studies: Sequence[Study]) -> Iterator[Entry]:
     for study in studies:
         if (shown := panels(study)) and (sentence := result_sentence(shown[0])):
             yield about(study, sentence)
-        elif study.plan.counted and is_only_unavailable(study):
+        elif cannot_count(study):
             yield about(study, f"Nothing was counted: {study.why_empty}.")

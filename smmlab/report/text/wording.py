@@ -185,7 +185,8 @@ def vm_caveats(studies: Sequence[Study]) -> list[str]:
     left_out = []
     if any(study.plan.main_metric == INSTRUCTIONS for study in counts):
         modes = {cell.get("mode") for study in counts for cell in study.plan.cells}
-        left_out.append("the kernel" + (", which process uses more" if "process" in modes else ""))
+        remark = ", where mode process does extra work" if "process" in modes else ""
+        left_out.append(f"the kernel{remark}")
     if any(omits_the_tpm(study, cell) for study in counts for cell in study.plan.cells):
         left_out.append("the TPM's own work")
     omissions = f" It leaves out {', and '.join(left_out)}." if left_out else ""

@@ -231,3 +231,11 @@ def test_an_export_is_utf_8_in_any_locale(home):
     command = [sys.executable, "-m", "smmlab", "-C", home.root, "export"]
     exported = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "latin-1"})
     assert exported == EXPORTED.replace("vm1", "caf\xe9").encode()
+
+
+@pytest.mark.parametrize(("cell", "each"), [("smm,1024,", "request"), (",,getpid", "call")])
+def test_a_count_is_labelled_with_what_it_was_counted_for(home, cell, each):
+    row = f"{START.replace('handshake', 'theirs')},1,instructions,61,1,true,{cell}"
+    home.import_file(f"{HEADER},operation\n{row}\n")
+    (stored,) = home.root.glob("results/*/run.json")
+    assert f'"Instructions for a {each}"' in stored.read_text()
