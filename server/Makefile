@@ -47,7 +47,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
 enclave_object = $(BUILD)/obj/enclave/$(notdir $(1:.c=.o))
 ENCLAVE_ALL := $(ENCLAVE_SOURCES) $(ENCLAVE_VENDOR_SOURCES)
 ENCLAVE_OBJECTS := $(foreach source,$(ENCLAVE_ALL),$(call enclave_object,$(source)))
-OWN_SOURCES := $(wildcard $(addsuffix /*.c,base key modes/* httpd keyd ctl module tests fuzz))
+OWN_SOURCES := $(wildcard $(addsuffix /*.c,base key modes/* httpd keyd ctl provider_module tests fuzz))
 include signer/signer.mk
 COMMON := $(call objects,base/*.c key/keyfile.c) $(SIGNER_OBJECTS) \
 	$(filter-out $(COMPILED_SIGNER),$(ENCLAVE_OBJECTS))
@@ -71,7 +71,7 @@ include tpm/tpm.mk
 include $(wildcard $(INSTRUMENTS)/*/*.mk)
 
 # Never unloaded, since the keys that it has opened stay open.
-$(BUILD)/smmlab-provider.so: $(call objects,module/*.c) $(SIGNING)
+$(BUILD)/smmlab-provider.so: $(call objects,provider_module/*.c) $(SIGNING)
 	$(LINK) -shared -Wl,-z,defs,-z,nodelete -o $@ $^ $(LIBRARIES)
 
 $(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/fuzz-%: $(BUILD)/obj/fuzz/fuzz_%.o \

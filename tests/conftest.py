@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 
 from tests.labs import new_lab
-from tests.server.building import make_in
+from tests.server.run_make import make_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -3,10 +3,10 @@
 #include "base/fail.h"
 #include "base/flags.h"
 #include "base/text.h"
-#include "interfere/core.h"
-#include "interfere/source.h"
+#include "interfere/cpu_core.h"
+#include "interfere/smi_source.h"
 #include "interfere/workload.h"
-#include "key/identity.h"
+#include "key/signer_identity.h"
 
 #include <inttypes.h>
 #include <stdio.h>

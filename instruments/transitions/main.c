@@ -3,8 +3,8 @@
 #include "base/flags.h"
 #include "base/scope.h"
 #include "base/text.h"
-#include "key/identity.h"
 #include "key/p256.h"
+#include "key/signer_identity.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "base/service.h"
 
 #include "base/fail.h"
-#include "base/local.h"
 #include "base/scope.h"
+#include "base/unix_socket.h"
 
 #include <errno.h>
 #include <grp.h>

@@ -1,13 +1,13 @@
 /* smmlab-ctl: asks things of a key, wherever it lives, and of a running server. */
 #include "base/fail.h"
 #include "base/flags.h"
-#include "base/local.h"
 #include "base/scope.h"
 #include "base/text.h"
+#include "base/unix_socket.h"
 #include "key/certificate.h"
-#include "key/identity.h"
 #include "key/keyfile.h"
 #include "key/reference.h"
+#include "key/signer_identity.h"
 
 #include <inttypes.h>
 #include <openssl/pem.h>

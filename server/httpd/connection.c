@@ -1,8 +1,8 @@
 #include "httpd/connection.h"
 
 #include "base/clock.h"
-#include "httpd/conversation.h"
 #include "httpd/limits.h"
+#include "httpd/tls_state.h"
 
 #include <openssl/err.h>
 #include <stdlib.h>

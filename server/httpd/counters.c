@@ -1,7 +1,7 @@
 #include "httpd/counters.h"
 
 #include "base/fail.h"
-#include "key/identity.h"
+#include "key/signer_identity.h"
 
 #include <inttypes.h>
 #include <openssl/crypto.h>

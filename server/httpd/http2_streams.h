@@ -2,7 +2,7 @@
 #ifndef HTTPD_HTTP2_STREAMS_H
 #define HTTPD_HTTP2_STREAMS_H
 
-#include "httpd/budget.h"
+#include "httpd/memory_budget.h"
 #include "httpd/site.h"
 
 #include <nghttp2/nghttp2.h>

@@ -1,7 +1,7 @@
 /* smmlab-httpd: serves static files over TLS, with the key wherever --mode puts it. */
 #include "base/fail.h"
-#include "base/local.h"
 #include "base/service.h"
+#include "base/unix_socket.h"
 #include "httpd/listener.h"
 #include "httpd/server.h"
 #include "httpd/tls.h"

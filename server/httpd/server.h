@@ -2,7 +2,7 @@
 #ifndef HTTPD_SERVER_H
 #define HTTPD_SERVER_H
 
-#include "httpd/chain.h"
+#include "httpd/certificate_chain.h"
 #include "httpd/counters.h"
 #include "httpd/options.h"
 

@@ -1,7 +1,7 @@
 #include "httpd/tls.h"
 
 #include "base/fail.h"
-#include "httpd/suites.h"
+#include "httpd/cipher_suites.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/confine.h"
 #include "base/fail.h"
-#include "base/local.h"
 #include "base/scope.h"
+#include "base/unix_socket.h"
 
 #include <errno.h>
 

@@ -3,7 +3,7 @@
 #define KEY_SIGNER_H
 
 #include "key/backend.h"
-#include "key/tally.h"
+#include "key/sign_stats.h"
 
 #include <sys/types.h>
 

@@ -3,8 +3,8 @@
 #include "base/confine.h"
 #include "base/fail.h"
 #include "base/flags.h"
-#include "base/local.h"
 #include "base/service.h"
+#include "base/unix_socket.h"
 #include "keyd/locked_memory.h"
 
 #include <enclave/enclave.h>

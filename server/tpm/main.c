@@ -3,7 +3,7 @@
 #include "base/flags.h"
 #include "base/service.h"
 #include "base/text.h"
-#include "tpm/evidence.h"
+#include "tpm/attestation.h"
 #include "tpm/extract.h"
 #include "tpm/key.h"
 #include "tpm/timing.h"

@@ -1,5 +1,5 @@
 /* The TSS's enhanced API does the cryptography. Its context holds the session's key and copies of
- * the secret, so a context serves one command, and tpm/overrides.c wipes it as it is freed. */
+ * the secret, so a context serves one command, and tpm/tss_overrides.c wipes it as it is freed. */
 #include "tpm/session.h"
 
 #include <tss2/tss2_esys.h>

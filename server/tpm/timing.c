@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "tpm/evidence.h"
+#include "tpm/attestation.h"
 #include "tpm/key.h"
 
 #include <inttypes.h>

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.server.building import make_in
+from tests.server.run_make import make_in
 
 PATIENCE = 20
 

@@ -13,7 +13,7 @@ from smmlab.firmware.libreboot.additions import build_additions
 from smmlab.firmware.server import build_server
 from smmlab.firmware.signer import build_signer
 from tests.enclave import shipped_objects, test_against_openssl
-from tests.server.building import SERVER
+from tests.server.run_make import SERVER
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can read a server's memory")
 with_32_bits = pytest.mark.parametrize("lab", ["i686"], indirect=True)

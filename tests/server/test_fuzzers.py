@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.server.building import SERVER, make_in
+from tests.server.run_make import SERVER, make_in
 
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in SERVER.glob("fuzz/fuzz_*.c"))
 

@@ -1,6 +1,6 @@
 /* From a key reference to a key, in the two steps that OpenSSL's loaders expect. */
-#ifndef MODULE_DECODER_H
-#define MODULE_DECODER_H
+#ifndef PROVIDER_MODULE_DECODER_H
+#define PROVIDER_MODULE_DECODER_H
 
 #include <openssl/core.h>
 

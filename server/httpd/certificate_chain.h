@@ -1,6 +1,6 @@
 /* The certificate chain. The first process reads and checks it, and shares it with the workers. */
-#ifndef HTTPD_CHAIN_H
-#define HTTPD_CHAIN_H
+#ifndef HTTPD_CERTIFICATE_CHAIN_H
+#define HTTPD_CERTIFICATE_CHAIN_H
 
 #include "key/signer.h"
 

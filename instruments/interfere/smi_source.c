@@ -1,8 +1,8 @@
-#include "interfere/source.h"
+#include "interfere/smi_source.h"
 
 #include "base/clock.h"
 #include "base/fail.h"
-#include "interfere/core.h"
+#include "interfere/cpu_core.h"
 
 #include <errno.h>
 #include <semaphore.h>

@@ -1,4 +1,4 @@
-#include "httpd/conversation.h"
+#include "httpd/tls_state.h"
 
 #include "base/clock.h"
 #include "httpd/limits.h"

@@ -1,4 +1,4 @@
-#include "module/keyring.h"
+#include "provider_module/keyring.h"
 
 #include "base/fail.h"
 

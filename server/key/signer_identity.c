@@ -1,4 +1,4 @@
-#include "key/identity.h"
+#include "key/signer_identity.h"
 
 #include <stdio.h>
 

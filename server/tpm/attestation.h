@@ -1,6 +1,6 @@
 /* What a verifier asks of this host. It judges none of it. */
-#ifndef TPM_EVIDENCE_H
-#define TPM_EVIDENCE_H
+#ifndef TPM_ATTESTATION_H
+#define TPM_ATTESTATION_H
 
 #include "tpm/chip.h"
 

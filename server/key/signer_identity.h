@@ -1,6 +1,6 @@
 /* Which code signs, as the members of a JSON object give it. */
-#ifndef KEY_IDENTITY_H
-#define KEY_IDENTITY_H
+#ifndef KEY_SIGNER_IDENTITY_H
+#define KEY_SIGNER_IDENTITY_H
 
 #include "base/text.h"
 #include "key/signer.h"

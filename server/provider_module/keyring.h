@@ -1,6 +1,6 @@
 /* The keys that this process has opened. They stay open, for the workers that it may fork. */
-#ifndef MODULE_KEYRING_H
-#define MODULE_KEYRING_H
+#ifndef PROVIDER_MODULE_KEYRING_H
+#define PROVIDER_MODULE_KEYRING_H
 
 #include "key/reference.h"
 #include "key/signer.h"

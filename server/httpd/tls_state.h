@@ -1,10 +1,10 @@
 /* The steps of one connection, from its handshake to its close. connection.c decides when. */
-#ifndef HTTPD_CONVERSATION_H
-#define HTTPD_CONVERSATION_H
+#ifndef HTTPD_TLS_STATE_H
+#define HTTPD_TLS_STATE_H
 
 #include "httpd/connection.h"
 #include "httpd/protocol.h"
-#include "httpd/wire.h"
+#include "httpd/socket_bio.h"
 
 #include <event2/event_struct.h>
 

@@ -1,4 +1,4 @@
-#include "base/local.h"
+#include "base/unix_socket.h"
 
 #include "base/fail.h"
 #include "base/scope.h"

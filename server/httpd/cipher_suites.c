@@ -1,4 +1,4 @@
-#include "httpd/suites.h"
+#include "httpd/cipher_suites.h"
 
 #include "base/fail.h"
 

@@ -1,5 +1,5 @@
 /* The histograms, as they are printed. */
-#include "key/tally.h"
+#include "key/sign_stats.h"
 #include "tests/check.h"
 
 static char text[16384];

@@ -1,6 +1,6 @@
 /* smmlab-provider.so: the provider for other programs, with a decoder for key references. */
 #include "key/provider.h"
-#include "module/decoder.h"
+#include "provider_module/decoder.h"
 
 #include <openssl/core_dispatch.h>
 #include <openssl/core_names.h>

@@ -1,4 +1,4 @@
-#include "interfere/core.h"
+#include "interfere/cpu_core.h"
 
 #include "base/clock.h"
 #include "base/fail.h"

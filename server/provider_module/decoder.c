@@ -1,9 +1,9 @@
-#include "module/decoder.h"
+#include "provider_module/decoder.h"
 
 #include "base/fail.h"
 #include "base/scope.h"
 #include "key/provider.h"
-#include "module/keyring.h"
+#include "provider_module/keyring.h"
 
 #include <err.h>
 #include <openssl/core_dispatch.h>

@@ -1,4 +1,4 @@
-#include "httpd/wire.h"
+#include "httpd/socket_bio.h"
 
 #include <errno.h>
 #include <openssl/ssl.h>

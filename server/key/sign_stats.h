@@ -1,7 +1,7 @@
 /* What a signer has been asked to sign, in what batches, and how long each call took. Every count
  * only grows, so that two readings give the largest and the longest between them. */
-#ifndef KEY_TALLY_H
-#define KEY_TALLY_H
+#ifndef KEY_SIGN_STATS_H
+#define KEY_SIGN_STATS_H
 
 #include <enclave/mailslot.h>
 #include <stdatomic.h>

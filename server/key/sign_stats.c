@@ -1,4 +1,4 @@
-#include "key/tally.h"
+#include "key/sign_stats.h"
 
 #include <inttypes.h>
 

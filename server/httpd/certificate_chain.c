@@ -1,4 +1,4 @@
-#include "httpd/chain.h"
+#include "httpd/certificate_chain.h"
 
 #include "base/fail.h"
 #include "base/scope.h"

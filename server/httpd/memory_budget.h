@@ -1,6 +1,6 @@
 /* An allocator that refuses to go past a limit. It has the shape that nghttp2 asks for. */
-#ifndef HTTPD_BUDGET_H
-#define HTTPD_BUDGET_H
+#ifndef HTTPD_MEMORY_BUDGET_H
+#define HTTPD_MEMORY_BUDGET_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "tpm/evidence.h"
+#include "tpm/attestation.h"
 
 #include "base/fail.h"
 #include "base/scope.h"

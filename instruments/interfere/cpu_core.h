@@ -1,6 +1,6 @@
 /* One core: staying on it, and what the CPU and the kernel have counted for it. */
-#ifndef INTERFERE_CORE_H
-#define INTERFERE_CORE_H
+#ifndef INTERFERE_CPU_CORE_H
+#define INTERFERE_CPU_CORE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Records that are held back must all arrive, in order, however little the socket takes. */
-#include "httpd/wire.h"
+#include "httpd/socket_bio.h"
 #include "tests/check.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* The cipher suites and groups that the flags name. */
-#ifndef HTTPD_SUITES_H
-#define HTTPD_SUITES_H
+#ifndef HTTPD_CIPHER_SUITES_H
+#define HTTPD_CIPHER_SUITES_H
 
 #include "httpd/options.h"
 

@@ -1,4 +1,4 @@
-#include "httpd/budget.h"
+#include "httpd/memory_budget.h"
 
 #include <malloc.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Unix sockets. None of them blocks. */
-#ifndef BASE_LOCAL_H
-#define BASE_LOCAL_H
+#ifndef BASE_UNIX_SOCKET_H
+#define BASE_UNIX_SOCKET_H
 
 #include <stdbool.h>
 #include <sys/socket.h>

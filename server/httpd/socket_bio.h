@@ -1,7 +1,7 @@
 /* The socket under a TLS connection. Unlike OpenSSL's own, it can hold a record back for the next.
  */
-#ifndef HTTPD_WIRE_H
-#define HTTPD_WIRE_H
+#ifndef HTTPD_SOCKET_BIO_H
+#define HTTPD_SOCKET_BIO_H
 
 #include <openssl/bio.h>
 #include <stdbool.h>

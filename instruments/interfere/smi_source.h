@@ -1,6 +1,6 @@
 /* Where a window's SMIs come from. All go through the announced mailslot. */
-#ifndef INTERFERE_SOURCE_H
-#define INTERFERE_SOURCE_H
+#ifndef INTERFERE_SMI_SOURCE_H
+#define INTERFERE_SMI_SOURCE_H
 
 #include "interfere/spans.h"
 #include "key/signer.h"
