@@ -15,8 +15,8 @@
 #include <threads.h>
 
 enum {
-    MOST_CPUS = 16,
-    MOST_BLOCKS = 1 << 20,
+    MAX_CPUS = 16,
+    MAX_BLOCKS = 1 << 20,
     GROWTH_BYTES = 1 << 16,
     PAGE_BYTES = 4096,
 };
@@ -47,8 +47,8 @@ static struct {
     /* The lab writes these three. SMRAM's addresses are in QEMU's own memory. */
     _Atomic uint64_t smram_start, smram_end, wanted_mode;
     _Atomic uint64_t mode, block_count, is_full;
-    _Atomic uint8_t is_awake[MOST_CPUS];
-    struct block blocks[MOST_BLOCKS];
+    _Atomic uint8_t is_awake[MAX_CPUS];
+    struct block blocks[MAX_BLOCKS];
 } * file;
 
 /* smmlab-transitions runs these two no-ops around the calls that it measures. */
@@ -108,7 +108,7 @@ static struct block *find_or_add(const struct block *wanted)
     if (found)
         return *found;
     struct block *added = &file->blocks[file->block_count];
-    if (file->block_count == MOST_BLOCKS || !allocate_up_to(added + 1))
+    if (file->block_count == MAX_BLOCKS || !allocate_up_to(added + 1))
         return NULL;
     memcpy(added, wanted, sizeof *added);
     if (!tsearch(added, &known_blocks, compare_blocks))
@@ -180,14 +180,14 @@ static void enter_wanted_mode(plugin_id id);
 
 static void on_idle(plugin_id id, unsigned cpu)
 {
-    file->is_awake[cpu % MOST_CPUS] = false;
+    file->is_awake[cpu % MAX_CPUS] = false;
 }
 
 /* Only a CPU's own thread can have the translated code dropped. */
 static void on_waking(plugin_id id, unsigned cpu)
 {
     if (file->mode != OFF)
-        file->is_awake[cpu % MOST_CPUS] = true;
+        file->is_awake[cpu % MAX_CPUS] = true;
     if (file->wanted_mode != file->mode)
         qemu_plugin_reset(id, enter_wanted_mode);
 }
@@ -204,7 +204,7 @@ static void enter_wanted_mode(plugin_id id)
     known_blocks = NULL;
     file->block_count = 0;
     file->is_full = false;
-    for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
+    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
         file->is_awake[cpu] = false;
     is_counting = mode == EVERYTHING;
     qemu_plugin_register_vcpu_resume_cb(id, on_waking);

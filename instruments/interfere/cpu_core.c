@@ -17,7 +17,7 @@ enum {
     CALIBRATION_TRIES = 5,
 };
 
-bool core_stay_on(unsigned core)
+bool core_pin_thread(unsigned core)
 {
     cpu_set_t cores;
     CPU_ZERO(&cores);

@@ -12,7 +12,7 @@ struct core_totals {
     int64_t deepest_idle; /* microseconds in the kernel's deepest C-state */
 };
 
-bool core_stay_on(unsigned core);
+bool core_pin_thread(unsigned core);
 struct core_totals core_read(unsigned core);
 
 /* Of the TSC, for a microsecond. */

@@ -15,10 +15,10 @@
 #include <sys/resource.h>
 
 enum {
-    MOST_MS = 120000,
-    MOST_SMIS = 400000,
-    MOST_DELAY_US = 1000000,
-    MOST_CORE = 1023,
+    MAX_MS = 120000,
+    MAX_SMIS = 400000,
+    MAX_DELAY_US = 1000000,
+    MAX_CORE = 1023,
     TIMER_SPARE_MS = 10000,
     EXIT_NO_FLAVOUR = 3,
 };
@@ -61,9 +61,9 @@ static bool parse_kind(const char *name)
 
 static bool parse(char **arguments, struct window *window)
 {
-    static const unsigned most_amount[] = {[SOURCE_DELAY] = MOST_DELAY_US,
-                                           [SOURCE_SIGN] = MAILSLOT_MAX_DIGESTS,
-                                           [SOURCE_TIMER] = DELAY_TIMER_RATES - 1};
+    static const unsigned max_amount[] = {[SOURCE_DELAY] = MAX_DELAY_US,
+                                          [SOURCE_SIGN] = MAILSLOT_MAX_DIGESTS,
+                                          [SOURCE_TIMER] = DELAY_TIMER_RATES - 1};
     const char *length = NULL, *name = NULL, *core = "0", *kind = "none", *source_core = "0";
     const char *period = "1000000", *burst = "1", *amount = "0";
     work.argument = "";
@@ -81,12 +81,12 @@ static bool parse(char **arguments, struct window *window)
         return false;
     window->workload = workload_find(name);
     return window->workload &&
-           text_number("--milliseconds", length, 1, MOST_MS, &window->milliseconds) &&
-           text_number("--core", core, 0, MOST_CORE, &window->core) &&
-           text_number("--source-core", source_core, 0, MOST_CORE, &source.core) &&
-           text_number("--period-us", period, 200, MOST_MS * 1000, &source.period_us) &&
+           text_number("--milliseconds", length, 1, MAX_MS, &window->milliseconds) &&
+           text_number("--core", core, 0, MAX_CORE, &window->core) &&
+           text_number("--source-core", source_core, 0, MAX_CORE, &source.core) &&
+           text_number("--period-us", period, 200, MAX_MS * 1000, &source.period_us) &&
            text_number("--burst", burst, 1, 100, &source.burst) &&
-           text_number("--amount", amount, source.kind == SOURCE_SIGN, most_amount[source.kind],
+           text_number("--amount", amount, source.kind == SOURCE_SIGN, max_amount[source.kind],
                        &window->amount);
 }
 
@@ -115,7 +115,7 @@ static bool open_enclave(struct window *window)
 {
     int64_t handled = 0;
     int64_t before = core_read(source.core).smis;
-    if (!core_stay_on(source.core) ||
+    if (!core_pin_thread(source.core) ||
         !signer_open(&source.signer, "smm", &(struct backend_options){.alone = true}))
         return false;
     window->has_flavour = source_count(&source, &handled);
@@ -176,8 +176,8 @@ static bool measure(const struct window *window)
 {
     const struct workload *workload = window->workload;
     struct totals before = {.handled = -1}, after = {.handled = -1};
-    if (!set_source(window) || !spans_reserve(&source.smis, MOST_SMIS) ||
-        !core_stay_on(window->core) || (workload->prepare && !workload->prepare(&work)) ||
+    if (!set_source(window) || !spans_reserve(&source.smis, MAX_SMIS) ||
+        !core_pin_thread(window->core) || (workload->prepare && !workload->prepare(&work)) ||
         (window->has_flavour && !source_count(&source, &before.handled)))
         return false;
     read_cores(window, &before);

@@ -11,13 +11,13 @@
 
 enum {
     PRIORITY = 90,
-    MOST_LAG_NS = 1000000000,
+    MAX_LAG_NS = 1000000000,
 };
 
 static sem_t stop;
 
-static bool ask(struct source *source, enum delay_operation operation,
-                struct delay_argument argument)
+static bool call_delay_operation(struct source *source, enum delay_operation operation,
+                                 struct delay_argument argument)
 {
     memcpy(source->signer.request.digests[0], &argument, sizeof argument);
     return signer_call(&source->signer, (enum mailslot_operation)operation, NULL);
@@ -27,7 +27,7 @@ bool source_count(struct source *source, int64_t *smis)
 {
     struct delay_answer answer;
     *smis = -1;
-    if (!ask(source, DELAY_COUNT, (struct delay_argument){0}))
+    if (!call_delay_operation(source, DELAY_COUNT, (struct delay_argument){0}))
         return false;
     memcpy(&answer, source->signer.response.signatures, sizeof answer);
     *smis = answer.smis;
@@ -38,7 +38,7 @@ static bool raise_one(struct source *source)
 {
     struct signer *signer = &source->signer;
     if (!(source->kind == SOURCE_SIGN ? signer_call_many(signer, MAILSLOT_SIGN, source->digests)
-                                      : ask(source, DELAY_STAY, source->argument)))
+                                      : call_delay_operation(source, DELAY_STAY, source->argument)))
         return false;
     int64_t length = signer->backend->call_ns();
     return spans_add(&source->smis, clock_ns() - length, length) || fail("too many SMIs");
@@ -56,13 +56,13 @@ static bool wait_until(struct source *source, int64_t due)
 static bool keep_schedule(struct source *source)
 {
     int64_t period = (int64_t)source->period_us * 1000;
-    if (!core_stay_on(source->core))
+    if (!core_pin_thread(source->core))
         return false;
     /* In the middle of its period, so that a window of whole periods holds whole bursts. */
     int64_t lead = (period - (int64_t)source->stay_us * source->burst * 1000) / 2;
     for (int64_t due = source->began_ns + lead; wait_until(source, due); due += period) {
         /* At its priority, a thread that never catches up would starve the core for good. */
-        source->overran = clock_ns() - due > MOST_LAG_NS;
+        source->overran = clock_ns() - due > MAX_LAG_NS;
         if (source->overran)
             break;
         for (unsigned i = 0; i < source->burst; i++)
@@ -86,7 +86,7 @@ bool source_start(struct source *source, int64_t began_ns)
     if (source->kind == SOURCE_NONE)
         return true;
     if (source->kind == SOURCE_TIMER)
-        return ask(source, DELAY_TIMER, source->argument);
+        return call_delay_operation(source, DELAY_TIMER, source->argument);
     source->began_ns = began_ns;
     sem_init(&stop, 0, 0);
     /* An SMI waits for nobody, so neither may the thread that stands for one. */
@@ -106,7 +106,7 @@ bool source_stop(struct source *source)
     if (source->kind == SOURCE_NONE)
         return true;
     if (source->kind == SOURCE_TIMER)
-        return ask(source, DELAY_TIMER, (struct delay_argument){0});
+        return call_delay_operation(source, DELAY_TIMER, (struct delay_argument){0});
     source->stopping = true;
     sem_post(&stop);
     pthread_join(source->thread, NULL);

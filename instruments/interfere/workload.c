@@ -17,7 +17,7 @@ enum {
     FILE_BLOCKS = 64,
     HASHED_SIZE = 16 << 10,
     SHORTEST_GAP_NS = 20000,
-    MOST_GAPS = 500000,
+    MAX_GAPS = 500000,
 };
 
 static _Alignas(4096) uint8_t block[BLOCK_SIZE];
@@ -33,7 +33,7 @@ static bool sleep_through(struct work *work)
 
 static bool prepare_spin(struct work *work)
 {
-    return spans_reserve(&work->gaps, MOST_GAPS);
+    return spans_reserve(&work->gaps, MAX_GAPS);
 }
 
 static bool spin(struct work *work)

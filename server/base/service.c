@@ -19,7 +19,7 @@
 
 static int notify = -1;
 
-static bool become(const char *user)
+static bool switch_user(const char *user)
 {
     const struct passwd *entry = getpwnam(user);
     if (!entry)
@@ -47,7 +47,7 @@ bool service_drop_privileges(const char *user, const char *instead_of_root)
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
     if (!user && (getuid() == 0 || geteuid() == 0))
         user = instead_of_root;
-    if (user && !become(user))
+    if (user && !switch_user(user))
         return false;
     if (syscall(SYS_capset, &header, none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
         return fail_errno("cannot give up privileges");
@@ -69,7 +69,7 @@ bool service_prepare_notify(void)
     struct sockaddr_un address;
     if (!path || !*path || notify >= 0)
         return true;
-    if (!local_address(path, &address))
+    if (!unix_address(path, &address))
         return false;
     if (*path == '@')
         address.sun_path[0] = '\0';

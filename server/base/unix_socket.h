@@ -7,18 +7,18 @@
 #include <sys/un.h>
 
 enum {
-    LOCAL_SOCKET_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC
+    UNIX_SOCKET_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC
 };
 
-bool local_address(const char *path, struct sockaddr_un *address);
-int local_connect(const char *path, int type);
+bool unix_address(const char *path, struct sockaddr_un *address);
+int unix_connect(const char *path, int type);
 
 /* Listens with mode 0660. It replaces a dead socket, but not a live one or any other file. */
-int local_listen(const char *path, int type);
+int unix_listen(const char *path, int type);
 
-/* Connecting without a path: one end of a new pair goes through `channel` to local_accept_passed.
+/* Connecting without a path: one end of a new pair goes through `channel` to unix_accept_passed.
  */
-int local_connect_passed(int channel, int type);
-int local_accept_passed(int channel);
+int unix_connect_passed(int channel, int type);
+int unix_accept_passed(int channel);
 
 #endif

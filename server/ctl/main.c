@@ -134,7 +134,7 @@ static bool run_counters(char **arguments)
 {
     if (!takes_one_operand(arguments))
         return false;
-    SCOPED_FD fd = local_connect(arguments[0], SOCK_STREAM);
+    SCOPED_FD fd = unix_connect(arguments[0], SOCK_STREAM);
     if (fd < 0)
         return false;
     char text[32768];

@@ -78,7 +78,7 @@ static void judge(struct bytes request, const struct answer *answer)
     REQUIRE(status != 200 || body.size == answer->length);
 }
 
-static void converse(struct bytes input, size_t piece, unsigned statuses[MAX_ANSWERS])
+static void run_session(struct bytes input, size_t piece, unsigned statuses[MAX_ANSWERS])
 {
     const struct site *site = model_site();
     void *session = http1_protocol.open(site);
@@ -112,8 +112,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     unsigned whole[MAX_ANSWERS] = {0};
     unsigned cut[MAX_ANSWERS] = {0};
-    converse((struct bytes){data, size}, size, whole);
-    converse((struct bytes){data, size}, 1 + size % 7, cut);
+    run_session((struct bytes){data, size}, size, whole);
+    run_session((struct bytes){data, size}, 1 + size % 7, cut);
     REQUIRE(memcmp(whole, cut, sizeof whole) == 0);
     return 0;
 }

@@ -45,15 +45,15 @@ static bool is_sound(const struct mailslot_request *request)
 
 static void judge(const struct mailslot_request *request, const struct mailslot_response *response)
 {
-    bool sound = is_sound(request);
+    bool succeeded = is_sound(request);
     REQUIRE(response->sequence == request->sequence && response->version == MAILSLOT_VERSION);
-    REQUIRE((response->status == MAILSLOT_OK) == sound);
-    REQUIRE(response->count == (sound ? request->count : 0));
+    REQUIRE((response->status == MAILSLOT_OK) == succeeded);
+    REQUIRE(response->count == (succeeded ? request->count : 0));
     REQUIRE(!memmem(response, sizeof *response, scalar, 8));
     size_t used = (size_t)response->count * MAILSLOT_SIGNATURE_SIZE;
-    if (sound && request->operation == MAILSLOT_INFO)
+    if (succeeded && request->operation == MAILSLOT_INFO)
         used = sizeof response->info;
-    if (sound && request->operation == MAILSLOT_PUBLIC_KEY) {
+    if (succeeded && request->operation == MAILSLOT_PUBLIC_KEY) {
         used = sizeof public_key;
         REQUIRE(memcmp(response->public_key, public_key, used) == 0);
     }

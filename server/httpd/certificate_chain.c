@@ -16,7 +16,7 @@
 
 /* The file's own text is not kept, as it may hold a private key beside the certificates. */
 struct published_chain {
-    _Atomic uint64_t edition; /* odd while it is being written */
+    _Atomic uint64_t generation; /* odd while it is being written */
     size_t size;
     unsigned char der[MAX_CHAIN_SIZE]; /* one certificate after another */
 };
@@ -90,10 +90,10 @@ bool chain_reload(struct chain *chain)
         return fail("the certificate %s grew while it was being read", chain->path);
     if (!install(chain, der, size))
         return false;
-    published->edition++;
+    published->generation++;
     published->size = size;
     memcpy(published->der, der, size);
-    chain->edition = ++published->edition;
+    chain->generation = ++published->generation;
     return true;
 }
 
@@ -128,16 +128,16 @@ void chain_refresh(struct chain *chain)
 {
     static unsigned char copy[MAX_CHAIN_SIZE];
     const struct published_chain *published = chain->published;
-    uint64_t edition = published->edition;
-    if (edition == chain->edition || edition % 2)
+    uint64_t generation = published->generation;
+    if (generation == chain->generation || generation % 2)
         return;
     size_t size = published->size;
     memcpy(copy, published->der, size);
     atomic_thread_fence(memory_order_acquire);
-    if (published->edition != edition)
+    if (published->generation != generation)
         return;
     if (install(chain, copy, size))
-        chain->edition = edition;
+        chain->generation = generation;
     else
         warnx("a worker keeps the old certificate: %s", fail_message());
 }

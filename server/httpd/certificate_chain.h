@@ -12,7 +12,7 @@ struct chain {
     const char *path; /* NULL for a self-signed certificate */
     const char *mode;
     struct published_chain *published;
-    uint64_t edition; /* the one that this process uses */
+    uint64_t generation; /* the one that this process uses */
 };
 
 bool chain_open(struct chain *chain, SSL_CTX *tls, const char *path, struct signer *signer);

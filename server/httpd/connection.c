@@ -29,29 +29,29 @@ static void destroy(struct connection *connection)
     event_del(&connection->socket_event);
     event_del(&connection->deadline);
     event_del(&connection->next_turn);
-    wire_close(&connection->wire);
+    socket_bio_close(&connection->socket);
     SSL_free(connection->ssl);
     TAILQ_REMOVE(&owner->all, connection, link);
     free(connection->output);
     free(connection);
-    if (--owner->count == 0 && owner->winding_down)
+    if (--owner->count == 0 && owner->draining)
         event_base_loopbreak(owner->base);
 }
 
 static void run(struct connection *connection)
 {
-    enum outcome outcome = GO_ON;
-    connection->wire.reads_left = READS_PER_TURN;
-    for (int i = 0; i < STEPS_PER_TURN && outcome == GO_ON; i++)
+    enum outcome outcome = CONTINUE;
+    connection->socket.reads_left = READS_PER_TURN;
+    for (int i = 0; i < STEPS_PER_TURN && outcome == CONTINUE; i++)
         outcome = connection->step(connection);
     connection->owner->signing -= connection->awaiting == AWAIT_SIGNATURE;
     connection->owner->signing += outcome == AWAIT_SIGNATURE;
     connection->has_queued |= outcome == AWAIT_SIGNATURE;
     connection->awaiting = outcome;
-    struct timeval delay = clock_interval(outcome == GO_ON ? 0 : QUEUE_RETRY_MS);
+    struct timeval delay = clock_interval(outcome == CONTINUE ? 0 : QUEUE_RETRY_MS);
     if (outcome == CLOSE)
         destroy(connection);
-    else if (outcome == GO_ON || outcome == AWAIT_SHORTER_QUEUE)
+    else if (outcome == CONTINUE || outcome == AWAIT_SHORTER_QUEUE)
         evtimer_add(&connection->next_turn, &delay);
 }
 
@@ -60,9 +60,9 @@ static void on_socket(evutil_socket_t fd, short what, void *argument)
     (void)fd;
     struct connection *connection = argument;
     if (what & EV_CLOSED)
-        connection->wire.hung_up = true;
+        connection->socket.hung_up = true;
     if (what & EV_READ)
-        connection->wire.drained = false;
+        connection->socket.drained = false;
     if ((connection->awaiting == AWAIT_READABLE && what & EV_READ) ||
         (connection->awaiting == AWAIT_WRITABLE && what & EV_WRITE))
         run(connection);
@@ -87,7 +87,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
     struct connection *connection = argument;
     /* A paused job must not be freed. The signer's own deadline will wake it. */
     if (connection->awaiting == AWAIT_SIGNATURE)
-        conversation_advanced(connection);
+        tls_state_restart_timeout(connection);
     else
         destroy(connection);
 }
@@ -95,7 +95,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
 static bool start_tls(struct connection *connection)
 {
     SSL *ssl = connection->ssl = SSL_new(connection->owner->tls);
-    BIO *bio = ssl ? wire_bio(&connection->wire) : NULL;
+    BIO *bio = ssl ? socket_bio_new(&connection->socket) : NULL;
     if (!bio) {
         ERR_clear_error();
         return false;
@@ -114,8 +114,8 @@ void connection_open(struct connections *connections, int fd)
         return;
     }
     connection->owner = connections;
-    connection->wire.fd = fd;
-    connection->step = conversation_shake_hands;
+    connection->socket.fd = fd;
+    connection->step = tls_state_handshake;
     connection->awaiting = AWAIT_READABLE;
     TAILQ_INSERT_TAIL(&connections->all, connection, link);
     connections->count++;
@@ -125,7 +125,7 @@ void connection_open(struct connections *connections, int fd)
                  EV_READ | EV_WRITE | EV_CLOSED | EV_ET | EV_PERSIST, on_socket, connection);
     evtimer_assign(&connection->deadline, connections->base, on_deadline, connection);
     evtimer_assign(&connection->next_turn, connections->base, on_next_turn, connection);
-    conversation_advanced(connection);
+    tls_state_restart_timeout(connection);
     if (!start_tls(connection) || event_add(&connection->socket_event, NULL))
         destroy(connection);
 }
@@ -141,14 +141,14 @@ bool connections_evict_one(struct connections *connections)
     return true;
 }
 
-void connections_wind_down(struct connections *connections)
+void connections_drain(struct connections *connections)
 {
-    connections->winding_down = true;
+    connections->draining = true;
     for (struct connection *each = TAILQ_FIRST(&connections->all); each;
          each = TAILQ_NEXT(each, link)) {
         if (!each->session)
             continue;
-        each->protocol->wind_down(each->session);
+        each->protocol->drain(each->session);
         event_active(&each->socket_event, EV_READ, 0);
     }
     if (connections->count == 0)

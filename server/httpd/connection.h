@@ -16,8 +16,8 @@ struct connections {
     struct timeval timeout;
     TAILQ_HEAD(, connection) all; /* the longest without progress first */
     unsigned count;
-    unsigned signing;  /* how many wait for a signature */
-    bool winding_down; /* the event loop then ends with the last connection */
+    unsigned signing; /* how many wait for a signature */
+    bool draining;    /* the event loop then ends with the last connection */
 };
 
 /* Takes the socket, even if it fails. */
@@ -27,7 +27,7 @@ void connection_open(struct connections *connections, int fd);
 bool connections_evict_one(struct connections *connections);
 
 /* Closes those that are idle, and has the others close after their response. */
-void connections_wind_down(struct connections *connections);
+void connections_drain(struct connections *connections);
 
 /* None may be waiting for a signature. */
 void connections_close_all(struct connections *connections);

@@ -47,10 +47,10 @@ void counters_print(FILE *stream, const struct counters *counters, const pid_t *
             sum += counters[i].of[kind];
         (void)fprintf(stream, ", \"%s\": %" PRIu64, names[kind], sum);
     }
-    struct tally signing = {0};
+    struct sign_stats signing = {0};
     for (unsigned i = 0; i < workers; i++)
-        tally_add(&signing, &counters[i].signing);
-    tally_print(stream, &signing);
+        sign_stats_add(&signing, &counters[i].signing);
+    sign_stats_print(stream, &signing);
     (void)fprintf(stream, ", \"batch_limit\": %u", options->batch);
     struct identity identity = identity_of(signer);
     (void)fprintf(stream,

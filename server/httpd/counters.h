@@ -26,7 +26,7 @@ enum counter {
 /* Each is raised before the client can see its effect. No two workers share a cache line. */
 struct counters {
     _Alignas(64) _Atomic uint64_t of[COUNTER_KINDS];
-    struct tally signing;
+    struct sign_stats signing;
 };
 
 struct counters *counters_create(unsigned workers);

@@ -22,7 +22,7 @@ struct session {
     const struct site *site;
     enum protocol_state state;
     enum protocol_state after_reply;
-    bool winding_down;
+    bool draining;
     bool headers_sent;
     http_parser parser;
     struct head head;
@@ -165,7 +165,7 @@ static ssize_t http1_produce(void *opaque, char bytes[PROTOCOL_OUTPUT_SIZE], boo
 {
     struct session *session = opaque;
     *advanced = true;
-    if (session->winding_down && session->after_reply == PROTOCOL_IDLE)
+    if (session->draining && session->after_reply == PROTOCOL_IDLE)
         session->after_reply = PROTOCOL_CUT_SHORT;
     size_t used = session->headers_sent ? 0 : write_headers(session, bytes);
     session->headers_sent = true;
@@ -196,14 +196,14 @@ static void *http1_open(const struct site *site)
 static enum protocol_state http1_state(const void *opaque)
 {
     const struct session *session = opaque;
-    return session->winding_down && session->state == PROTOCOL_IDLE ? PROTOCOL_FINISHED
-                                                                    : session->state;
+    return session->draining && session->state == PROTOCOL_IDLE ? PROTOCOL_FINISHED
+                                                                : session->state;
 }
 
-static void http1_wind_down(void *opaque)
+static void http1_drain(void *opaque)
 {
     struct session *session = opaque;
-    session->winding_down = true;
+    session->draining = true;
 }
 
 static void http1_close(void *opaque)
@@ -219,6 +219,6 @@ const struct protocol http1_protocol = {
     .state = http1_state,
     .receive = http1_receive,
     .produce = http1_produce,
-    .wind_down = http1_wind_down,
+    .drain = http1_drain,
     .close = http1_close,
 };

@@ -97,7 +97,7 @@ static size_t http2_receive(void *opaque, const char *bytes, size_t size)
 {
     struct session *session = opaque;
     struct streams *streams = &session->streams;
-    if (streams_spend(streams, size) &&
+    if (streams_use_allowance(streams, size) &&
         nghttp2_session_mem_recv(streams->framing, (const uint8_t *)bytes, size) < 0)
         session->broken = true;
     else if (nghttp2_session_want_write(streams->framing) || streams_can_answer(streams))
@@ -121,7 +121,7 @@ static ssize_t http2_produce(void *opaque, char bytes[PROTOCOL_OUTPUT_SIZE], boo
     return (ssize_t)session->output_size;
 }
 
-static void http2_wind_down(void *opaque)
+static void http2_drain(void *opaque)
 {
     struct session *session = opaque;
     nghttp2_session *framing = session->streams.framing;
@@ -134,11 +134,11 @@ static void http2_wind_down(void *opaque)
 
 const struct protocol http2_protocol = {
     .alpn = "h2",
-    .listens_while_sending = true,
+    .reads_while_sending = true,
     .open = http2_open,
     .state = http2_state,
     .receive = http2_receive,
     .produce = http2_produce,
-    .wind_down = http2_wind_down,
+    .drain = http2_drain,
     .close = http2_close,
 };

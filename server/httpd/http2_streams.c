@@ -31,7 +31,7 @@ static bool is_request(const nghttp2_frame *frame)
     return frame->hd.type == NGHTTP2_HEADERS && frame->headers.cat == NGHTTP2_HCAT_REQUEST;
 }
 
-bool streams_spend(struct streams *streams, size_t bytes)
+bool streams_use_allowance(struct streams *streams, size_t bytes)
 {
     streams->allowance -= (int64_t)bytes;
     if (streams->allowance < 0)
@@ -39,7 +39,7 @@ bool streams_spend(struct streams *streams, size_t bytes)
     return streams->allowance >= 0;
 }
 
-static void earn(struct streams *streams, size_t bytes)
+static void add_allowance(struct streams *streams, size_t bytes)
 {
     streams->advanced = true;
     streams->allowance += (int64_t)bytes;
@@ -95,7 +95,7 @@ static int on_header(nghttp2_session *framing, const nghttp2_frame *frame, const
     if (!stream->refusal && is_request(frame))
         stream->refusal = HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE;
     /* One byte of HPACK can stand for thousands, so the excess is charged as it is unpacked. */
-    return streams_spend(streams, size) ? 0 : NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    return streams_use_allowance(streams, size) ? 0 : NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
 }
 
 static void destroy(struct streams *streams, struct stream *stream)
@@ -139,10 +139,10 @@ static int on_frame_sent(nghttp2_session *framing, const nghttp2_frame *frame, v
     int32_t id = frame->hd.stream_id;
     if (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA)
         return 0;
-    earn(context, frame->hd.length);
+    add_allowance(context, frame->hd.length);
     if (!(frame->hd.flags & NGHTTP2_FLAG_END_STREAM))
         return 0;
-    earn(context, MAX_HEAD_SIZE);
+    add_allowance(context, MAX_HEAD_SIZE);
     /* The client's half may stay open, and must not keep a file or another request waiting. */
     return on_stream_close(framing, id, NGHTTP2_NO_ERROR, context);
 }

@@ -24,7 +24,7 @@ struct streams {
 void streams_set_callbacks(nghttp2_session_callbacks *callbacks);
 
 /* False once the client has overdrawn its allowance; the session is then ending. */
-bool streams_spend(struct streams *streams, size_t bytes);
+bool streams_use_allowance(struct streams *streams, size_t bytes);
 
 bool streams_can_answer(const struct streams *streams);
 

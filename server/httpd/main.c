@@ -16,7 +16,7 @@
 #define USER_INSTEAD_OF_ROOT "nobody"
 
 enum {
-    USUAL_BATCH = 4,
+    DEFAULT_BATCH = 4,
     HEAP_SLACK = 4 << 20
 };
 
@@ -37,7 +37,7 @@ static bool open_signer(struct server *server)
     if (!signer_open(&server->signer, options->mode, &options->backend))
         return false;
     if (!options->batch)
-        options->batch = server->signer.backend->batch_saves_nothing ? 1 : USUAL_BATCH;
+        options->batch = server->signer.backend->batch_saves_nothing ? 1 : DEFAULT_BATCH;
     return options->batch <= server->signer.info.max_digests ||
            fail("--batch is %u, but this signer takes at most %u digests at once", options->batch,
                 server->signer.info.max_digests);
@@ -57,7 +57,7 @@ static bool open_resources(struct server *server)
     if (server->listener < 0)
         return false;
     if (options->status) {
-        server->status = local_listen(options->status, SOCK_STREAM);
+        server->status = unix_listen(options->status, SOCK_STREAM);
         if (server->status < 0)
             return false;
     }

@@ -18,7 +18,7 @@ enum protocol_state {
 
 struct protocol {
     const char *alpn;
-    bool listens_while_sending;
+    bool reads_while_sending;
     void *(*open)(const struct site *site);
     enum protocol_state (*state)(const void *session);
 
@@ -30,7 +30,7 @@ struct protocol {
     ssize_t (*produce)(void *session, char bytes[PROTOCOL_OUTPUT_SIZE], bool *advanced);
 
     /* Asks it to finish once the requests in hand are answered. */
-    void (*wind_down)(void *session);
+    void (*drain)(void *session);
 
     void (*close)(void *session);
 };

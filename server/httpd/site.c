@@ -92,8 +92,8 @@ static unsigned open_file(const struct site *site, const char *path, size_t size
     return HTTP_STATUS_OK;
 }
 
-static void conclude(const struct site *site, enum method method, unsigned status,
-                     struct reply *reply)
+static void finish_reply(const struct site *site, enum method method, unsigned status,
+                         struct reply *reply)
 {
     reply->status = status;
     if (reply->file < 0) {
@@ -112,13 +112,13 @@ void site_answer(const struct site *site, enum method method, const char *path, 
     *reply = (struct reply){.file = -1};
     unsigned status = method == METHOD_OTHER ? HTTP_STATUS_METHOD_NOT_ALLOWED
                                              : open_file(site, path, size, reply);
-    conclude(site, method, status, reply);
+    finish_reply(site, method, status, reply);
 }
 
 void site_refuse(const struct site *site, enum method method, unsigned status, struct reply *reply)
 {
     *reply = (struct reply){.file = -1};
-    conclude(site, method, status, reply);
+    finish_reply(site, method, status, reply);
 }
 
 ssize_t site_read_body(const struct site *site, struct reply *reply, char *bytes, size_t room)

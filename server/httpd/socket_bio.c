@@ -11,54 +11,54 @@ enum {
     HELD_SIZE = 4 * SSL3_RT_MAX_PACKET_SIZE
 };
 
-static ssize_t send_now(const struct wire *wire, const char *bytes, size_t size, bool more)
+static ssize_t send_now(const struct socket_bio *state, const char *bytes, size_t size, bool more)
 {
-    return send(wire->fd, bytes, size, MSG_NOSIGNAL | (more ? MSG_MORE : 0));
+    return send(state->fd, bytes, size, MSG_NOSIGNAL | (more ? MSG_MORE : 0));
 }
 
-static bool send_held(struct wire *wire, bool more)
+static bool send_held(struct socket_bio *state, bool more)
 {
-    while (wire->held_start < wire->held_end) {
-        ssize_t sent =
-            send_now(wire, wire->held + wire->held_start, wire->held_end - wire->held_start, more);
+    while (state->held_start < state->held_end) {
+        ssize_t sent = send_now(state, state->held + state->held_start,
+                                state->held_end - state->held_start, more);
         if (sent < 0)
             return false;
-        wire->held_start += (size_t)sent;
+        state->held_start += (size_t)sent;
     }
-    wire->held_start = wire->held_end = 0;
+    state->held_start = state->held_end = 0;
     return true;
 }
 
-bool wire_flush(struct wire *wire)
+bool socket_bio_flush(struct socket_bio *state)
 {
-    if (!send_held(wire, wire->more))
+    if (!send_held(state, state->more))
         return false;
-    free(wire->held);
-    wire->held = NULL;
+    free(state->held);
+    state->held = NULL;
     return true;
 }
 
-void wire_close(struct wire *wire)
+void socket_bio_close(struct socket_bio *state)
 {
-    (void)send_held(wire, false);
-    free(wire->held);
-    close(wire->fd);
+    (void)send_held(state, false);
+    free(state->held);
+    close(state->fd);
 }
 
-static ssize_t send_or_hold(struct wire *wire, const char *bytes, size_t size)
+static ssize_t send_or_hold(struct socket_bio *state, const char *bytes, size_t size)
 {
-    if (!wire->held && wire->more)
-        wire->held = malloc(HELD_SIZE);
-    if (!wire->held)
-        return send_now(wire, bytes, size, wire->more);
-    if (size > HELD_SIZE - wire->held_end && !send_held(wire, true))
+    if (!state->held && state->more)
+        state->held = malloc(HELD_SIZE);
+    if (!state->held)
+        return send_now(state, bytes, size, state->more);
+    if (size > HELD_SIZE - state->held_end && !send_held(state, true))
         return -1;
-    memcpy(wire->held + wire->held_end, bytes, size);
-    wire->held_end += size;
+    memcpy(state->held + state->held_end, bytes, size);
+    state->held_end += size;
     return (ssize_t)size;
 }
 
-static int wire_write(BIO *bio, const char *bytes, int size)
+static int socket_bio_write(BIO *bio, const char *bytes, int size)
 {
     ssize_t sent = send_or_hold(BIO_get_data(bio), bytes, (size_t)size);
     BIO_clear_retry_flags(bio);
@@ -67,43 +67,43 @@ static int wire_write(BIO *bio, const char *bytes, int size)
     return (int)sent;
 }
 
-static int wire_read(BIO *bio, char *bytes, int room)
+static int socket_bio_read(BIO *bio, char *bytes, int room)
 {
-    struct wire *wire = BIO_get_data(bio);
+    struct socket_bio *state = BIO_get_data(bio);
     BIO_clear_retry_flags(bio);
-    if ((wire->drained && !wire->hung_up) || wire->reads_left == 0) {
+    if ((state->drained && !state->hung_up) || state->reads_left == 0) {
         BIO_set_retry_read(bio);
         return -1;
     }
-    ssize_t got = recv(wire->fd, bytes, (size_t)room, 0);
+    ssize_t got = recv(state->fd, bytes, (size_t)room, 0);
     /* A short read emptied the socket, and a second call would only say so. */
-    wire->drained = got < room;
-    wire->reads_left -= !wire->drained;
+    state->drained = got < room;
+    state->reads_left -= !state->drained;
     if (got < 0 && errno == EAGAIN)
         BIO_set_retry_read(bio);
     return (int)got;
 }
 
-static long wire_control(BIO *bio, int command, long number, void *pointer)
+static long socket_bio_control(BIO *bio, int command, long number, void *pointer)
 {
     (void)bio, (void)number, (void)pointer;
     return command == BIO_CTRL_FLUSH;
 }
 
-BIO *wire_bio(struct wire *wire)
+BIO *socket_bio_new(struct socket_bio *state)
 {
     static BIO_METHOD *method;
     if (!method) {
-        method = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "wire");
+        method = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "socket_bio");
         if (!method)
             return NULL;
-        BIO_meth_set_write(method, wire_write);
-        BIO_meth_set_read(method, wire_read);
-        BIO_meth_set_ctrl(method, wire_control);
+        BIO_meth_set_write(method, socket_bio_write);
+        BIO_meth_set_read(method, socket_bio_read);
+        BIO_meth_set_ctrl(method, socket_bio_control);
     }
     BIO *bio = BIO_new(method);
     if (bio) {
-        BIO_set_data(bio, wire);
+        BIO_set_data(bio, state);
         BIO_set_init(bio, 1);
     }
     return bio;

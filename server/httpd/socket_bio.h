@@ -6,7 +6,7 @@
 #include <openssl/bio.h>
 #include <stdbool.h>
 
-struct wire {
+struct socket_bio {
     int fd;
     bool more;    /* more data or the close follows at once, so the kernel may fill its packets */
     bool drained; /* a read would find nothing; the owner clears this when the socket is readable */
@@ -18,13 +18,13 @@ struct wire {
     size_t held_start, held_end;
 };
 
-/* The wire must outlive the BIO, which does not close it. */
-BIO *wire_bio(struct wire *wire);
+/* The state must outlive the BIO, which does not close it. */
+BIO *socket_bio_new(struct socket_bio *state);
 
 /* Due before any wait for input. If it fails, errno says why. */
-bool wire_flush(struct wire *wire);
+bool socket_bio_flush(struct socket_bio *state);
 
 /* What is held, such as a last alert, goes out if the socket has room. */
-void wire_close(struct wire *wire);
+void socket_bio_close(struct socket_bio *state);
 
 #endif

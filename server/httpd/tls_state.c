@@ -8,7 +8,7 @@
 #include <openssl/err.h>
 #include <stdlib.h>
 
-void conversation_advanced(struct connection *connection)
+void tls_state_restart_timeout(struct connection *connection)
 {
     struct connections *owner = connection->owner;
     evtimer_add(&connection->deadline, &owner->timeout);
@@ -21,7 +21,7 @@ static enum outcome outcome_of(const struct connection *connection, int result)
 {
     switch (SSL_get_error(connection->ssl, result)) {
     case SSL_ERROR_WANT_READ:
-        return connection->wire.reads_left ? AWAIT_READABLE : GO_ON;
+        return connection->socket.reads_left ? AWAIT_READABLE : CONTINUE;
     case SSL_ERROR_WANT_WRITE:
         return AWAIT_WRITABLE;
     case SSL_ERROR_WANT_ASYNC:
@@ -34,63 +34,64 @@ static enum outcome outcome_of(const struct connection *connection, int result)
 }
 
 /* Closing with input unread resets the connection, which can destroy the response. */
-static enum outcome linger(struct connection *connection)
+static enum outcome discard_input(struct connection *connection)
 {
-    ssize_t got = recv(connection->wire.fd, connection->input, sizeof connection->input, 0);
+    ssize_t got = recv(connection->socket.fd, connection->input, sizeof connection->input, 0);
     if (got > 0)
-        return GO_ON;
+        return CONTINUE;
     return got < 0 && errno == EAGAIN ? AWAIT_READABLE : CLOSE;
 }
 
 static enum outcome flush(struct connection *connection)
 {
-    if (wire_flush(&connection->wire))
-        return GO_ON;
+    if (socket_bio_flush(&connection->socket))
+        return CONTINUE;
     return errno == EAGAIN ? AWAIT_WRITABLE : CLOSE;
 }
 
-static enum outcome hang_up(struct connection *connection)
+static enum outcome shut_down_socket(struct connection *connection)
 {
     enum outcome flushed = flush(connection);
-    if (flushed != GO_ON)
+    if (flushed != CONTINUE)
         return flushed;
     bool input_left = connection->protocol->state(connection->session) == PROTOCOL_CUT_SHORT ||
                       connection->input_start < connection->input_end ||
                       SSL_has_pending(connection->ssl);
     /* This sends what the kernel held back, which close() would drop if more input had just
      * arrived. */
-    shutdown(connection->wire.fd, SHUT_WR);
+    shutdown(connection->socket.fd, SHUT_WR);
     if (!input_left)
         return CLOSE;
-    struct timeval patience = clock_interval(LINGER_MS);
-    evtimer_add(&connection->deadline, &patience);
-    connection->step = linger;
-    return GO_ON;
+    struct timeval timeout = clock_interval(LINGER_MS);
+    evtimer_add(&connection->deadline, &timeout);
+    connection->step = discard_input;
+    return CONTINUE;
 }
 
-static enum outcome say_goodbye(struct connection *connection)
+static enum outcome send_close_notify(struct connection *connection)
 {
-    connection->wire.more = true;
+    connection->socket.more = true;
     int result = SSL_shutdown(connection->ssl);
     if (result < 0)
         return outcome_of(connection, result);
-    connection->step = hang_up;
-    return GO_ON;
+    connection->step = shut_down_socket;
+    return CONTINUE;
 }
 
 static enum outcome send_record(struct connection *connection, enum protocol_state state)
 {
     size_t left = connection->output_end - connection->output_start;
     size_t size = left < SSL3_RT_MAX_PLAIN_LENGTH ? left : SSL3_RT_MAX_PLAIN_LENGTH;
-    connection->wire.more = size < left || (state != PROTOCOL_IDLE && state != PROTOCOL_RECEIVING);
+    connection->socket.more =
+        size < left || (state != PROTOCOL_IDLE && state != PROTOCOL_RECEIVING);
     int sent = SSL_write(connection->ssl, connection->output + connection->output_start, (int)size);
     if (sent <= 0)
         return outcome_of(connection, sent);
     connection->output_start += (size_t)sent;
     /* Only a response earns more time: a request that trickles in does not, nor does a ping. */
     if (connection->output_advances)
-        conversation_advanced(connection);
-    return GO_ON;
+        tls_state_restart_timeout(connection);
+    return CONTINUE;
 }
 
 static enum outcome fill_output(struct connection *connection)
@@ -105,7 +106,7 @@ static enum outcome fill_output(struct connection *connection)
         return CLOSE;
     connection->output_start = 0;
     connection->output_end = (size_t)size;
-    return GO_ON;
+    return CONTINUE;
 }
 
 static enum outcome take_input(struct connection *connection)
@@ -120,38 +121,38 @@ static enum outcome take_input(struct connection *connection)
     connection->input_start += connection->protocol->receive(
         connection->session, connection->input + connection->input_start,
         connection->input_end - connection->input_start);
-    return GO_ON;
+    return CONTINUE;
 }
 
 /* Takes what has arrived, but waits for nothing. */
-static enum outcome listen_and_fill(struct connection *connection)
+static enum outcome read_and_fill_output(struct connection *connection)
 {
-    if (connection->protocol->listens_while_sending && take_input(connection) == CLOSE)
+    if (connection->protocol->reads_while_sending && take_input(connection) == CLOSE)
         return CLOSE;
     return connection->protocol->state(connection->session) == PROTOCOL_SENDING
                ? fill_output(connection)
-               : GO_ON;
+               : CONTINUE;
 }
 
-static enum outcome converse(struct connection *connection)
+static enum outcome exchange_data(struct connection *connection)
 {
     enum protocol_state state = connection->protocol->state(connection->session);
     if (connection->output_start < connection->output_end)
         return send_record(connection, state);
     if (state == PROTOCOL_SENDING)
-        return listen_and_fill(connection);
+        return read_and_fill_output(connection);
     free(connection->output);
     connection->output = NULL;
     if (state == PROTOCOL_IDLE || state == PROTOCOL_RECEIVING) {
-        connection->wire.more = false;
+        connection->socket.more = false;
         enum outcome flushed = flush(connection);
-        return flushed == GO_ON ? take_input(connection) : flushed;
+        return flushed == CONTINUE ? take_input(connection) : flushed;
     }
-    connection->step = say_goodbye;
-    return GO_ON;
+    connection->step = send_close_notify;
+    return CONTINUE;
 }
 
-enum outcome conversation_shake_hands(struct connection *connection)
+enum outcome tls_state_handshake(struct connection *connection)
 {
     /* Any step may be the one that signs, as a hello can come in pieces, or twice. */
     if (!connection->has_queued && connection->owner->signing >= MAX_SIGNING)
@@ -168,9 +169,9 @@ enum outcome conversation_shake_hands(struct connection *connection)
     connection->session = connection->protocol->open(&connection->owner->site);
     if (!connection->session)
         return CLOSE;
-    if (connection->owner->winding_down)
-        connection->protocol->wind_down(connection->session);
-    conversation_advanced(connection);
-    connection->step = converse;
-    return GO_ON;
+    if (connection->owner->draining)
+        connection->protocol->drain(connection->session);
+    tls_state_restart_timeout(connection);
+    connection->step = exchange_data;
+    return CONTINUE;
 }

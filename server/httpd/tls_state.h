@@ -13,7 +13,7 @@ enum {
 };
 
 enum outcome {
-    GO_ON,
+    CONTINUE,
     AWAIT_READABLE,
     AWAIT_WRITABLE,
     AWAIT_SIGNATURE,
@@ -24,7 +24,7 @@ enum outcome {
 struct connection {
     TAILQ_ENTRY(connection) link;
     struct connections *owner;
-    struct wire wire;
+    struct socket_bio socket;
     SSL *ssl;
     enum outcome (*step)(struct connection *connection);
     enum outcome awaiting;
@@ -44,9 +44,9 @@ struct connection {
 };
 
 /* The first step. Each sets the next. */
-enum outcome conversation_shake_hands(struct connection *connection);
+enum outcome tls_state_handshake(struct connection *connection);
 
 /* Starts the connection's time afresh. */
-void conversation_advanced(struct connection *connection);
+void tls_state_restart_timeout(struct connection *connection);
 
 #endif

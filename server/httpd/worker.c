@@ -89,7 +89,7 @@ static void on_signal(evutil_socket_t signals, short what, void *argument)
     event_del(&worker->stop);
     close(event_get_fd(&worker->accepting));
     event_base_loopexit(worker->connections.base, &grace);
-    connections_wind_down(&worker->connections);
+    connections_drain(&worker->connections);
 }
 
 static bool confine(int listener)
@@ -109,7 +109,7 @@ bool worker_run(struct server *server, struct counters *counters)
     if (!chain_subscribe(&server->chain) ||
         !sign_queue_attach(&server->signer, base, server->options.batch))
         return false;
-    server->signer.tally = &counters->signing;
+    server->signer.stats = &counters->signing;
     struct worker worker = {
         .connections = {.base = base,
                         .tls = server->tls,

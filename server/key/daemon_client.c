@@ -13,7 +13,7 @@ static int connection = -1;
 bool daemon_client_open(const char *program, const char *command,
                         const struct backend_options *options)
 {
-    const int type = SOCK_SEQPACKET | LOCAL_SOCKET_FLAGS;
+    const int type = SOCK_SEQPACKET | UNIX_SOCKET_FLAGS;
     socket_path = options->key;
     if (socket_path)
         CONFINE_ALLOW(SYSTEM_CALL(socket, ARGUMENT_IS(0, AF_UNIX), ARGUMENT_IS(1, type)),
@@ -39,7 +39,7 @@ bool daemon_client_submit(const struct mailslot_request *request, int *ready)
     if (connection < 0 || !send_request(request)) {
         daemon_client_reset();
         connection =
-            socket_path ? local_connect(socket_path, SOCK_SEQPACKET) : private_daemon_connect();
+            socket_path ? unix_connect(socket_path, SOCK_SEQPACKET) : private_daemon_connect();
         if (connection < 0)
             return fail("no key daemon: %s", fail_message());
         if (!send_request(request))

@@ -69,17 +69,17 @@ static bool write_new_key(int fd, const char *path)
 
 bool keyfile_create(const char *path)
 {
-    char draft[PATH_MAX];
+    char temporary[PATH_MAX];
     if (access(path, F_OK) == 0)
         return true;
-    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
         return fail("the key's path is too long");
-    SCOPED_FD fd = mkstemp(draft);
+    SCOPED_FD fd = mkstemp(temporary);
     if (fd < 0)
         return fail_errno("cannot create %s", path);
     /* Unlike rename, link never replaces a key that someone else has just made. */
-    bool created = write_new_key(fd, path) && (link(draft, path) == 0 || errno == EEXIST ||
+    bool created = write_new_key(fd, path) && (link(temporary, path) == 0 || errno == EEXIST ||
                                                fail_errno("cannot create %s", path));
-    unlink(draft);
+    unlink(temporary);
     return created;
 }

@@ -56,7 +56,7 @@ bool private_daemon_start(const char *name, const char *command, const char *use
 
 int private_daemon_connect(void)
 {
-    return local_connect_passed(channel, SOCK_SEQPACKET);
+    return unix_connect_passed(channel, SOCK_SEQPACKET);
 }
 
 void private_daemon_release(void)

@@ -47,7 +47,7 @@ static void fail_all(struct sign_queue *queue)
         wake_first(queue, BACKEND_FAILED);
 }
 
-static void hand_out_signatures(struct signer *signer)
+static void deliver_signatures(struct signer *signer)
 {
     struct sign_queue *queue = signer->queue;
     for (unsigned i = 0; i < queue->submitted; i++) {
@@ -78,7 +78,7 @@ static enum backend_progress advance_batch(struct signer *signer)
     return signer_complete(signer);
 }
 
-static void note_health(struct sign_queue *queue, bool failing)
+static void log_health_change(struct sign_queue *queue, bool failing)
 {
     if (failing && !queue->failing)
         warnx("handshakes are failing: %s", fail_message());
@@ -87,14 +87,14 @@ static void note_health(struct sign_queue *queue, bool failing)
     queue->failing = failing;
 }
 
-static bool come_back(struct sign_queue *queue, int ready, int patience_ms)
+static bool schedule_turn(struct sign_queue *queue, int ready, int timeout_ms)
 {
     struct event *turn = &queue->turn;
-    struct timeval patience = clock_interval(patience_ms);
+    struct timeval timeout = clock_interval(timeout_ms);
     event_del(turn);
     event_assign(turn, event_get_base(turn), ready, ready < 0 ? 0 : EV_READ,
                  event_get_callback(turn), event_get_callback_arg(turn));
-    return event_add(turn, &patience) == 0;
+    return event_add(turn, &timeout) == 0;
 }
 
 /* While each pass of the event loop brings another handshake, the next may too. That pass never
@@ -112,19 +112,19 @@ static void on_turn(evutil_socket_t fd, short what, void *argument)
     (void)fd, (void)what;
     struct signer *signer = argument;
     struct sign_queue *queue = signer->queue;
-    if (is_gathering(queue) && come_back(queue, -1, 0))
+    if (is_gathering(queue) && schedule_turn(queue, -1, 0))
         return;
     while (queue->waiting) {
         enum backend_progress progress = advance_batch(signer);
         if (progress == BACKEND_PENDING) {
-            if (come_back(queue, signer->ready, signer_patience_ms(signer)))
+            if (schedule_turn(queue, signer->ready, signer_timeout_ms(signer)))
                 return;
             fail("cannot wait for the key backend");
             signer_reset(signer);
         }
-        note_health(queue, progress != BACKEND_DONE);
+        log_health_change(queue, progress != BACKEND_DONE);
         if (progress == BACKEND_DONE)
-            hand_out_signatures(signer);
+            deliver_signatures(signer);
         else
             fail_all(queue); /* those behind would each sit out a deadline of their own */
     }

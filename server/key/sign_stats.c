@@ -5,9 +5,10 @@
 /* In microseconds: each one up to 32, then every second up to 64, every fourth up to 128... */
 static uint64_t length_at(unsigned place)
 {
-    if (place < TALLY_STEPS)
+    if (place < SIGN_STATS_STEPS)
         return place + 1;
-    return (uint64_t)(TALLY_STEPS + place % TALLY_STEPS + 1) << (place / TALLY_STEPS - 1);
+    return (uint64_t)(SIGN_STATS_STEPS + place % SIGN_STATS_STEPS + 1)
+           << (place / SIGN_STATS_STEPS - 1);
 }
 
 static uint64_t size_at(unsigned place)
@@ -20,26 +21,26 @@ static unsigned place_of_length(int64_t nanoseconds)
 {
     uint64_t below = nanoseconds > 0 ? (uint64_t)(nanoseconds - 1) / 1000 : 0;
     unsigned place = 0;
-    for (; below / TALLY_STEPS > 1; below /= 2)
-        place += TALLY_STEPS;
+    for (; below / SIGN_STATS_STEPS > 1; below /= 2)
+        place += SIGN_STATS_STEPS;
     place += (unsigned)below;
-    return place < TALLY_LENGTHS ? place : TALLY_LENGTHS - 1;
+    return place < SIGN_STATS_LENGTHS ? place : SIGN_STATS_LENGTHS - 1;
 }
 
-void tally_answer(struct tally *tally, uint32_t signatures, int64_t nanoseconds)
+void sign_stats_record(struct sign_stats *stats, uint32_t signatures, int64_t nanoseconds)
 {
-    tally->signatures += signatures;
-    tally->of_size[signatures - 1]++;
-    tally->of_length[place_of_length(nanoseconds)]++;
+    stats->signatures += signatures;
+    stats->of_size[signatures - 1]++;
+    stats->of_length[place_of_length(nanoseconds)]++;
 }
 
-void tally_add(struct tally *sum, const struct tally *part)
+void sign_stats_add(struct sign_stats *sum, const struct sign_stats *part)
 {
     sum->requests += part->requests;
     sum->signatures += part->signatures;
     for (unsigned i = 0; i < MAILSLOT_MAX_DIGESTS; i++)
         sum->of_size[i] += part->of_size[i];
-    for (unsigned i = 0; i < TALLY_LENGTHS; i++)
+    for (unsigned i = 0; i < SIGN_STATS_LENGTHS; i++)
         sum->of_length[i] += part->of_length[i];
 }
 
@@ -59,12 +60,12 @@ static void print_histogram(FILE *stream, const char *name, const char *name_of_
     (void)fprintf(stream, "}, \"%s\": %" PRIu64, name_of_greatest, greatest);
 }
 
-void tally_print(FILE *stream, const struct tally *tally)
+void sign_stats_print(FILE *stream, const struct sign_stats *stats)
 {
     (void)fprintf(stream, ", \"signatures\": %" PRIu64 ", \"signer_requests\": %" PRIu64,
-                  tally->signatures, tally->requests);
-    print_histogram(stream, "batch_sizes", "largest_batch", tally->of_size, MAILSLOT_MAX_DIGESTS,
+                  stats->signatures, stats->requests);
+    print_histogram(stream, "batch_sizes", "largest_batch", stats->of_size, MAILSLOT_MAX_DIGESTS,
                     size_at);
-    print_histogram(stream, "call_microseconds", "longest_call_microseconds", tally->of_length,
-                    TALLY_LENGTHS, length_at);
+    print_histogram(stream, "call_microseconds", "longest_call_microseconds", stats->of_length,
+                    SIGN_STATS_LENGTHS, length_at);
 }

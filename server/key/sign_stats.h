@@ -8,21 +8,21 @@
 #include <stdio.h>
 
 enum {
-    TALLY_STEPS = 16,                 /* for each doubling of a call's length */
-    TALLY_LENGTHS = 24 * TALLY_STEPS, /* which reach past two minutes */
+    SIGN_STATS_STEPS = 16,                      /* for each doubling of a call's length */
+    SIGN_STATS_LENGTHS = 24 * SIGN_STATS_STEPS, /* which reach past two minutes */
 };
 
-struct tally {
+struct sign_stats {
     _Atomic uint64_t requests; /* the failed ones too, which the others leave out */
     _Atomic uint64_t signatures;
     _Atomic uint64_t of_size[MAILSLOT_MAX_DIGESTS];
-    _Atomic uint64_t of_length[TALLY_LENGTHS];
+    _Atomic uint64_t of_length[SIGN_STATS_LENGTHS];
 };
 
-void tally_answer(struct tally *tally, uint32_t signatures, int64_t nanoseconds);
-void tally_add(struct tally *sum, const struct tally *part);
+void sign_stats_record(struct sign_stats *stats, uint32_t signatures, int64_t nanoseconds);
+void sign_stats_add(struct sign_stats *sum, const struct sign_stats *part);
 
 /* As members of a JSON object, each after a comma. */
-void tally_print(FILE *stream, const struct tally *tally);
+void sign_stats_print(FILE *stream, const struct sign_stats *stats);
 
 #endif

@@ -43,9 +43,9 @@ static bool check_response(const struct signer *signer)
     return true;
 }
 
-static bool is_tallied(const struct signer *signer)
+static bool is_counted(const struct signer *signer)
 {
-    return signer->tally && signer->request.operation == MAILSLOT_SIGN;
+    return signer->stats && signer->request.operation == MAILSLOT_SIGN;
 }
 
 static int64_t call_ns(const struct signer *signer)
@@ -62,8 +62,8 @@ bool signer_submit(struct signer *signer, enum mailslot_operation operation, uin
     request->version = MAILSLOT_VERSION;
     request->operation = (uint16_t)operation;
     request->count = count;
-    if (is_tallied(signer)) {
-        signer->tally->requests++;
+    if (is_counted(signer)) {
+        signer->stats->requests++;
         signer->submitted_ns = signer->backend->call_ns ? 0 : clock_ns();
     }
     signer->ready = -1;
@@ -84,12 +84,12 @@ enum backend_progress signer_complete(struct signer *signer)
         signer_reset(signer);
         return BACKEND_FAILED;
     }
-    if (is_tallied(signer))
-        tally_answer(signer->tally, signer->response.count, call_ns(signer));
+    if (is_counted(signer))
+        sign_stats_record(signer->stats, signer->response.count, call_ns(signer));
     return BACKEND_DONE;
 }
 
-int signer_patience_ms(const struct signer *signer)
+int signer_timeout_ms(const struct signer *signer)
 {
     int64_t left = signer->ready < 0 ? 0 : signer->deadline - clock_ms();
     return left > POLL_INTERVAL_MS ? (int)left : POLL_INTERVAL_MS;
@@ -103,8 +103,7 @@ bool signer_call_many(struct signer *signer, enum mailslot_operation operation, 
         enum backend_progress progress = signer_complete(signer);
         if (progress != BACKEND_PENDING)
             return progress == BACKEND_DONE;
-        poll(&(struct pollfd){.fd = signer->ready, .events = POLLIN}, 1,
-             signer_patience_ms(signer));
+        poll(&(struct pollfd){.fd = signer->ready, .events = POLLIN}, 1, signer_timeout_ms(signer));
     }
 }
 
@@ -126,11 +125,11 @@ static bool learn_key(struct signer *signer)
     return true;
 }
 
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t signer_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void take_turn(struct signer *signer)
+static void lock_signer(struct signer *signer)
 {
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&signer_lock);
     /* On an inherited connection, one process could read another's answer. */
     if (signer->caller != getpid())
         signer_reset(signer);
@@ -139,20 +138,20 @@ static void take_turn(struct signer *signer)
 
 bool signer_learn_key(struct signer *signer)
 {
-    take_turn(signer);
+    lock_signer(signer);
     bool learned = learn_key(signer);
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&signer_lock);
     return learned;
 }
 
 bool signer_sign(struct signer *signer, const uint8_t digest[MAILSLOT_DIGEST_SIZE],
                  uint8_t signature[MAILSLOT_SIGNATURE_SIZE])
 {
-    take_turn(signer);
+    lock_signer(signer);
     bool done = signer_call(signer, MAILSLOT_SIGN, digest);
     if (done)
         memcpy(signature, signer->response.signatures[0], MAILSLOT_SIGNATURE_SIZE);
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&signer_lock);
     return done;
 }
 

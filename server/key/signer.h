@@ -15,7 +15,7 @@ struct signer {
     const struct backend *backend;
     struct mailslot_info info; /* as the backend reported it on opening */
     uint8_t public_key[MAILSLOT_PUBLIC_KEY_SIZE];
-    struct tally *tally;      /* counts the requests to sign, if set */
+    struct sign_stats *stats; /* counts the requests to sign, if set */
     struct sign_queue *queue; /* lets OpenSSL jobs pause, if set */
 
     struct mailslot_request request;
@@ -35,7 +35,7 @@ bool signer_submit(struct signer *signer, enum mailslot_operation operation, uin
 enum backend_progress signer_complete(struct signer *signer);
 
 /* The longest that a caller should wait on `signer->ready` before it calls signer_complete. */
-int signer_patience_ms(const struct signer *signer);
+int signer_timeout_ms(const struct signer *signer);
 
 /* Submit, and block until the request ends. `digest` is NULL except for MAILSLOT_SIGN. */
 bool signer_call_many(struct signer *signer, enum mailslot_operation operation, uint32_t count);

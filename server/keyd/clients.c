@@ -9,10 +9,10 @@
 
 enum {
     SIGNALS,
-    DOOR,
+    LISTENER,
     FIRST_CLIENT,
     MAX_CLIENTS = 256,
-    DOOR_PAUSE_MS = 50,
+    ACCEPT_PAUSE_MS = 50,
 };
 
 bool clients_answer(int client, key_handler *handle)
@@ -25,20 +25,21 @@ bool clients_answer(int client, key_handler *handle)
     return send(client, &response, sizeof response, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof response;
 }
 
-bool clients_serve(int signals, int door, int (*admit)(int door), key_handler *handle)
+bool clients_serve(int signals, int listener, int (*accept_client)(int listener),
+                   key_handler *handle)
 {
     struct pollfd watched[FIRST_CLIENT + MAX_CLIENTS] = {
         [SIGNALS] = {.fd = signals, .events = POLLIN},
-        [DOOR] = {.fd = door, .events = POLLIN},
+        [LISTENER] = {.fd = listener, .events = POLLIN},
     };
     nfds_t count = FIRST_CLIENT;
     for (;;) {
-        if (poll(watched, count, watched[DOOR].events ? -1 : DOOR_PAUSE_MS) < 0) {
+        if (poll(watched, count, watched[LISTENER].events ? -1 : ACCEPT_PAUSE_MS) < 0) {
             if (errno == EINTR)
                 continue;
             return fail_errno("cannot wait for clients");
         }
-        if (watched[SIGNALS].revents || watched[DOOR].revents & POLLHUP)
+        if (watched[SIGNALS].revents || watched[LISTENER].revents & POLLHUP)
             return true;
         for (nfds_t i = count - 1; i >= FIRST_CLIENT; i--) {
             if (watched[i].revents && !clients_answer(watched[i].fd, handle)) {
@@ -46,9 +47,9 @@ bool clients_serve(int signals, int door, int (*admit)(int door), key_handler *h
                 watched[i] = watched[--count];
             }
         }
-        int client = watched[DOOR].revents ? admit(door) : -1;
-        /* Out of descriptors, the door stays readable, and the loop would spin. */
-        watched[DOOR].events = watched[DOOR].revents && client < 0 ? 0 : POLLIN;
+        int client = watched[LISTENER].revents ? accept_client(listener) : -1;
+        /* Out of descriptors, the listener stays readable, and the loop would spin. */
+        watched[LISTENER].events = watched[LISTENER].revents && client < 0 ? 0 : POLLIN;
         if (client >= 0 && count == FIRST_CLIENT + MAX_CLIENTS)
             close(client);
         else if (client >= 0)

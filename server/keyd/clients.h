@@ -12,7 +12,9 @@ typedef void key_handler(const struct mailslot_request *request,
 /* False drops the client: it left, sent the wrong length, or does not read its answers. */
 bool clients_answer(int client, key_handler *handle);
 
-/* Runs until a signal arrives or `door` hangs up. `admit` takes a new client from `door`. */
-bool clients_serve(int signals, int door, int (*admit)(int door), key_handler *handle);
+/* Runs until a signal arrives or `listener` hangs up. `accept_client` takes a new client from
+ * `listener`. */
+bool clients_serve(int signals, int listener, int (*accept_client)(int listener),
+                   key_handler *handle);
 
 #endif

@@ -18,20 +18,21 @@
 
 static const struct daemon *self;
 
-bool daemon_confine(int door)
+bool daemon_confine(int listener)
 {
-    CONFINE_ALLOW(SYSTEM_CALL(accept4, ARGUMENT_IS(0, door)),
-                  SYSTEM_CALL(recvmsg, ARGUMENT_IS(0, door)));
+    CONFINE_ALLOW(SYSTEM_CALL(accept4, ARGUMENT_IS(0, listener)),
+                  SYSTEM_CALL(recvmsg, ARGUMENT_IS(0, listener)));
     return confine_system_calls();
 }
 
-static _Noreturn void serve(const char *user, int signals, int door, int (*admit)(int door))
+static _Noreturn void serve(const char *user, int signals, int listener,
+                            int (*accept_client)(int listener))
 {
     int status = EXIT_SUCCESS;
     if (!service_prepare_notify() || !service_drop_privileges(user, USER_INSTEAD_OF_ROOT) ||
-        !daemon_confine(door) || !service_notify_ready())
+        !daemon_confine(listener) || !service_notify_ready())
         status = fail_report(EXIT_CANNOT_START);
-    else if (!clients_serve(signals, door, admit, self->handle))
+    else if (!clients_serve(signals, listener, accept_client, self->handle))
         status = fail_report(EXIT_PROBLEM);
     enclave_wipe_key();
     /* A filter lets it neither run exit handlers nor remove its socket. */
@@ -72,7 +73,7 @@ static int run_public(char **arguments, int signals)
                                  {0}};
     if (!flags_parse(arguments, flags, self->usage) || !load_key(key))
         return fail_report(EXIT_CANNOT_START);
-    int listener = local_listen(path, SOCK_SEQPACKET);
+    int listener = unix_listen(path, SOCK_SEQPACKET);
     if (listener < 0 || !give_to_group(path, group))
         return fail_report(EXIT_CANNOT_START);
     serve(user, signals, listener, accept_client);
@@ -87,7 +88,7 @@ static int run_private(char **arguments, int signals)
         return fail_report(EXIT_CANNOT_START);
     /* Readiness is the server's to report. */
     unsetenv("NOTIFY_SOCKET");
-    serve(user, signals, STDIN_FILENO, local_accept_passed);
+    serve(user, signals, STDIN_FILENO, unix_accept_passed);
 }
 
 int daemon_run(const struct daemon *daemon, char **arguments)

@@ -10,8 +10,8 @@ struct daemon {
     key_handler *handle;
 };
 
-/* Installs the filter, under which new clients come only through `door`. */
-bool daemon_confine(int door);
+/* Installs the filter, under which new clients come only through `listener`. */
+bool daemon_confine(int listener);
 
 /* Takes the flags, and returns only if it cannot start. */
 int daemon_run(const struct daemon *daemon, char **arguments);

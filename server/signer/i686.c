@@ -107,13 +107,13 @@ static bool call_signer(const uint8_t *scalar, uint32_t count, uint64_t serial, 
                               .digests = address_of(low->digests),
                               .serial = serial,
                               .result = address_of(low->result)};
-    bool sound = run_32_bit(&low->call, SEGMENT_USER32_CS);
+    bool succeeded = run_32_bit(&low->call, SEGMENT_USER32_CS);
     wipe();
-    if (sound)
+    if (succeeded)
         memcpy(result, low->result, result_size);
     /* A signature may yet be withheld, if the key turns out to have been altered. */
     explicit_bzero(low->result, result_size);
-    return sound;
+    return succeeded;
 }
 
 uint32_t enclave_p256_word_bits(void)

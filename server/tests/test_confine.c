@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    DOOR = 900,
+    LISTENER = 900,
     OTHER = 901, /* neither is open, so a call that is let through does nothing */
 };
 
@@ -25,7 +25,7 @@ static int status_after(struct call call)
     pid_t child = fork();
     if (child == 0) {
         const long *given = call.arguments;
-        if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) || !daemon_confine(DOOR))
+        if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) || !daemon_confine(LISTENER))
             _exit(EXIT_FAILURE);
         syscall(call.number, given[0], given[1], given[2], given[3], given[4], 0L);
         _exit(EXIT_SUCCESS);
@@ -37,8 +37,8 @@ static int status_after(struct call call)
 int main(void)
 {
     static const struct call allowed[] = {
-        {SYS_accept4, {DOOR}}, {SYS_recvmsg, {DOOR}},        {SYS_sendto, {OTHER}},
-        {SYS_close, {OTHER}},  {SYS_write, {STDERR_FILENO}},
+        {SYS_accept4, {LISTENER}}, {SYS_recvmsg, {LISTENER}},    {SYS_sendto, {OTHER}},
+        {SYS_close, {OTHER}},      {SYS_write, {STDERR_FILENO}},
     };
     static const struct call forbidden[] = {
         {SYS_open, {0}},

@@ -4,18 +4,18 @@
 
 static char text[16384];
 
-static void print(const struct tally *tally)
+static void print(const struct sign_stats *stats)
 {
     FILE *stream = fmemopen(text, sizeof text, "w");
-    tally_print(stream, tally);
+    sign_stats_print(stream, stats);
     CHECK(fclose(stream) == 0);
 }
 
 static int64_t printed_ns(int64_t nanoseconds)
 {
-    struct tally tally = {0};
-    tally_answer(&tally, 1, nanoseconds);
-    print(&tally);
+    struct sign_stats stats = {0};
+    sign_stats_record(&stats, 1, nanoseconds);
+    print(&stats);
     return 1000 * strtoll(strrchr(text, ' '), NULL, 10);
 }
 
@@ -31,12 +31,12 @@ static void test_a_length_is_rounded_up_by_a_sixteenth_at_most(void)
 
 static void test_workers_add_up(void)
 {
-    struct tally first = {.requests = 2};
-    struct tally second = {.requests = 2};
-    tally_answer(&first, 1, 448000);
-    tally_answer(&first, MAILSLOT_MAX_DIGESTS, 448001);
-    tally_answer(&second, 1, 440000);
-    tally_add(&first, &second);
+    struct sign_stats first = {.requests = 2};
+    struct sign_stats second = {.requests = 2};
+    sign_stats_record(&first, 1, 448000);
+    sign_stats_record(&first, MAILSLOT_MAX_DIGESTS, 448001);
+    sign_stats_record(&second, 1, 440000);
+    sign_stats_add(&first, &second);
     print(&first);
     CHECK(strcmp(text, ", \"signatures\": 34, \"signer_requests\": 4"
                        ", \"batch_sizes\": {\"1\": 2, \"32\": 1}, \"largest_batch\": 32"

@@ -24,32 +24,32 @@ static ssize_t receive(size_t most)
     return got;
 }
 
-static BIO *open_wire(struct wire *wire)
+static BIO *open_socket_bio(struct socket_bio *state)
 {
     int ends[2];
     CHECK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
     CHECK(setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){4096}, sizeof(int)) == 0);
-    *wire = (struct wire){.fd = ends[0], .more = true};
+    *state = (struct socket_bio){.fd = ends[0], .more = true};
     client = ends[1];
     received_size = 0;
-    return wire_bio(wire);
+    return socket_bio_new(state);
 }
 
 static void test_a_slow_reader_gets_every_byte(void)
 {
-    struct wire wire;
-    BIO *bio = open_wire(&wire);
+    struct socket_bio state;
+    BIO *bio = open_socket_bio(&state);
     unsigned refusals = 0;
     for (size_t at = 0; at < TOTAL; at += RECORD) {
-        wire.more = at + RECORD < TOTAL;
+        state.more = at + RECORD < TOTAL;
         for (; BIO_write(bio, sent + at, RECORD) != RECORD; refusals++)
             CHECK(BIO_should_write(bio) && receive(3001) > 0);
     }
-    CHECK(refusals && !wire_flush(&wire));
-    while (!wire_flush(&wire))
+    CHECK(refusals && !socket_bio_flush(&state));
+    while (!socket_bio_flush(&state))
         CHECK(errno == EAGAIN && receive(3001) > 0);
-    CHECK(!wire.held);
-    wire_close(&wire);
+    CHECK(!state.held);
+    socket_bio_close(&state);
     while (receive(TOTAL) > 0)
         continue;
     CHECK(received_size == TOTAL && memcmp(received, sent, TOTAL) == 0);
@@ -59,10 +59,10 @@ static void test_a_slow_reader_gets_every_byte(void)
 
 static void test_closing_sends_what_is_held(void)
 {
-    struct wire wire;
-    BIO *bio = open_wire(&wire);
+    struct socket_bio state;
+    BIO *bio = open_socket_bio(&state);
     CHECK(BIO_write(bio, sent, 7) == 7 && receive(TOTAL) < 0);
-    wire_close(&wire);
+    socket_bio_close(&state);
     CHECK(receive(TOTAL) == 7);
     BIO_free(bio);
     close(client);

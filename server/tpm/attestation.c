@@ -14,14 +14,14 @@ enum {
     LARGEST_LOG = 64 << 10,
 };
 
-bool evidence_key(TPM2_HANDLE *key, TPM2B_PUBLIC *public)
+bool attestation_key(TPM2_HANDLE *key, TPM2B_PUBLIC *public)
 {
     const TPM2B_PUBLIC template = object_signing_template(TPMA_OBJECT_RESTRICTED);
     return object_primary(TPM2_RH_ENDORSEMENT, &template, key, public);
 }
 
-bool evidence_quote(TPM2_HANDLE key, const TPM2B_DATA *nonce, TPM2B_ATTEST *quote,
-                    TPMT_SIGNATURE *signature)
+bool attestation_quote(TPM2_HANDLE key, const TPM2B_DATA *nonce, TPM2B_ATTEST *quote,
+                       TPMT_SIGNATURE *signature)
 {
     const TPML_PCR_SELECTION pcrs = chip_select(QUOTED_PCRS);
     *quote = (TPM2B_ATTEST){0};
@@ -46,7 +46,7 @@ static void print_pair(const char *before, const TPM2B_ECC_PARAMETER *first,
     printf("]");
 }
 
-bool evidence_print(const char *nonce_hex)
+bool attestation_print(const char *nonce_hex)
 {
     const TPML_PCR_SELECTION wanted = chip_select(QUOTED_PCRS);
     TPM2B_DATA nonce = {0};
@@ -60,9 +60,9 @@ bool evidence_print(const char *nonce_hex)
     TPM2B_ATTEST quote;
     TPMT_SIGNATURE signature = {0};
     TPML_DIGEST pcrs = {0};
-    if (!evidence_key(&key, &public))
+    if (!attestation_key(&key, &public))
         return false;
-    bool quoted = evidence_quote(key, &nonce, &quote, &signature);
+    bool quoted = attestation_quote(key, &nonce, &quote, &signature);
     chip_flush(key);
     if (!quoted ||
         !CHIP_CALL(PCR_Read, NULL, &wanted, &(uint32_t){0}, &(TPML_PCR_SELECTION){0}, &pcrs, NULL))
@@ -79,7 +79,7 @@ bool evidence_print(const char *nonce_hex)
     return true;
 }
 
-bool evidence_print_boot_log(void)
+bool attestation_print_boot_log(void)
 {
     static uint8_t log[LARGEST_LOG];
     uint64_t address = 0;

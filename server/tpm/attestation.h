@@ -5,14 +5,14 @@
 #include "tpm/chip.h"
 
 /* A restricted key of the endorsement hierarchy: it signs no digest that could pass for a quote. */
-bool evidence_key(TPM2_HANDLE *key, TPM2B_PUBLIC *public);
-bool evidence_quote(TPM2_HANDLE key, const TPM2B_DATA *nonce, TPM2B_ATTEST *quote,
-                    TPMT_SIGNATURE *signature);
+bool attestation_key(TPM2_HANDLE *key, TPM2B_PUBLIC *public);
+bool attestation_quote(TPM2_HANDLE key, const TPM2B_DATA *nonce, TPM2B_ATTEST *quote,
+                       TPMT_SIGNATURE *signature);
 
 /* As JSON: the attestation key, and a quote of PCRs 0 to 7 with their values. */
-bool evidence_print(const char *nonce_hex);
+bool attestation_print(const char *nonce_hex);
 
 /* coreboot's own log of its measurements, which Linux does not have. */
-bool evidence_print_boot_log(void);
+bool attestation_print_boot_log(void);
 
 #endif

@@ -51,7 +51,7 @@ static bool link_to_free_name(const char *path, char *old, size_t room)
     return true;
 }
 
-static bool set_aside(const char *path)
+static bool rename_foreign_key(const char *path)
 {
     char old[PATH_MAX + 16];
     TSS2_RC cause = chip_last_error();
@@ -73,7 +73,8 @@ bool key_generate(const struct holder *holder, const char *path)
         chip_flush(key.handle);
         return true;
     }
-    return (!exists || set_aside(path)) && create(holder, &object) && object_write(path, &object);
+    return (!exists || rename_foreign_key(path)) && create(holder, &object) &&
+           object_write(path, &object);
 }
 
 static enum mailslot_status sign(const struct mailslot_request *request,

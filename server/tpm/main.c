@@ -49,7 +49,7 @@ static const struct command {
     bool (*of_two)(const char *first, const char *second);
 } commands[] = {
     {"keygen", .of_two = run_keygen},        {"time", .of_two = run_time},
-    {"quote", .of_one = evidence_print},     {"boot-log", .of_none = evidence_print_boot_log},
+    {"quote", .of_one = attestation_print},  {"boot-log", .of_none = attestation_print_boot_log},
     {"unseal", .of_one = extract_unsealed},  {"store", .of_one = extract_store},
     {"unstore", .of_none = extract_unstore}, {0},
 };

@@ -15,7 +15,7 @@ static TPM2B_PUBLIC curve_template(TPMA_OBJECT attributes)
     return (TPM2B_PUBLIC){.publicArea = {
                               .type = TPM2_ALG_ECC,
                               .nameAlg = TPM2_ALG_SHA256,
-                              .objectAttributes = OBJECT_BORN_INSIDE | attributes,
+                              .objectAttributes = OBJECT_GENERATED_INSIDE | attributes,
                               .parameters.eccDetail = {.symmetric.algorithm = TPM2_ALG_NULL,
                                                        .scheme.scheme = TPM2_ALG_NULL,
                                                        .curveID = TPM2_ECC_NIST_P256,
@@ -86,18 +86,19 @@ bool object_read(const char *path, struct object *object)
 bool object_write(const char *path, const struct object *object)
 {
     uint8_t bytes[sizeof *object];
-    char draft[PATH_MAX];
+    char temporary[PATH_MAX];
     size_t size = 0;
     if (Tss2_MU_TPM2B_PUBLIC_Marshal(&object->public, bytes, sizeof bytes, &size) ||
         Tss2_MU_TPM2B_PRIVATE_Marshal(&object->private, bytes, sizeof bytes, &size))
         return fail("cannot encode the key");
-    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
         return fail("the key's path is too long");
-    SCOPED_FD fd = mkstemp(draft);
-    if (fd >= 0 && write(fd, bytes, size) == (ssize_t)size && !fsync(fd) && !rename(draft, path))
+    SCOPED_FD fd = mkstemp(temporary);
+    if (fd >= 0 && write(fd, bytes, size) == (ssize_t)size && !fsync(fd) &&
+        !rename(temporary, path))
         return true;
     fail_errno("cannot write %s", path);
     if (fd >= 0)
-        unlink(draft);
+        unlink(temporary);
     return false;
 }

@@ -6,7 +6,7 @@
 
 /* Without NODA, a few power cuts would lock the TPM out. */
 #define OBJECT_BOUND (TPMA_OBJECT_FIXEDTPM | TPMA_OBJECT_FIXEDPARENT | TPMA_OBJECT_NODA)
-#define OBJECT_BORN_INSIDE                                                                         \
+#define OBJECT_GENERATED_INSIDE                                                                    \
     (OBJECT_BOUND | TPMA_OBJECT_SENSITIVEDATAORIGIN | TPMA_OBJECT_USERWITHAUTH)
 
 struct object {

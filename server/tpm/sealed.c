@@ -84,9 +84,9 @@ static bool create(TPM2_HANDLE parent, struct object *object)
     if (getrandom(scalar, sizeof scalar, 0) != sizeof scalar)
         return fail_errno("cannot make a key");
     bool sealed = sealed_seal(parent, scalar, object);
-    bool sound = load_and_wipe(scalar);
+    bool succeeded = load_and_wipe(scalar);
     enclave_wipe_key();
-    return sealed && sound;
+    return sealed && succeeded;
 }
 
 static bool use(TPM2_HANDLE key, enum mailslot_operation operation, const uint8_t *digest,

@@ -13,7 +13,7 @@
 
 enum {
     DEBUG_PCR = 16, /* the one that is there to be spoiled */
-    FEWEST_CALLS = 3,
+    MIN_CALLS = 3,
 };
 
 static TPM2_HANDLE parent;
@@ -32,7 +32,7 @@ static bool open_resident(void)
 
 static bool open_attestation_key(void)
 {
-    return evidence_key(&key.handle, &(TPM2B_PUBLIC){0});
+    return attestation_key(&key.handle, &(TPM2B_PUBLIC){0});
 }
 
 static bool extend(void)
@@ -61,8 +61,8 @@ static bool unseal(void)
 
 static bool quote(void)
 {
-    return evidence_quote(key.handle, &(TPM2B_DATA){.size = sizeof data}, &(TPM2B_ATTEST){0},
-                          &(TPMT_SIGNATURE){0});
+    return attestation_quote(key.handle, &(TPM2B_DATA){.size = sizeof data}, &(TPM2B_ATTEST){0},
+                             &(TPMT_SIGNATURE){0});
 }
 
 static bool sign(void)
@@ -111,7 +111,7 @@ static bool repeat(const struct operation *operation, unsigned milliseconds)
         return false;
     int64_t began = clock_ns(), spent = 0;
     unsigned calls = 0;
-    for (; calls < FEWEST_CALLS || spent < (int64_t)milliseconds * 1000000; calls++) {
+    for (; calls < MIN_CALLS || spent < (int64_t)milliseconds * 1000000; calls++) {
         if (!operation->call())
             return false;
         spent = clock_ns() - began;
