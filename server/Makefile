@@ -37,13 +37,13 @@ else
 HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 endif
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -I$(INSTRUMENTS) -I$(ENCLAVE_DIR)/include $(WARNINGS) \
+OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -I$(ENCLAVE_DIR)/include $(WARNINGS) \
 	-DBUILT_SIGNER_HASH=\"$(ENCLAVE_SOURCE_HASH)\"
 COMPILE := $(CC) -march=x86-64 -fPIC -fvisibility=hidden $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK := $(COMPILE) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 LIBRARIES := -lssl -lcrypto -levent_core -lhttp_parser -lnghttp2 -lseccomp
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $1)))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(subst $(INSTRUMENTS)/,instruments/,$(sort $(wildcard $1))))
 enclave_object = $(BUILD)/obj/enclave/$(notdir $(1:.c=.o))
 ENCLAVE_ALL := $(ENCLAVE_SOURCES) $(ENCLAVE_VENDOR_SOURCES)
 ENCLAVE_OBJECTS := $(foreach source,$(ENCLAVE_ALL),$(call enclave_object,$(source)))
@@ -81,6 +81,11 @@ $(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/fuzz-%: $(BUILD)/obj/fuzz/fuzz_%.o \
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) $(COVERAGE) $(OWN_FLAGS) -MMD -MP -c -o $@ $<
+
+# Only the instruments have their folder on the include path, so the server cannot depend on them.
+$(BUILD)/obj/instruments/%.o: $(INSTRUMENTS)/%.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(COMPILE) $(OWN_FLAGS) -I$(INSTRUMENTS) -MMD -MP -c -o $@ $<
 
 define enclave_rule
 $(call enclave_object,$1): $1 $(BUILD)/flags
@@ -122,9 +127,9 @@ build-fuzzers: FORCE
 # A file a run: clang-tidy 14 carries state between files, and then misjudges va_list.
 lint: $(addprefix lint/,$(OWN_SOURCES))
 lint/%: FORCE
-	clang-tidy --quiet $* -- $(OWN_FLAGS)
+	clang-tidy --quiet $* -- $(OWN_FLAGS) $(if $(filter $(INSTRUMENTS)/%,$*),-I$(INSTRUMENTS))
 
 clean:
-	rm -rf $(BUILD)/obj $(BUILD)/instruments $(BUILD)/sanitize $(BUILD)/fuzz $(BUILD)/flags $(BUILD)/smmlab-* $(UNIT_TESTS)
+	rm -rf $(BUILD)/obj $(BUILD)/sanitize $(BUILD)/fuzz $(BUILD)/flags $(BUILD)/smmlab-* $(UNIT_TESTS)
 
 -include $(patsubst %.o,%.d,$(call objects,$(OWN_SOURCES)))

@@ -22,8 +22,9 @@ bool core_pin_thread(unsigned core)
     cpu_set_t cores;
     CPU_ZERO(&cores);
     CPU_SET(core, &cores);
-    return sched_setaffinity(0, sizeof cores, &cores) == 0 ||
-           fail_errno("cannot stay on core %u", core);
+    if (sched_setaffinity(0, sizeof cores, &cores) != 0)
+        return fail_errno("cannot stay on core %u", core);
+    return true;
 }
 
 static int64_t read_msr(unsigned core, unsigned number)
@@ -73,8 +74,11 @@ static int64_t read_together(uint64_t *ticks)
         uint64_t before = __rdtsc();
         int64_t now = clock_ns();
         uint64_t apart = __rdtsc() - before;
-        if (apart < closest)
-            closest = apart, best = now, *ticks = before;
+        if (apart < closest) {
+            closest = apart;
+            best = now;
+            *ticks = before;
+        }
     }
     return best;
 }

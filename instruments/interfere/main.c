@@ -77,17 +77,17 @@ static bool parse(char **arguments, struct window *window)
                                  {"--burst", &burst, false},
                                  {"--amount", &amount, false},
                                  {0}};
-    if (!flags_parse(arguments, flags, usage) || !parse_kind(kind))
-        return false;
+    GUARD(flags_parse(arguments, flags, usage));
+    GUARD(parse_kind(kind));
     window->workload = workload_find(name);
-    return window->workload &&
-           text_number("--milliseconds", length, 1, MAX_MS, &window->milliseconds) &&
-           text_number("--core", core, 0, MAX_CORE, &window->core) &&
-           text_number("--source-core", source_core, 0, MAX_CORE, &source.core) &&
-           text_number("--period-us", period, 200, MAX_MS * 1000, &source.period_us) &&
-           text_number("--burst", burst, 1, 100, &source.burst) &&
-           text_number("--amount", amount, source.kind == SOURCE_SIGN, max_amount[source.kind],
-                       &window->amount);
+    unsigned min_amount = source.kind == SOURCE_SIGN ? 1 : 0;
+    GUARD(window->workload);
+    GUARD(text_number("--milliseconds", length, 1, MAX_MS, &window->milliseconds));
+    GUARD(text_number("--core", core, 0, MAX_CORE, &window->core));
+    GUARD(text_number("--source-core", source_core, 0, MAX_CORE, &source.core));
+    GUARD(text_number("--period-us", period, 200, MAX_MS * 1000, &source.period_us));
+    GUARD(text_number("--burst", burst, 1, 100, &source.burst));
+    return text_number("--amount", amount, min_amount, max_amount[source.kind], &window->amount);
 }
 
 static bool set_source(const struct window *window)
@@ -115,9 +115,8 @@ static bool open_enclave(struct window *window)
 {
     int64_t handled = 0;
     int64_t before = core_read(source.core).smis;
-    if (!core_pin_thread(source.core) ||
-        !signer_open(&source.signer, "smm", &(struct backend_options){.alone = true}))
-        return false;
+    GUARD(core_pin_thread(source.core));
+    GUARD(signer_open(&source.signer, "smm", &(struct backend_options){.alone = true}));
     window->has_flavour = source_count(&source, &handled);
     window->counts_smis = core_read(source.core).smis > before;
     window->ticks_per_us = core_ticks_per_us();
@@ -151,8 +150,7 @@ static bool print(const struct window *window, int64_t began, int64_t ended,
                   const struct totals *before, const struct totals *after)
 {
     struct signer *signer = &source.signer;
-    if (!signer_call(signer, MAILSLOT_INFO, NULL))
-        return false;
+    GUARD(signer_call(signer, MAILSLOT_INFO, NULL));
     struct identity identity = identity_of(signer);
     printf("{\"wall_ns\": %" PRId64 ", \"done\": %" PRIu64 ", \"ticks_per_us\": %.3f, "
            "\"overran\": %s, \"source_billed_ns\": %" PRId64 ", \"signatures\": %" PRIu64
@@ -169,32 +167,35 @@ static bool print(const struct window *window, int64_t began, int64_t ended,
     spans_print("smis", &source.smis, began);
     spans_print("gaps", &work.gaps, began);
     printf("}\n");
-    return fflush(stdout) == 0 || fail_errno("cannot print");
+    return text_flush_stdout();
 }
 
 static bool measure(const struct window *window)
 {
     const struct workload *workload = window->workload;
     struct totals before = {.handled = -1}, after = {.handled = -1};
-    if (!set_source(window) || !spans_reserve(&source.smis, MAX_SMIS) ||
-        !core_pin_thread(window->core) || (workload->prepare && !workload->prepare(&work)) ||
-        (window->has_flavour && !source_count(&source, &before.handled)))
-        return false;
+    GUARD(set_source(window));
+    GUARD(spans_reserve(&source.smis, MAX_SMIS));
+    GUARD(core_pin_thread(window->core));
+    if (workload->prepare)
+        GUARD(workload->prepare(&work));
+    if (window->has_flavour)
+        GUARD(source_count(&source, &before.handled));
     read_cores(window, &before);
     before.billed_ns = billed_ns();
     int64_t began = clock_ns(), ended = began;
     work.until_ns = began + (int64_t)window->milliseconds * 1000000;
-    if (!source_start(&source, began))
-        return false;
+    GUARD(source_start(&source, began));
     bool worked = true;
     for (; worked && ended < work.until_ns; ended = clock_ns())
         worked = workload->step(&work);
     after.billed_ns = billed_ns();
-    if (!source_stop(&source) || !worked)
-        return false;
+    GUARD(source_stop(&source));
+    GUARD(worked);
     read_cores(window, &after);
-    return (!window->has_flavour || source_count(&source, &after.handled)) &&
-           print(window, began, ended, &before, &after);
+    if (window->has_flavour)
+        GUARD(source_count(&source, &after.handled));
+    return print(window, began, ended, &before, &after);
 }
 
 int main(int count, char **arguments)

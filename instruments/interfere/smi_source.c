@@ -27,8 +27,7 @@ bool source_count(struct source *source, int64_t *smis)
 {
     struct delay_answer answer;
     *smis = -1;
-    if (!call_delay_operation(source, DELAY_COUNT, (struct delay_argument){0}))
-        return false;
+    GUARD(call_delay_operation(source, DELAY_COUNT, (struct delay_argument){0}));
     memcpy(&answer, source->signer.response.signatures, sizeof answer);
     *smis = answer.smis;
     return true;
@@ -37,11 +36,14 @@ bool source_count(struct source *source, int64_t *smis)
 static bool raise_one(struct source *source)
 {
     struct signer *signer = &source->signer;
-    if (!(source->kind == SOURCE_SIGN ? signer_call_many(signer, MAILSLOT_SIGN, source->digests)
-                                      : call_delay_operation(source, DELAY_STAY, source->argument)))
-        return false;
+    if (source->kind == SOURCE_SIGN)
+        GUARD(signer_call_many(signer, MAILSLOT_SIGN, source->digests));
+    else
+        GUARD(call_delay_operation(source, DELAY_STAY, source->argument));
     int64_t length = signer->backend->call_ns();
-    return spans_add(&source->smis, clock_ns() - length, length) || fail("too many SMIs");
+    if (!spans_add(&source->smis, clock_ns() - length, length))
+        return fail("too many SMIs");
+    return true;
 }
 
 /* False once it is told to stop. */
@@ -56,8 +58,7 @@ static bool wait_until(struct source *source, int64_t due)
 static bool keep_schedule(struct source *source)
 {
     int64_t period = (int64_t)source->period_us * 1000;
-    if (!core_pin_thread(source->core))
-        return false;
+    GUARD(core_pin_thread(source->core));
     /* In the middle of its period, so that a window of whole periods holds whole bursts. */
     int64_t lead = (period - (int64_t)source->stay_us * source->burst * 1000) / 2;
     for (int64_t due = source->began_ns + lead; wait_until(source, due); due += period) {
@@ -66,8 +67,7 @@ static bool keep_schedule(struct source *source)
         if (source->overran)
             break;
         for (unsigned i = 0; i < source->burst; i++)
-            if (!raise_one(source))
-                return false;
+            GUARD(raise_one(source));
     }
     return true;
 }
@@ -98,7 +98,9 @@ bool source_start(struct source *source, int64_t began_ns)
     int error = pthread_create(&source->thread, &attributes, run, source);
     pthread_attr_destroy(&attributes);
     errno = error;
-    return !error || fail_errno("cannot start a real-time thread");
+    if (error)
+        return fail_errno("cannot start a real-time thread");
+    return true;
 }
 
 bool source_stop(struct source *source)
@@ -110,5 +112,7 @@ bool source_stop(struct source *source)
     source->stopping = true;
     sem_post(&stop);
     pthread_join(source->thread, NULL);
-    return !source->failure[0] || fail("%s", source->failure);
+    if (source->failure[0])
+        return fail("%s", source->failure);
+    return true;
 }

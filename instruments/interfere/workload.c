@@ -50,8 +50,9 @@ static bool hash(struct work *work)
 {
     uint8_t digest[EVP_MAX_MD_SIZE];
     work->done += HASHED_SIZE;
-    return EVP_Digest(block, HASHED_SIZE, digest, NULL, EVP_sha512(), NULL) ||
-           fail_openssl("cannot hash");
+    if (!EVP_Digest(block, HASHED_SIZE, digest, NULL, EVP_sha512(), NULL))
+        return fail_openssl("cannot hash");
+    return true;
 }
 
 /* The first digest loads OpenSSL's provider. */
@@ -68,15 +69,18 @@ static bool prepare_disk(struct work *work)
     bool written = source >= 0 && RAND_bytes(block, sizeof block) == 1;
     for (int i = 0; written && i < FILE_BLOCKS; i++)
         written = write(source, block, sizeof block) == sizeof block;
-    return (written && fsync(source) == 0) ||
-           fail_errno("cannot write past the page cache in %s", work->argument);
+    if (!written || fsync(source) != 0)
+        return fail_errno("cannot write past the page cache in %s", work->argument);
+    return true;
 }
 
 static bool read_disk(struct work *work)
 {
     off_t at = (off_t)(work->done % ((uint64_t)FILE_BLOCKS * BLOCK_SIZE));
     work->done += sizeof block;
-    return pread(source, block, sizeof block, at) == sizeof block || fail_errno("cannot read");
+    if (pread(source, block, sizeof block, at) != sizeof block)
+        return fail_errno("cannot read");
+    return true;
 }
 
 static bool prepare_tcp(struct work *work)
@@ -90,7 +94,9 @@ static bool prepare_tcp(struct work *work)
         listen(listener, 1) == 0 && getsockname(listener, &address, &size) == 0 &&
         connect(source, &address, size) == 0)
         sink = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-    return sink >= 0 || fail_errno("cannot connect over loopback");
+    if (sink < 0)
+        return fail_errno("cannot connect over loopback");
+    return true;
 }
 
 static bool send_and_receive(struct work *work)
@@ -109,9 +115,10 @@ static bool run_command(struct work *work)
     pid_t child = 0;
     int status = 0;
     work->done++;
-    return (posix_spawnp(&child, "sh", NULL, NULL, arguments, environ) == 0 &&
-            waitpid(child, &status, 0) == child && status == 0) ||
-           fail("`%s` failed", work->argument);
+    if (posix_spawnp(&child, "sh", NULL, NULL, arguments, environ) != 0 ||
+        waitpid(child, &status, 0) != child || status != 0)
+        return fail("`%s` failed", work->argument);
+    return true;
 }
 
 const struct workload *workload_find(const char *name)

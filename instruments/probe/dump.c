@@ -47,9 +47,12 @@ static bool write_run(enum run_kind kind, uint64_t address, const void *bytes, s
     if (kind == RUN_DATA && only_digests)
         kind = RUN_DIGESTS;
     struct run run = {.address = address, .size = (uint32_t)size, .kind = kind};
-    if (fwrite(&run, sizeof run, 1, stdout) != 1 ||
-        (kind == RUN_DATA && fwrite(bytes, size, 1, stdout) != 1) ||
-        (kind == RUN_DIGESTS && !write_digests(bytes, size)))
+    bool written = fwrite(&run, sizeof run, 1, stdout) == 1;
+    if (written && kind == RUN_DATA)
+        written = fwrite(bytes, size, 1, stdout) == 1;
+    if (written && kind == RUN_DIGESTS)
+        written = write_digests(bytes, size);
+    if (!written)
         return fail_errno("cannot write the dump");
     return true;
 }
@@ -72,8 +75,7 @@ bool dump_bytes(uint64_t address, const void *bytes, size_t size)
         do
             end += PAGE_BYTES;
         while (end < size && kind_of(pages + end) == kind);
-        if (!write_run(kind, address + start, pages + start, end - start))
-            return false;
+        GUARD(write_run(kind, address + start, pages + start, end - start));
     }
     return true;
 }
@@ -90,9 +92,10 @@ bool dump_file(uint64_t address, int fd, uint64_t offset, uint64_t size)
         size_t wanted = size - done < sizeof buffer ? size - done : sizeof buffer;
         ssize_t got = pread(fd, buffer, wanted, (off_t)(offset + done));
         size_t whole = got > 0 ? (size_t)got / PAGE_BYTES * PAGE_BYTES : 0;
-        if (!(whole ? dump_bytes(address + done, buffer, whole)
-                    : dump_unreadable(address + done, PAGE_BYTES)))
-            return false;
+        if (whole)
+            GUARD(dump_bytes(address + done, buffer, whole));
+        else
+            GUARD(dump_unreadable(address + done, PAGE_BYTES));
         done += whole ? whole : PAGE_BYTES;
     }
     return true;

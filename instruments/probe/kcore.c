@@ -41,5 +41,6 @@ bool kcore_dump(uint64_t address, uint64_t size)
 
 bool kcore_dump_digests(uint64_t address, uint64_t size)
 {
-    return dump_only_digests() && kcore_dump(address, size);
+    GUARD(dump_only_digests());
+    return kcore_dump(address, size);
 }

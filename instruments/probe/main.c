@@ -1,5 +1,6 @@
-/* smmlab-probe: the audit's eyes on a host. It is never told a key, and searches for none. */
+/* smmlab-probe: reads memory for the audit. It is never told a key, and searches for none. */
 #include "base/fail.h"
+#include "base/text.h"
 #include "probe/dump.h"
 #include "probe/probe.h"
 
@@ -39,24 +40,26 @@ static bool parse_number(const char *text, uint64_t *number)
 {
     char *end = NULL;
     *number = strtoull(text, &end, 0);
-    return (isdigit((unsigned char)*text) && !*end && *number <= INT64_MAX) ||
-           fail("'%s' is not a number below 2^63", text);
+    if (!isdigit((unsigned char)*text) || *end || *number > INT64_MAX)
+        return fail("'%s' is not a number below 2^63", text);
+    return true;
 }
 
 static bool parse_pages(const char *text, uint64_t *number)
 {
-    return parse_number(text, number) &&
-           (*number % PAGE_BYTES == 0 || fail("%s is not a multiple of %d", text, PAGE_BYTES));
+    GUARD(parse_number(text, number));
+    if (*number % PAGE_BYTES != 0)
+        return fail("%s is not a multiple of %d", text, PAGE_BYTES);
+    return true;
 }
 
 static bool run_on_ranges(const struct command *command, int count, char **operands)
 {
     for (int i = 0; i < count; i += 2) {
         uint64_t address = 0, size = 0;
-        if (!parse_pages(operands[i], &address) || !parse_pages(operands[i + 1], &size))
-            return false;
-        if (!command->of_range(address, size))
-            return false;
+        GUARD(parse_pages(operands[i], &address));
+        GUARD(parse_pages(operands[i + 1], &size));
+        GUARD(command->of_range(address, size));
     }
     return true;
 }
@@ -80,7 +83,6 @@ static bool run(const char *name, int count, char **operands)
 
 int main(int count, char **arguments)
 {
-    bool done = run(count > 1 ? arguments[1] : "", count - 2, arguments + 2) &&
-                (fflush(stdout) == 0 || fail_errno("cannot print"));
+    bool done = run(count > 1 ? arguments[1] : "", count - 2, arguments + 2) && text_flush_stdout();
     return done ? EXIT_SUCCESS : fail_report(EXIT_CANNOT_START);
 }

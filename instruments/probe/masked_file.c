@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/scope.h"
+#include "base/text.h"
 #include "probe/dump.h"
 
 #include <errno.h>
@@ -31,5 +32,5 @@ bool masked_print(const char *path)
     explicit_bzero(content, sizeof content);
     if (size == sizeof content)
         return fail("%s is too large to be a key", path);
-    return fwrite(pad, 1, (size_t)size, stdout) == (size_t)size || fail_errno("cannot print");
+    return text_write_stdout(pad, (size_t)size);
 }

@@ -40,10 +40,12 @@ static bool copy_page(void *copy, uint64_t address)
 bool physical_dump(uint64_t address, uint64_t size)
 {
     static _Alignas(uint64_t) uint32_t page[PAGE_BYTES / sizeof(uint32_t)];
-    for (uint64_t at = address; at < address + size; at += PAGE_BYTES)
-        if (!(copy_page(page, at) ? dump_bytes(at, page, PAGE_BYTES)
-                                  : dump_unreadable(at, PAGE_BYTES)))
-            return false;
+    for (uint64_t at = address; at < address + size; at += PAGE_BYTES) {
+        if (copy_page(page, at))
+            GUARD(dump_bytes(at, page, PAGE_BYTES));
+        else
+            GUARD(dump_unreadable(at, PAGE_BYTES));
+    }
     return true;
 }
 
@@ -53,7 +55,8 @@ bool physical_print_word(uint64_t address)
     if (offset % sizeof(uint32_t))
         return fail("%#" PRIx64 " is not the address of a 32-bit word", address);
     const volatile uint32_t *mapping = physical_map(address - offset, PAGE_BYTES);
-    return mapping && printf("%#" PRIx32 "\n", mapping[offset / sizeof *mapping]) > 0;
+    GUARD(mapping);
+    return printf("%#" PRIx32 "\n", mapping[offset / sizeof *mapping]) > 0;
 }
 
 bool msr_print(uint64_t number)

@@ -56,9 +56,10 @@ static bool dump_mappings(FILE *smaps, int memory)
     while (good && getline(&line, &capacity, smaps) > 0) {
         if (parse_heading(line, &mapping))
             continue;
-        if (starts_with(line, "Anonymous:") || starts_with(line, "Swap:"))
-            mapping.touched |= strtoull(strchr(line, ':') + 1, NULL, 10) > 0;
-        else if (starts_with(line, "VmFlags:") && is_worth_reading(&mapping, line))
+        bool counts_pages = starts_with(line, "Anonymous:") || starts_with(line, "Swap:");
+        if (counts_pages && strtoull(strchr(line, ':') + 1, NULL, 10) > 0)
+            mapping.touched = true;
+        if (starts_with(line, "VmFlags:") && is_worth_reading(&mapping, line))
             good = dump_file(mapping.start, memory, mapping.start, mapping.end - mapping.start);
     }
     free(line);
@@ -67,7 +68,9 @@ static bool dump_mappings(FILE *smaps, int memory)
 
 static bool has_ended(const char *path)
 {
-    return errno == ENOENT || errno == ESRCH || fail_errno("cannot open %s", path);
+    if (errno != ENOENT && errno != ESRCH)
+        return fail_errno("cannot open %s", path);
+    return true;
 }
 
 bool process_dump(uint64_t pid)

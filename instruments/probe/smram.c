@@ -32,8 +32,9 @@ static bool runs_lab_firmware(void)
 {
     char version[128] = "";
     SCOPED_FD fd = open(VERSION_FILE, O_RDONLY | O_CLOEXEC);
-    return (fd >= 0 && read(fd, version, sizeof version - 1) > 0 && strstr(version, "smmlab-")) ||
-           fail("this is not the lab's firmware, so no register is written");
+    if (fd < 0 || read(fd, version, sizeof version - 1) <= 0 || !strstr(version, "smmlab-"))
+        return fail("this is not the lab's firmware, so no register is written");
+    return true;
 }
 
 static bool read_control(int bridge, struct control *control)
@@ -46,9 +47,10 @@ static bool read_control(int bridge, struct control *control)
 
 static bool write_control(int bridge, struct control control)
 {
-    return (pwrite(bridge, &control.smramc, 1, SMRAMC) == 1 &&
-            pwrite(bridge, &control.esmramc, 1, ESMRAMC) == 1) ||
-           fail_errno("cannot write " HOST_BRIDGE);
+    if (pwrite(bridge, &control.smramc, 1, SMRAMC) != 1 ||
+        pwrite(bridge, &control.esmramc, 1, ESMRAMC) != 1)
+        return fail_errno("cannot write " HOST_BRIDGE);
+    return true;
 }
 
 /* A chipset opens TSEG for D_OPEN, and QEMU only once TSEG is off, so both are asked for. */
@@ -65,8 +67,7 @@ static bool copy_while_open(struct control *before, struct control *during, uint
     SCOPED_FD bridge = open(HOST_BRIDGE, O_RDWR | O_CLOEXEC);
     if (bridge < 0)
         return fail_errno("cannot open " HOST_BRIDGE);
-    if (!read_control(bridge, before))
-        return false;
+    GUARD(read_control(bridge, before));
     sigset_t all, usual;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &usual);
@@ -83,8 +84,9 @@ static bool copy_while_open(struct control *before, struct control *during, uint
 bool smram_print_attempt(void)
 {
     struct control before = {0}, during = {0};
-    return runs_lab_firmware() && copy_while_open(&before, &during, NULL, NULL, 0) &&
-           printf("%#x %#x %#x %#x\n", before.smramc, before.esmramc, during.smramc,
+    GUARD(runs_lab_firmware());
+    GUARD(copy_while_open(&before, &during, NULL, NULL, 0));
+    return printf("%#x %#x %#x %#x\n", before.smramc, before.esmramc, during.smramc,
                   during.esmramc) > 0;
 }
 
@@ -93,8 +95,7 @@ bool smram_dump(uint64_t address, uint64_t size)
     static _Alignas(uint64_t) uint32_t copy[LARGEST_TSEG / sizeof(uint32_t)];
     if (size > sizeof copy)
         return fail("no TSEG is larger than %d bytes", LARGEST_TSEG);
-    if (!runs_lab_firmware())
-        return false;
+    GUARD(runs_lab_firmware());
     struct control before = {0}, during = {0};
     const volatile uint32_t *tseg = physical_map(address, size);
     bool dumped = tseg && copy_while_open(&before, &during, copy, tseg, size) &&

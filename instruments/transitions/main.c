@@ -1,17 +1,19 @@
 /* smmlab-transitions: times one kind of call in a batch, and then call by call with the TSC. */
+#include "base/clock.h"
 #include "base/fail.h"
 #include "base/flags.h"
-#include "base/scope.h"
 #include "base/text.h"
+#include "interfere/cpu_core.h"
 #include "key/p256.h"
 #include "key/signer_identity.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <time.h>
+#include <unistd.h>
 #include <x86intrin.h>
 
 enum {
@@ -36,13 +38,17 @@ static bool call_nothing(void)
 /* By number, so that no library can answer from a cache. */
 static bool call_getpid(void)
 {
-    return syscall(SYS_getpid) > 0 || fail_errno("getpid failed");
+    if (syscall(SYS_getpid) <= 0)
+        return fail_errno("getpid failed");
+    return true;
 }
 
 static bool call_open_close(void)
 {
     int fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    return (fd >= 0 && close(fd) == 0) || fail_errno("cannot open /dev/null");
+    if (fd < 0 || close(fd) != 0)
+        return fail_errno("cannot open /dev/null");
+    return true;
 }
 
 static bool call_nop(void)
@@ -65,18 +71,13 @@ static uint64_t read_ticks(void)
     return __rdtsc();
 }
 
-static double read_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static int compare_ticks(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left;
     uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    if (a == b)
+        return 0;
+    return a < b ? -1 : 1;
 }
 
 /* Leaves each call's ticks in `ticks`, least first. */
@@ -86,8 +87,7 @@ static bool time_each(operation *call, unsigned calls)
     memset(ticks, 1, (calls + 1) * sizeof *ticks);
     for (unsigned i = 0; i < calls; i++) {
         ticks[i] = read_ticks();
-        if (!call())
-            return false;
+        GUARD(call());
     }
     ticks[calls] = read_ticks();
     for (unsigned i = 0; i < calls; i++)
@@ -109,35 +109,21 @@ static bool last_signature_verifies(void)
 {
     uint8_t der[P256_DER_SIGNATURE_MAX];
     size_t size = 0;
-    SCOPED(EVP_PKEY) key = p256_public_key(signer.public_key);
-    SCOPED(EVP_PKEY_CTX) context = key ? EVP_PKEY_CTX_new(key, NULL) : NULL;
-    return (context && p256_signature_to_der(signer.response.signatures[0], der, &size) &&
-            EVP_PKEY_verify_init(context) == 1 &&
-            EVP_PKEY_verify(context, der, size, digest, sizeof digest) == 1) ||
-           fail("the last signature does not verify");
+    if (!p256_signature_to_der(signer.response.signatures[0], der, &size) ||
+        !p256_verify(signer.public_key, digest, der, size))
+        return fail("the last signature does not verify");
+    return true;
 }
 
 static bool print_signer(void)
 {
-    if (!signer_call(&signer, MAILSLOT_INFO, NULL))
-        return false;
+    GUARD(signer_call(&signer, MAILSLOT_INFO, NULL));
     struct identity identity = identity_of(&signer);
     printf(", \"signatures\": %" PRIu64 ", \"signer_hash\": %s, \"signer_word_bits\": %s, "
            "\"built_signer_hash\": \"%s\"",
            signer.response.info.signatures - signer.info.signatures, identity.hash,
            identity.word_bits, BUILT_SIGNER_HASH);
     return true;
-}
-
-/* Cores need not agree on the TSC. */
-static bool stay_on_this_core(void)
-{
-    cpu_set_t cores;
-    int core = sched_getcpu();
-    CPU_ZERO(&cores);
-    CPU_SET((size_t)core, &cores);
-    return (core >= 0 && sched_setaffinity(0, sizeof cores, &cores) == 0) ||
-           fail_errno("cannot stay on one core");
 }
 
 /* No-ops that tell instruments/counter where to start and stop. It looks at the first instruction
@@ -164,27 +150,29 @@ static bool call_batch(operation *call, unsigned calls)
 
 static bool measure(operation *call, unsigned calls)
 {
-    if (!stay_on_this_core() || !call() || !time_each(call_nothing, OVERHEAD_CALLS))
-        return false;
+    /* Cores need not agree on the TSC. */
+    GUARD(core_pin_thread((unsigned)sched_getcpu()));
+    GUARD(call());
+    GUARD(time_each(call_nothing, OVERHEAD_CALLS));
     uint64_t overhead = ticks[OVERHEAD_CALLS / 2];
-    double began = read_seconds();
+    int64_t began = clock_ns();
     uint64_t first_tick = read_ticks();
-    if (!call_batch(call, calls))
-        return false;
+    GUARD(call_batch(call, calls));
     uint64_t batch_ticks = read_ticks() - first_tick;
-    double batch_seconds = read_seconds() - began;
-    if (!time_each(call, calls) || (call == call_sign && !last_signature_verifies()))
-        return false;
+    double batch_seconds = (double)(clock_ns() - began) / 1e9;
+    GUARD(time_each(call, calls));
+    if (call == call_sign)
+        GUARD(last_signature_verifies());
     printf("{\"calls\": %u, \"batch_seconds\": %.9f, \"batch_ticks\": %" PRIu64
            ", \"overhead_ticks\": %" PRIu64 ", \"quartiles\": [",
            calls, batch_seconds, batch_ticks, overhead);
     for (unsigned quarters = 0; quarters <= 4; quarters++)
         printf("%s%.2f", quarters ? ", " : "", quartile(calls, quarters));
     printf("]");
-    if (signer.backend && !print_signer())
-        return false;
+    if (signer.backend)
+        GUARD(print_signer());
     printf("}\n");
-    return fflush(stdout) == 0 || fail_errno("cannot print");
+    return text_flush_stdout();
 }
 
 static bool run(char **arguments)
@@ -207,16 +195,16 @@ static bool run(char **arguments)
                                  {"--key", &options.key, false},
                                  {0}};
     unsigned calls = 0;
-    if (!flags_parse(arguments, flags, usage) ||
-        !text_number("--calls", count, 1, MAX_CALLS, &calls))
-        return false;
+    GUARD(flags_parse(arguments, flags, usage));
+    GUARD(text_number("--calls", count, 1, MAX_CALLS, &calls));
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (strcmp(name, known[i].name) != 0)
             continue;
         if (known[i].needs_mode && !mode)
             return fail("--operation %s needs --mode", name);
-        return (!known[i].needs_mode || signer_open(&signer, mode, &options)) &&
-               measure(known[i].call, calls);
+        if (known[i].needs_mode)
+            GUARD(signer_open(&signer, mode, &options));
+        return measure(known[i].call, calls);
     }
     return fail("there is no operation '%s'\n%s", name, usage);
 }

@@ -101,5 +101,7 @@ bool confine_system_calls(void)
     if (!error)
         error = seccomp_load(filter);
     errno = -error;
-    return !error || fail_errno("cannot install the seccomp filter");
+    if (error)
+        return fail_errno("cannot install the seccomp filter");
+    return true;
 }

@@ -16,6 +16,13 @@ PRINTF_LIKE bool fail(const char *format, ...);
 PRINTF_LIKE bool fail_errno(const char *format, ...);
 PRINTF_LIKE bool fail_openssl(const char *format, ...);
 
+/* Returns false from the calling function if the call failed. It records no reason itself. */
+#define GUARD(call)                                                                                \
+    do {                                                                                           \
+        if (!(call))                                                                               \
+            return false;                                                                          \
+    } while (0)
+
 const char *fail_message(void);
 
 /* Prints the last failure on standard error and hands back the exit status. */

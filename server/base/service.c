@@ -36,9 +36,10 @@ static bool switch_user(const char *user)
 
 bool service_forbid_dumps(void)
 {
-    return (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0 &&
-            prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0) ||
-           fail_errno("cannot forbid core dumps");
+    if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0 ||
+        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0)
+        return fail_errno("cannot forbid core dumps");
+    return true;
 }
 
 bool service_drop_privileges(const char *user, const char *instead_of_root)
@@ -69,8 +70,7 @@ bool service_prepare_notify(void)
     struct sockaddr_un address;
     if (!path || !*path || notify >= 0)
         return true;
-    if (!unix_address(path, &address))
-        return false;
+    GUARD(unix_address(path, &address));
     if (*path == '@')
         address.sun_path[0] = '\0';
     socklen_t length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path));
@@ -84,17 +84,19 @@ bool service_prepare_notify(void)
 bool service_notify_ready(void)
 {
     static const char ready[] = "READY=1";
-    if (!service_prepare_notify())
-        return false;
+    GUARD(service_prepare_notify());
     SCOPED_FD fd = scope_take_fd(&notify);
-    return fd < 0 || send(fd, ready, strlen(ready), 0) > 0 || fail_errno("cannot report readiness");
+    if (fd >= 0 && send(fd, ready, strlen(ready), 0) <= 0)
+        return fail_errno("cannot report readiness");
+    return true;
 }
 
 int service_take_signal(int signals)
 {
     struct signalfd_siginfo received;
-    return read(signals, &received, sizeof received) == sizeof received ? (int)received.ssi_signo
-                                                                        : 0;
+    if (read(signals, &received, sizeof received) != sizeof received)
+        return 0;
+    return (int)received.ssi_signo;
 }
 
 int service_signals(int also)

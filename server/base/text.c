@@ -3,6 +3,7 @@
 #include "base/fail.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void text_hex(char *text, const uint8_t *bytes, size_t size)
@@ -13,6 +14,20 @@ void text_hex(char *text, const uint8_t *bytes, size_t size)
         *text++ = digits[bytes[i] & 15];
     }
     *text = '\0';
+}
+
+bool text_write_stdout(const void *bytes, size_t size)
+{
+    if (fwrite(bytes, 1, size, stdout) != size)
+        return fail_errno("cannot print");
+    return true;
+}
+
+bool text_flush_stdout(void)
+{
+    if (fflush(stdout) != 0)
+        return fail_errno("cannot print");
+    return true;
 }
 
 bool text_number(const char *what, const char *text, unsigned low, unsigned high, unsigned *number)

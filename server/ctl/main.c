@@ -31,8 +31,9 @@ static bool takes_one_operand(char **arguments)
 {
     if (arguments[0] && arguments[0][0] == '-')
         return flags_parse(arguments, &(struct flag){0}, usage);
-    return (arguments[0] && arguments[0][0] && !arguments[1]) ||
-           fail("expected one path\n%s", usage);
+    if (!arguments[0] || !arguments[0][0] || arguments[1])
+        return fail("expected one path\n%s", usage);
+    return true;
 }
 
 static bool run_csr(char **arguments)
@@ -42,10 +43,13 @@ static bool run_csr(char **arguments)
     struct backend_options options = {0};
     const struct flag flags[] = {
         {"--mode", &mode, true}, {"--key", &options.key, false}, {"--name", &name, true}, {0}};
-    if (!flags_parse(arguments, flags, usage) || !signer_open(&signer, mode, &options))
-        return false;
+    GUARD(flags_parse(arguments, flags, usage));
+    GUARD(signer_open(&signer, mode, &options));
     SCOPED(X509_REQ) request = certificate_request(&signer, name);
-    return request && (PEM_write_X509_REQ(stdout, request) || fail_openssl("cannot print"));
+    GUARD(request);
+    if (!PEM_write_X509_REQ(stdout, request))
+        return fail_openssl("cannot print");
+    return true;
 }
 
 static void print_entropy_sources(uint32_t sources)
@@ -68,9 +72,9 @@ static bool run_info(char **arguments)
     const char *mode = NULL;
     struct backend_options options = {0};
     const struct flag flags[] = {{"--mode", &mode, true}, {"--key", &options.key, false}, {0}};
-    if (!flags_parse(arguments, flags, usage) || !signer_open(&signer, mode, &options) ||
-        !signer_call(&signer, MAILSLOT_NOP, NULL))
-        return false;
+    GUARD(flags_parse(arguments, flags, usage));
+    GUARD(signer_open(&signer, mode, &options));
+    GUARD(signer_call(&signer, MAILSLOT_NOP, NULL));
     struct identity identity = identity_of(&signer);
     char public_key[HEX_SIZE(MAILSLOT_PUBLIC_KEY_SIZE)];
     text_hex(public_key, signer.public_key, sizeof signer.public_key);
@@ -84,9 +88,8 @@ static bool run_info(char **arguments)
 
 static bool run_smrr(char **arguments)
 {
-    if (!flags_parse(arguments, &(struct flag){0}, usage) ||
-        !signer_open(&signer, "smm", &(struct backend_options){0}))
-        return false;
+    GUARD(flags_parse(arguments, &(struct flag){0}, usage));
+    GUARD(signer_open(&signer, "smm", &(struct backend_options){0}));
     if (signer.info.cpu_count > MAILSLOT_MAX_CPUS)
         return fail("the handler reports on no more than %d CPUs", MAILSLOT_MAX_CPUS);
     printf("[");
@@ -107,8 +110,9 @@ static bool make_absolute(const char *path, char absolute[PATH_MAX])
     char folder[PATH_MAX] = "";
     if (*path != '/' && !getcwd(folder, sizeof folder))
         return fail_errno("cannot find the current folder");
-    return snprintf(absolute, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", path) < PATH_MAX ||
-           fail("the key's path is too long");
+    if (snprintf(absolute, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", path) >= PATH_MAX)
+        return fail("the key's path is too long");
+    return true;
 }
 
 static bool run_reference(char **arguments)
@@ -118,22 +122,24 @@ static bool run_reference(char **arguments)
     static struct reference reference; /* the backend keeps the path */
     struct backend_options options = {.key = reference.key};
     const struct flag flags[] = {{"--mode", &mode, true}, {"--key", &key, false}, {0}};
-    if (!flags_parse(arguments, flags, usage) || (key && !make_absolute(key, reference.key)))
-        return false;
+    GUARD(flags_parse(arguments, flags, usage));
+    if (key)
+        GUARD(make_absolute(key, reference.key));
     (void)snprintf(reference.mode, sizeof reference.mode, "%s", mode);
-    return reference_check(&reference) && signer_open(&signer, mode, &options) &&
-           reference_print(stdout, &reference);
+    GUARD(reference_check(&reference));
+    GUARD(signer_open(&signer, mode, &options));
+    return reference_print(stdout, &reference);
 }
 
 static bool run_keygen(char **arguments)
 {
-    return takes_one_operand(arguments) && keyfile_create(arguments[0]);
+    GUARD(takes_one_operand(arguments));
+    return keyfile_create(arguments[0]);
 }
 
 static bool run_counters(char **arguments)
 {
-    if (!takes_one_operand(arguments))
-        return false;
+    GUARD(takes_one_operand(arguments));
     SCOPED_FD fd = unix_connect(arguments[0], SOCK_STREAM);
     if (fd < 0)
         return false;
@@ -174,7 +180,7 @@ static bool run(char **arguments)
 int main(int count, char **arguments)
 {
     (void)count;
-    bool done = run(arguments + 1) && (fflush(stdout) == 0 || fail_errno("cannot print"));
+    bool done = run(arguments + 1) && text_flush_stdout();
     signer_close(&signer);
     return done ? EXIT_SUCCESS : fail_report(EXIT_CANNOT_START);
 }

@@ -33,7 +33,8 @@ static struct answer read_answer(void *session)
     unsigned lines = 0;
     for (const char *at = text; at < end + 2; at++) {
         REQUIRE(*at && (at[0] == '\r') == (at[1] == '\n'));
-        lines += *at == '\n';
+        if (*at == '\n')
+            lines++;
     }
     const char *length = strstr(text, "\r\nContent-Length: ");
     REQUIRE(length);
@@ -44,7 +45,7 @@ static struct answer read_answer(void *session)
         .closes = strstr(text, "\r\nConnection: close\r\n"),
     };
     /* One line more would be one that the client put there. */
-    REQUIRE(lines == 6U + (answer.status == 301 || answer.status == 405));
+    REQUIRE(lines == (answer.status == 301 || answer.status == 405 ? 7 : 6));
     REQUIRE(answer.closes == (http1_protocol.state(session) != PROTOCOL_IDLE));
     return answer;
 }

@@ -47,9 +47,10 @@ static bool install(const struct chain *chain, const unsigned char *der, size_t 
                     "`smmlab-ctl csr` makes a request for one that does",
                     chain->path, chain->mode);
     }
-    return (leaf && der == end &&
-            SSL_CTX_use_cert_and_key(chain->tls, leaf, chain->key, issuers, 1) == 1) ||
-           fail_openssl("cannot use the certificate %s", chain->path);
+    if (!leaf || der != end ||
+        SSL_CTX_use_cert_and_key(chain->tls, leaf, chain->key, issuers, 1) != 1)
+        return fail_openssl("cannot use the certificate %s", chain->path);
+    return true;
 }
 
 static bool read_certificates(const char *path, BIO *der)
@@ -81,15 +82,13 @@ bool chain_reload(struct chain *chain)
     SCOPED(BIO) buffer = BIO_new(BIO_s_mem());
     if (!buffer)
         return fail("out of memory");
-    if (!read_certificates(chain->path, buffer))
-        return false;
+    GUARD(read_certificates(chain->path, buffer));
     unsigned char *der = NULL;
     size_t size = (size_t)BIO_get_mem_data(buffer, &der);
     struct published_chain *published = chain->published;
     if (size > sizeof published->der)
         return fail("the certificate %s grew while it was being read", chain->path);
-    if (!install(chain, der, size))
-        return false;
+    GUARD(install(chain, der, size));
     published->generation++;
     published->size = size;
     memcpy(published->der, der, size);
@@ -109,8 +108,10 @@ bool chain_open(struct chain *chain, SSL_CTX *tls, const char *path, struct sign
     if (path)
         return chain_reload(chain);
     SCOPED(X509) certificate = certificate_self_signed(signer);
-    return certificate && (SSL_CTX_use_cert_and_key(tls, certificate, chain->key, NULL, 1) == 1 ||
-                           fail_openssl("cannot use a self-signed certificate"));
+    GUARD(certificate);
+    if (SSL_CTX_use_cert_and_key(tls, certificate, chain->key, NULL, 1) != 1)
+        return fail_openssl("cannot use a self-signed certificate");
+    return true;
 }
 
 void chain_close(struct chain *chain)
@@ -120,8 +121,9 @@ void chain_close(struct chain *chain)
 
 bool chain_subscribe(struct chain *chain)
 {
-    return mprotect(chain->published, sizeof *chain->published, PROT_READ) == 0 ||
-           fail_errno("cannot protect the certificate");
+    if (mprotect(chain->published, sizeof *chain->published, PROT_READ) != 0)
+        return fail_errno("cannot protect the certificate");
+    return true;
 }
 
 void chain_refresh(struct chain *chain)
@@ -132,6 +134,8 @@ void chain_refresh(struct chain *chain)
     if (generation == chain->generation || generation % 2)
         return;
     size_t size = published->size;
+    if (size > sizeof copy)
+        return;
     memcpy(copy, published->der, size);
     atomic_thread_fence(memory_order_acquire);
     if (published->generation != generation)

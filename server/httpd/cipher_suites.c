@@ -59,8 +59,7 @@ static bool check_list(SSL_CTX *context, const char *flag, const char *text, cha
     if (snprintf(list, LIST_SIZE, "%s", text) >= LIST_SIZE)
         return fail("%s may have at most %d bytes", flag, LIST_SIZE - 1);
     for (char *rest = list; rest;) {
-        if (!check(context, flag, strsep(&rest, ",:")))
-            return false;
+        GUARD(check(context, flag, strsep(&rest, ",:")));
         if (rest)
             rest[-1] = ':';
     }
@@ -69,8 +68,9 @@ static bool check_list(SSL_CTX *context, const char *flag, const char *text, cha
 
 static bool enable(SSL_CTX *context, const char *tls12, const char *tls13)
 {
-    return (SSL_CTX_set_ciphersuites(context, tls13) && SSL_CTX_set_cipher_list(context, tls12)) ||
-           fail_openssl("cannot enable the cipher suites");
+    if (!SSL_CTX_set_ciphersuites(context, tls13) || !SSL_CTX_set_cipher_list(context, tls12))
+        return fail_openssl("cannot enable the cipher suites");
+    return true;
 }
 
 bool suites_configure(SSL_CTX *context, const struct options *options)
@@ -78,11 +78,12 @@ bool suites_configure(SSL_CTX *context, const struct options *options)
     char tls12[LIST_SIZE];
     char tls13[LIST_SIZE];
     char groups[LIST_SIZE];
-    return enable(context, USABLE_TLS12, USABLE_TLS13) &&
-           check_list(context, "--ciphers", options->tls12_suites, tls12, check_tls12) &&
-           check_list(context, "--ciphersuites", options->tls13_suites, tls13, check_tls13) &&
-           check_list(context, "--groups", options->groups, groups, check_group) &&
-           enable(context, tls12, tls13) &&
-           (SSL_CTX_set1_groups_list(context, groups) ||
-            fail("--groups names a group twice, or too many: %s", groups));
+    GUARD(enable(context, USABLE_TLS12, USABLE_TLS13));
+    GUARD(check_list(context, "--ciphers", options->tls12_suites, tls12, check_tls12));
+    GUARD(check_list(context, "--ciphersuites", options->tls13_suites, tls13, check_tls13));
+    GUARD(check_list(context, "--groups", options->groups, groups, check_group));
+    GUARD(enable(context, tls12, tls13));
+    if (!SSL_CTX_set1_groups_list(context, groups))
+        return fail("--groups names a group twice, or too many: %s", groups);
+    return true;
 }

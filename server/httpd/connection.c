@@ -1,6 +1,7 @@
 #include "httpd/connection.h"
 
 #include "base/clock.h"
+#include "base/fail.h"
 #include "httpd/limits.h"
 #include "httpd/tls_state.h"
 
@@ -44,9 +45,12 @@ static void run(struct connection *connection)
     connection->socket.reads_left = READS_PER_TURN;
     for (int i = 0; i < STEPS_PER_TURN && outcome == CONTINUE; i++)
         outcome = connection->step(connection);
-    connection->owner->signing -= connection->awaiting == AWAIT_SIGNATURE;
-    connection->owner->signing += outcome == AWAIT_SIGNATURE;
-    connection->has_queued |= outcome == AWAIT_SIGNATURE;
+    if (connection->awaiting == AWAIT_SIGNATURE)
+        connection->owner->signing--;
+    if (outcome == AWAIT_SIGNATURE) {
+        connection->owner->signing++;
+        connection->has_queued = true;
+    }
     connection->awaiting = outcome;
     struct timeval delay = clock_interval(outcome == CONTINUE ? 0 : QUEUE_RETRY_MS);
     if (outcome == CLOSE)
@@ -103,7 +107,8 @@ static bool start_tls(struct connection *connection)
     SSL_set_bio(ssl, bio, bio);
     SSL_set_accept_state(ssl);
     SSL_set_mode(ssl, SSL_MODE_ASYNC);
-    return SSL_set_async_callback(ssl, on_signature) && SSL_set_async_callback_arg(ssl, connection);
+    GUARD(SSL_set_async_callback(ssl, on_signature));
+    return SSL_set_async_callback_arg(ssl, connection);
 }
 
 void connection_open(struct connections *connections, int fd)

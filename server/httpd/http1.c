@@ -147,11 +147,12 @@ static size_t http1_receive(void *opaque, const char *bytes, size_t size)
     return taken;
 }
 
-static size_t write_headers(const struct session *session, char *bytes)
+/* Returns their size, or -1 if they do not fit. */
+static int write_headers(const struct session *session, char bytes[PROTOCOL_OUTPUT_SIZE])
 {
     const struct reply *reply = &session->reply;
     bool redirects = reply->location[0];
-    return (size_t)snprintf(
+    int size = snprintf(
         bytes, PROTOCOL_OUTPUT_SIZE,
         "HTTP/1.1 %u %s\r\nDate: %s\r\nContent-Type: %s\r\nContent-Length: %" PRIu64 "\r\n"
         "Connection: %s\r\nStrict-Transport-Security: " SITE_HSTS "\r\n%s%s%s%s\r\n",
@@ -159,6 +160,7 @@ static size_t write_headers(const struct session *session, char *bytes)
         session->after_reply == PROTOCOL_IDLE ? "keep-alive" : "close",
         reply->status == HTTP_STATUS_METHOD_NOT_ALLOWED ? "Allow: " SITE_METHODS "\r\n" : "",
         redirects ? "Location: " : "", reply->location, redirects ? "\r\n" : "");
+    return size < PROTOCOL_OUTPUT_SIZE ? size : -1;
 }
 
 static ssize_t http1_produce(void *opaque, char bytes[PROTOCOL_OUTPUT_SIZE], bool *advanced)
@@ -167,10 +169,12 @@ static ssize_t http1_produce(void *opaque, char bytes[PROTOCOL_OUTPUT_SIZE], boo
     *advanced = true;
     if (session->draining && session->after_reply == PROTOCOL_IDLE)
         session->after_reply = PROTOCOL_CUT_SHORT;
-    size_t used = session->headers_sent ? 0 : write_headers(session, bytes);
+    int used = session->headers_sent ? 0 : write_headers(session, bytes);
+    if (used < 0)
+        return -1;
     session->headers_sent = true;
-    ssize_t body =
-        site_read_body(session->site, &session->reply, bytes + used, PROTOCOL_OUTPUT_SIZE - used);
+    ssize_t body = site_read_body(session->site, &session->reply, bytes + used,
+                                  (size_t)(PROTOCOL_OUTPUT_SIZE - used));
     if (body < 0)
         return -1;
     if (session->reply.unsent == 0) {
@@ -178,7 +182,7 @@ static ssize_t http1_produce(void *opaque, char bytes[PROTOCOL_OUTPUT_SIZE], boo
         expect_request(session);
         session->state = session->after_reply;
     }
-    return (ssize_t)used + body;
+    return used + body;
 }
 
 static void *http1_open(const struct site *site)
@@ -196,8 +200,9 @@ static void *http1_open(const struct site *site)
 static enum protocol_state http1_state(const void *opaque)
 {
     const struct session *session = opaque;
-    return session->draining && session->state == PROTOCOL_IDLE ? PROTOCOL_FINISHED
-                                                                : session->state;
+    if (session->draining && session->state == PROTOCOL_IDLE)
+        return PROTOCOL_FINISHED;
+    return session->state;
 }
 
 static void http1_drain(void *opaque)

@@ -51,8 +51,9 @@ static bool start_framing(struct streams *streams)
     }
     nghttp2_option_del(options);
     nghttp2_session_callbacks_del(callbacks);
-    return streams->framing &&
-           nghttp2_submit_settings(framing, NGHTTP2_FLAG_NONE, settings, COUNT_OF(settings)) == 0;
+    if (!streams->framing)
+        return false;
+    return nghttp2_submit_settings(framing, NGHTTP2_FLAG_NONE, settings, COUNT_OF(settings)) == 0;
 }
 
 static void http2_close(void *opaque)
@@ -112,7 +113,8 @@ static ssize_t http2_produce(void *opaque, char bytes[PROTOCOL_OUTPUT_SIZE], boo
     struct streams *streams = &session->streams;
     session->output = bytes;
     session->output_size = 0;
-    session->has_output = streams->advanced = false;
+    session->has_output = false;
+    streams->advanced = false;
     do {
         if (!streams_answer(streams) || nghttp2_session_send(streams->framing))
             return -1;
@@ -126,10 +128,11 @@ static void http2_drain(void *opaque)
     struct session *session = opaque;
     nghttp2_session *framing = session->streams.framing;
     session->has_output = true;
-    session->broken =
-        session->broken || nghttp2_submit_goaway(framing, NGHTTP2_FLAG_NONE,
-                                                 nghttp2_session_get_last_proc_stream_id(framing),
-                                                 NGHTTP2_NO_ERROR, NULL, 0);
+    if (session->broken)
+        return;
+    int32_t last = nghttp2_session_get_last_proc_stream_id(framing);
+    if (nghttp2_submit_goaway(framing, NGHTTP2_FLAG_NONE, last, NGHTTP2_NO_ERROR, NULL, 0))
+        session->broken = true;
 }
 
 const struct protocol http2_protocol = {

@@ -1,5 +1,7 @@
 #include "httpd/http2_streams.h"
 
+#include "base/fail.h"
+
 #include "httpd/limits.h"
 
 #include <http_parser.h>
@@ -224,8 +226,7 @@ bool streams_answer(struct streams *streams)
             site_refuse(streams->site, stream->method, stream->refusal, stream->reply);
         else
             site_answer(streams->site, stream->method, path, strlen(path), stream->reply);
-        if (!submit(streams->framing, stream->id, stream->reply))
-            return false;
+        GUARD(submit(streams->framing, stream->id, stream->reply));
     }
     return true;
 }

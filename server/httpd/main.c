@@ -34,13 +34,13 @@ static void tune_process(void)
 static bool open_signer(struct server *server)
 {
     struct options *options = &server->options;
-    if (!signer_open(&server->signer, options->mode, &options->backend))
-        return false;
+    GUARD(signer_open(&server->signer, options->mode, &options->backend));
     if (!options->batch)
         options->batch = server->signer.backend->batch_saves_nothing ? 1 : DEFAULT_BATCH;
-    return options->batch <= server->signer.info.max_digests ||
-           fail("--batch is %u, but this signer takes at most %u digests at once", options->batch,
-                server->signer.info.max_digests);
+    if (options->batch > server->signer.info.max_digests)
+        return fail("--batch is %u, but this signer takes at most %u digests at once",
+                    options->batch, server->signer.info.max_digests);
+    return true;
 }
 
 static bool open_resources(struct server *server)
@@ -50,9 +50,9 @@ static bool open_resources(struct server *server)
     if (server->root < 0)
         return fail_errno("cannot open the root %s", options->root);
     server->tls = tls_context_create(options);
-    if (!server->tls || !open_signer(server) ||
-        !chain_open(&server->chain, server->tls, options->certificate, &server->signer))
-        return false;
+    GUARD(server->tls);
+    GUARD(open_signer(server));
+    GUARD(chain_open(&server->chain, server->tls, options->certificate, &server->signer));
     server->listener = listener_open(options->listen);
     if (server->listener < 0)
         return false;
@@ -79,8 +79,19 @@ static bool check_access(struct server *server)
     signer_reset(&server->signer);
     bool reached = signer_call(&server->signer, MAILSLOT_NOP, NULL);
     signer_reset(&server->signer);
-    return reached ||
-           fail("user %s (see --user) cannot reach the key: %s", service_user(), fail_message());
+    if (!reached)
+        return fail("user %s (see --user) cannot reach the key: %s", service_user(),
+                    fail_message());
+    return true;
+}
+
+static bool start(struct server *server, char **arguments)
+{
+    GUARD(options_parse(arguments, &server->options));
+    GUARD(service_forbid_dumps());
+    GUARD(open_resources(server));
+    GUARD(service_drop_privileges(server->options.backend.user, USER_INSTEAD_OF_ROOT));
+    return check_access(server);
 }
 
 int main(int count, char **arguments)
@@ -88,10 +99,7 @@ int main(int count, char **arguments)
     (void)count;
     static struct server server = {.status = -1};
     tune_process();
-    bool ready = options_parse(arguments + 1, &server.options) && service_forbid_dumps() &&
-                 open_resources(&server) &&
-                 service_drop_privileges(server.options.backend.user, USER_INSTEAD_OF_ROOT) &&
-                 check_access(&server);
+    bool ready = start(&server, arguments + 1);
     int status = ready ? supervisor_run(&server) : fail_report(EXIT_CANNOT_START);
     if (server.status >= 0)
         unlink(server.options.status);

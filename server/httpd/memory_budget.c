@@ -23,7 +23,9 @@ void *budget_malloc(size_t size, void *budget)
 void *budget_calloc(size_t count, size_t size, void *budget)
 {
     size_t total = 0;
-    void *block = __builtin_mul_overflow(count, size, &total) ? NULL : budget_malloc(total, budget);
+    if (__builtin_mul_overflow(count, size, &total))
+        return NULL;
+    void *block = budget_malloc(total, budget);
     return block ? memset(block, 0, total) : NULL;
 }
 

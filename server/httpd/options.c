@@ -44,14 +44,17 @@ static bool parse_versions(const char *flag, const char *text, const char *older
     bool both = is_pair(text, older, newer) || is_pair(text, newer, older);
     *has_older = both || strcmp(text, older) == 0;
     *has_newer = both || strcmp(text, newer) == 0;
-    return *has_older || *has_newer ||
-           fail("%s must be %s, %s or %s,%s, not '%s'", flag, older, newer, older, newer, text);
+    if (!*has_older && !*has_newer)
+        return fail("%s must be %s, %s or %s,%s, not '%s'", flag, older, newer, older, newer, text);
+    return true;
 }
 
 static bool parse_switch(const char *flag, const char *text, bool *on)
 {
     *on = strcmp(text, "on") == 0;
-    return *on || strcmp(text, "off") == 0 || fail("%s must be on or off, not '%s'", flag, text);
+    if (!*on && strcmp(text, "off") != 0)
+        return fail("%s must be on or off, not '%s'", flag, text);
+    return true;
 }
 
 bool options_parse(char **arguments, struct options *options)
@@ -82,11 +85,12 @@ bool options_parse(char **arguments, struct options *options)
         {"--groups", &options->groups, false},
         {0},
     };
-    return flags_parse(arguments, flags, usage) &&
-           parse_versions("--http", http, "1.1", &options->http1, "2", &options->http2) &&
-           parse_versions("--tls", tls, "1.2", &options->tls12, "1.3", &options->tls13) &&
-           parse_switch("--resumption", resumption, &options->resumption) &&
-           text_number("--workers", workers, 1, MAX_WORKERS, &options->workers) &&
-           (!batch || text_number("--batch", batch, 1, MAILSLOT_MAX_DIGESTS, &options->batch)) &&
-           text_number("--timeout", timeout, 1, 3600, &options->timeout_seconds);
+    GUARD(flags_parse(arguments, flags, usage));
+    GUARD(parse_versions("--http", http, "1.1", &options->http1, "2", &options->http2));
+    GUARD(parse_versions("--tls", tls, "1.2", &options->tls12, "1.3", &options->tls13));
+    GUARD(parse_switch("--resumption", resumption, &options->resumption));
+    GUARD(text_number("--workers", workers, 1, MAX_WORKERS, &options->workers));
+    if (batch)
+        GUARD(text_number("--batch", batch, 1, MAILSLOT_MAX_DIGESTS, &options->batch));
+    return text_number("--timeout", timeout, 1, 3600, &options->timeout_seconds);
 }

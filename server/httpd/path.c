@@ -15,10 +15,10 @@ static int decode_escape(const char *digits, size_t left)
     return high < 0 || low < 0 ? -1 : high * 16 + low;
 }
 
-bool path_decode(const char *path, size_t size, char *name)
+bool path_decode(const char *path, size_t size, char *name, size_t room)
 {
     size_t length = 0;
-    if (size == 0 || path[0] != '/')
+    if (size == 0 || size >= room || path[0] != '/')
         return false;
     for (size_t i = 0; i < size; i++) {
         int byte = (unsigned char)path[i];

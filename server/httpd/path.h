@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `name` needs size + 1 bytes. Refuses a relative path, a bad escape, a control character, an
- * encoded slash and a ".." segment. */
-bool path_decode(const char *path, size_t size, char *name);
+/* Refuses a relative path, a bad escape, a control character, an encoded slash, a ".." segment, and
+ * a path that might not fit in `room`. */
+bool path_decode(const char *path, size_t size, char *name, size_t room);
 
 /* Opens a decoded name for reading, and follows no symbolic link. Cuts up `name`; sets errno. */
 int path_open(int root, char *name);

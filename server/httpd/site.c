@@ -72,7 +72,7 @@ static unsigned open_file(const struct site *site, const char *path, size_t size
     char name[MAX_TARGET_SIZE + sizeof INDEX_NAME];
     if (size > MAX_TARGET_SIZE)
         return HTTP_STATUS_URI_TOO_LONG;
-    if (!path_decode(path, size, name))
+    if (!path_decode(path, size, name, sizeof name - strlen(INDEX_NAME)))
         return HTTP_STATUS_BAD_REQUEST;
     bool wants_index = path[size - 1] == '/';
     if (wants_index)

@@ -1,9 +1,12 @@
 #include "httpd/socket_bio.h"
 
+#include "base/fail.h"
+
 #include <errno.h>
 #include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -31,8 +34,7 @@ static bool send_held(struct socket_bio *state, bool more)
 
 bool socket_bio_flush(struct socket_bio *state)
 {
-    if (!send_held(state, state->more))
-        return false;
+    GUARD(send_held(state, state->more));
     free(state->held);
     state->held = NULL;
     return true;
@@ -53,6 +55,8 @@ static ssize_t send_or_hold(struct socket_bio *state, const char *bytes, size_t 
         return send_now(state, bytes, size, state->more);
     if (size > HELD_SIZE - state->held_end && !send_held(state, true))
         return -1;
+    /* A BIO may take part of a write, and is then offered the rest. */
+    size = MIN(size, HELD_SIZE - state->held_end);
     memcpy(state->held + state->held_end, bytes, size);
     state->held_end += size;
     return (ssize_t)size;
@@ -78,7 +82,8 @@ static int socket_bio_read(BIO *bio, char *bytes, int room)
     ssize_t got = recv(state->fd, bytes, (size_t)room, 0);
     /* A short read emptied the socket, and a second call would only say so. */
     state->drained = got < room;
-    state->reads_left -= !state->drained;
+    if (!state->drained)
+        state->reads_left--;
     if (got < 0 && errno == EAGAIN)
         BIO_set_retry_read(bio);
     return (int)got;

@@ -132,11 +132,19 @@ static bool confine(const struct server *server)
     return confine_system_calls();
 }
 
+static bool start(struct supervisor *supervisor)
+{
+    GUARD(start_workers(supervisor));
+    GUARD(listener_announce(supervisor->server->listener));
+    GUARD(service_prepare_notify());
+    GUARD(confine(supervisor->server));
+    return service_notify_ready();
+}
+
 int supervisor_run(struct server *server)
 {
     struct supervisor supervisor = {.server = server};
-    if (!start_workers(&supervisor) || !listener_announce(server->listener) ||
-        !service_prepare_notify() || !confine(server) || !service_notify_ready())
+    if (!start(&supervisor))
         stop(&supervisor, fail_report(EXIT_CANNOT_START));
     close(server->listener);
     while (supervisor.running) {

@@ -52,8 +52,9 @@ const struct protocol *tls_protocol(const SSL *ssl)
     const unsigned char *name = NULL;
     unsigned size = 0;
     SSL_get0_alpn_selected(ssl, &name, &size);
-    return is_named(&http2_protocol, name, size) || !options_of(ssl)->http1 ? &http2_protocol
-                                                                            : &http1_protocol;
+    if (is_named(&http2_protocol, name, size) || !options_of(ssl)->http1)
+        return &http2_protocol;
+    return &http1_protocol;
 }
 
 /* Tickets need no cache, and their key is made with the context, so every worker inherits it. */
@@ -73,14 +74,11 @@ static bool configure(SSL_CTX *context, const struct options *options)
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_read_ahead(context, 1);
     SSL_CTX_set_alpn_select_cb(context, on_alpn, NULL);
-    return (SSL_CTX_set_app_data(context, (void *)options) &&
-            configure_resumption(context, options->resumption) &&
-            SSL_CTX_set_min_proto_version(context,
-                                          options->tls12 ? TLS1_2_VERSION : TLS1_3_VERSION) &&
-            SSL_CTX_set_max_proto_version(context,
-                                          options->tls13 ? TLS1_3_VERSION : TLS1_2_VERSION) &&
-            SSL_CTX_set1_sigalgs_list(context, "ECDSA+SHA256")) ||
-           fail_openssl("cannot configure TLS");
+    GUARD(SSL_CTX_set_app_data(context, (void *)options));
+    GUARD(configure_resumption(context, options->resumption));
+    GUARD(SSL_CTX_set_min_proto_version(context, options->tls12 ? TLS1_2_VERSION : TLS1_3_VERSION));
+    GUARD(SSL_CTX_set_max_proto_version(context, options->tls13 ? TLS1_3_VERSION : TLS1_2_VERSION));
+    return SSL_CTX_set1_sigalgs_list(context, "ECDSA+SHA256");
 }
 
 SSL_CTX *tls_context_create(const struct options *options)
@@ -90,7 +88,9 @@ SSL_CTX *tls_context_create(const struct options *options)
         fail_openssl("cannot set up TLS");
         return NULL;
     }
-    if (configure(context, options) && suites_configure(context, options))
+    if (!configure(context, options))
+        fail_openssl("cannot configure TLS");
+    else if (suites_configure(context, options))
         return context;
     SSL_CTX_free(context);
     return NULL;

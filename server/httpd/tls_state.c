@@ -129,9 +129,9 @@ static enum outcome read_and_fill_output(struct connection *connection)
 {
     if (connection->protocol->reads_while_sending && take_input(connection) == CLOSE)
         return CLOSE;
-    return connection->protocol->state(connection->session) == PROTOCOL_SENDING
-               ? fill_output(connection)
-               : CONTINUE;
+    if (connection->protocol->state(connection->session) != PROTOCOL_SENDING)
+        return CONTINUE;
+    return fill_output(connection);
 }
 
 static enum outcome exchange_data(struct connection *connection)

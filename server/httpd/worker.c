@@ -70,10 +70,13 @@ static void on_client(evutil_socket_t listener, short what, void *argument)
     if (fd >= 0) {
         chain_refresh(worker->chain);
         connection_open(connections, fd);
-    } else if (errno != EAGAIN && errno != ECONNABORTED &&
-               !(errno == EMFILE && connections_evict_one(connections))) {
-        pause_accepting(worker);
+        return;
     }
+    if (errno == EAGAIN || errno == ECONNABORTED)
+        return;
+    if (errno == EMFILE && connections_evict_one(connections))
+        return;
+    pause_accepting(worker);
 }
 
 static void on_signal(evutil_socket_t signals, short what, void *argument)
@@ -106,9 +109,8 @@ bool worker_run(struct server *server, struct counters *counters)
     struct event_base *base = event_base_new();
     if (!base || !(event_base_get_features(base) & EV_FEATURE_ET))
         return fail("cannot start an event loop with epoll");
-    if (!chain_subscribe(&server->chain) ||
-        !sign_queue_attach(&server->signer, base, server->options.batch))
-        return false;
+    GUARD(chain_subscribe(&server->chain));
+    GUARD(sign_queue_attach(&server->signer, base, server->options.batch));
     server->signer.stats = &counters->signing;
     struct worker worker = {
         .connections = {.base = base,
@@ -118,8 +120,7 @@ bool worker_run(struct server *server, struct counters *counters)
         .chain = &server->chain,
         .capacity = capacity(),
     };
-    if (!confine(server->listener))
-        return false;
+    GUARD(confine(server->listener));
     TAILQ_INIT(&worker.connections.all);
     event_assign(&worker.accepting, base, server->listener, EV_READ | EV_PERSIST, on_client,
                  &worker);
@@ -130,5 +131,7 @@ bool worker_run(struct server *server, struct counters *counters)
     sign_queue_detach(&server->signer);
     connections_close_all(&worker.connections);
     event_base_free(base);
-    return served || fail("the event loop failed");
+    if (!served)
+        return fail("the event loop failed");
+    return true;
 }

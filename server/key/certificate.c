@@ -15,9 +15,10 @@ enum {
 
 static bool set_common_name(X509_NAME *name, const char *text)
 {
-    return X509_NAME_add_entry_by_NID(name, NID_commonName, MBSTRING_UTF8,
-                                      (const unsigned char *)text, -1, -1, 0) ||
-           fail_openssl("a name must be 1 to 64 characters of UTF-8");
+    if (!X509_NAME_add_entry_by_NID(name, NID_commonName, MBSTRING_UTF8,
+                                    (const unsigned char *)text, -1, -1, 0))
+        return fail_openssl("a name must be 1 to 64 characters of UTF-8");
+    return true;
 }
 
 static bool add_extension(X509 *certificate, int nid, const char *value)
@@ -31,16 +32,16 @@ static bool add_extension(X509 *certificate, int nid, const char *value)
 static bool describe_localhost(X509 *certificate, EVP_PKEY *public_key)
 {
     uint64_t serial = 0;
-    return RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 &&
-           ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1) &&
-           X509_set_version(certificate, X509_VERSION_3) &&
-           set_common_name(X509_get_subject_name(certificate), "localhost") &&
-           X509_set_issuer_name(certificate, X509_get_subject_name(certificate)) &&
-           X509_gmtime_adj(X509_getm_notBefore(certificate), -BACKDATE_SECONDS) &&
-           X509_gmtime_adj(X509_getm_notAfter(certificate), LIFETIME_SECONDS) &&
-           add_extension(certificate, NID_subject_alt_name, "DNS:localhost,IP:127.0.0.1,IP:::1") &&
-           add_extension(certificate, NID_ext_key_usage, "serverAuth") &&
-           X509_set_pubkey(certificate, public_key);
+    GUARD(RAND_bytes((unsigned char *)&serial, sizeof serial) == 1);
+    GUARD(ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1));
+    GUARD(X509_set_version(certificate, X509_VERSION_3));
+    GUARD(set_common_name(X509_get_subject_name(certificate), "localhost"));
+    GUARD(X509_set_issuer_name(certificate, X509_get_subject_name(certificate)));
+    GUARD(X509_gmtime_adj(X509_getm_notBefore(certificate), -BACKDATE_SECONDS));
+    GUARD(X509_gmtime_adj(X509_getm_notAfter(certificate), LIFETIME_SECONDS));
+    GUARD(add_extension(certificate, NID_subject_alt_name, "DNS:localhost,IP:127.0.0.1,IP:::1"));
+    GUARD(add_extension(certificate, NID_ext_key_usage, "serverAuth"));
+    return X509_set_pubkey(certificate, public_key);
 }
 
 X509 *certificate_self_signed(struct signer *signer)
@@ -63,8 +64,9 @@ X509_REQ *certificate_request(struct signer *signer, const char *common_name)
     SCOPED(EVP_PKEY) key = provider_key(signer);
     SCOPED(EVP_PKEY) public_key = p256_public_key(signer->public_key);
     SCOPED(X509_REQ) request = X509_REQ_new();
-    if (!key || !public_key ||
-        (request && !set_common_name(X509_REQ_get_subject_name(request), common_name)))
+    if (!key || !public_key)
+        return NULL;
+    if (request && !set_common_name(X509_REQ_get_subject_name(request), common_name))
         return NULL;
     if (!request || !X509_REQ_set_version(request, X509_REQ_VERSION_1) ||
         !X509_REQ_set_pubkey(request, public_key) ||

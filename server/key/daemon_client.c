@@ -15,10 +15,11 @@ bool daemon_client_open(const char *program, const char *command,
 {
     const int type = SOCK_SEQPACKET | UNIX_SOCKET_FLAGS;
     socket_path = options->key;
-    if (socket_path)
-        CONFINE_ALLOW(SYSTEM_CALL(socket, ARGUMENT_IS(0, AF_UNIX), ARGUMENT_IS(1, type)),
-                      SYSTEM_CALL(connect));
-    return socket_path || private_daemon_start(program, command, options->user);
+    if (!socket_path)
+        return private_daemon_start(program, command, options->user);
+    CONFINE_ALLOW(SYSTEM_CALL(socket, ARGUMENT_IS(0, AF_UNIX), ARGUMENT_IS(1, type)),
+                  SYSTEM_CALL(connect));
+    return true;
 }
 
 /* Closing the connection also discards a late answer. */

@@ -41,8 +41,7 @@ EVP_PKEY *keyfile_load(const char *path)
 
 bool keyfile_load_into_enclave(const char *path)
 {
-    if (!signer_code_prepare())
-        return false;
+    GUARD(signer_code_prepare());
     SCOPED(EVP_PKEY) key = keyfile_load(path);
     if (!key)
         return false;
@@ -53,7 +52,9 @@ bool keyfile_load_into_enclave(const char *path)
     enum mailslot_status status = extracted ? enclave_load_key(scalar) : MAILSLOT_NO_KEY;
     BN_clear_free(number);
     OPENSSL_cleanse(scalar, sizeof scalar);
-    return status == MAILSLOT_OK || fail("the enclave refused the key (status %d)", status);
+    if (status != MAILSLOT_OK)
+        return fail("the enclave refused the key (status %d)", status);
+    return true;
 }
 
 static bool write_new_key(int fd, const char *path)
@@ -78,8 +79,9 @@ bool keyfile_create(const char *path)
     if (fd < 0)
         return fail_errno("cannot create %s", path);
     /* Unlike rename, link never replaces a key that someone else has just made. */
-    bool created = write_new_key(fd, path) && (link(temporary, path) == 0 || errno == EEXIST ||
-                                               fail_errno("cannot create %s", path));
+    bool created = write_new_key(fd, path);
+    if (created && link(temporary, path) != 0 && errno != EEXIST)
+        created = fail_errno("cannot create %s", path);
     unlink(temporary);
     return created;
 }

@@ -19,8 +19,9 @@ bool p256_verify(const uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE],
 {
     SCOPED(EVP_PKEY) key = p256_public_key(point);
     SCOPED(EVP_PKEY_CTX) context = key ? EVP_PKEY_CTX_new_from_pkey(NULL, key, NULL) : NULL;
-    return context && EVP_PKEY_verify_init(context) > 0 &&
-           EVP_PKEY_verify(context, der, size, digest, MAILSLOT_DIGEST_SIZE) == 1;
+    GUARD(context);
+    GUARD(EVP_PKEY_verify_init(context) > 0);
+    return EVP_PKEY_verify(context, der, size, digest, MAILSLOT_DIGEST_SIZE) == 1;
 }
 
 bool p256_signature_to_der(const uint8_t raw[MAILSLOT_SIGNATURE_SIZE],
@@ -42,6 +43,7 @@ bool p256_signature_to_der(const uint8_t raw[MAILSLOT_SIGNATURE_SIZE],
 bool p256_signature_from_der(const uint8_t *der, size_t size, uint8_t raw[MAILSLOT_SIGNATURE_SIZE])
 {
     SCOPED(ECDSA_SIG) signature = d2i_ECDSA_SIG(NULL, &der, (long)size);
-    return signature && BN_bn2binpad(ECDSA_SIG_get0_r(signature), raw, P256_NUMBER_SIZE) > 0 &&
-           BN_bn2binpad(ECDSA_SIG_get0_s(signature), raw + P256_NUMBER_SIZE, P256_NUMBER_SIZE) > 0;
+    GUARD(signature);
+    GUARD(BN_bn2binpad(ECDSA_SIG_get0_r(signature), raw, P256_NUMBER_SIZE) > 0);
+    return BN_bn2binpad(ECDSA_SIG_get0_s(signature), raw + P256_NUMBER_SIZE, P256_NUMBER_SIZE) > 0;
 }

@@ -32,7 +32,9 @@ static bool spawn(char *program, char *command, const char *user, int input)
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     errno = error;
-    return error == 0 || fail_errno("cannot start %s", program);
+    if (error != 0)
+        return fail_errno("cannot start %s", program);
+    return true;
 }
 
 bool private_daemon_start(const char *name, const char *command, const char *user)
@@ -46,8 +48,7 @@ bool private_daemon_start(const char *name, const char *command, const char *use
     SCOPED_FD ours = ends[0];
     SCOPED_FD theirs = ends[1];
     (void)snprintf(program, sizeof program, "%s/%s", dirname(self), name);
-    if (!spawn(program, (char *)command, user, theirs))
-        return false;
+    GUARD(spawn(program, (char *)command, user, theirs));
     channel = scope_take_fd(&ours);
     CONFINE_ALLOW(SYSTEM_CALL(socketpair, ARGUMENT_IS(0, AF_UNIX)),
                   SYSTEM_CALL(sendmsg, ARGUMENT_IS(0, channel)));

@@ -1,4 +1,5 @@
 /* What OpenSSL may learn about the key: everything but its private half. */
+#include "base/fail.h"
 #include "key/p256.h"
 #include "key/provider.h"
 
@@ -78,12 +79,12 @@ static int set_text(OSSL_PARAM params[], const char *name, const char *value)
 static int key_get_params(void *key, OSSL_PARAM params[])
 {
     (void)key;
-    return set_number(params, OSSL_PKEY_PARAM_BITS, 256) &&
-           set_number(params, OSSL_PKEY_PARAM_SECURITY_BITS, 128) &&
-           set_number(params, OSSL_PKEY_PARAM_MAX_SIZE, P256_DER_SIGNATURE_MAX) &&
-           set_text(params, OSSL_PKEY_PARAM_GROUP_NAME, P256_GROUP) &&
-           set_text(params, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, "uncompressed") &&
-           set_text(params, OSSL_PKEY_PARAM_MANDATORY_DIGEST, "SHA256");
+    GUARD(set_number(params, OSSL_PKEY_PARAM_BITS, 256));
+    GUARD(set_number(params, OSSL_PKEY_PARAM_SECURITY_BITS, 128));
+    GUARD(set_number(params, OSSL_PKEY_PARAM_MAX_SIZE, P256_DER_SIGNATURE_MAX));
+    GUARD(set_text(params, OSSL_PKEY_PARAM_GROUP_NAME, P256_GROUP));
+    GUARD(set_text(params, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, "uncompressed"));
+    return set_text(params, OSSL_PKEY_PARAM_MANDATORY_DIGEST, "SHA256");
 }
 
 static const OSSL_PARAM *key_gettable_params(void *provider)

@@ -65,8 +65,8 @@ static int signing_verify(struct signing *signing, const unsigned char *der, siz
                           const unsigned char *message, size_t message_size)
 {
     uint8_t digest[MAILSLOT_DIGEST_SIZE];
-    return EVP_Digest(message, message_size, digest, NULL, signing->digest, NULL) &&
-           p256_verify(signing->signer->public_key, digest, der, der_size);
+    GUARD(EVP_Digest(message, message_size, digest, NULL, signing->digest, NULL));
+    return p256_verify(signing->signer->public_key, digest, der, der_size);
 }
 
 static int signing_get_params(void *signing, OSSL_PARAM params[])

@@ -35,9 +35,10 @@ SCOPE_DEFINE(encoded)
 bool reference_check(const struct reference *reference)
 {
     const struct backend *backend = backend_find(reference->mode);
-    return backend &&
-           (backend->has_one_key || reference->key[0] == '/' ||
-            fail("a reference to a key of mode %s needs its path (--key)", backend->name));
+    GUARD(backend);
+    if (!backend->has_one_key && reference->key[0] != '/')
+        return fail("a reference to a key of mode %s needs its path (--key)", backend->name);
+    return true;
 }
 
 bool reference_print(FILE *stream, const struct reference *reference)
@@ -51,7 +52,9 @@ bool reference_print(FILE *stream, const struct reference *reference)
     int size = ASN1_item_i2d((ASN1_VALUE *)fields, &der, ASN1_ITEM_rptr(encoded));
     bool printed = size > 0 && PEM_write(stream, REFERENCE_LABEL, "", der, size);
     OPENSSL_free(der);
-    return printed || fail_openssl("cannot print the reference");
+    if (!printed)
+        return fail_openssl("cannot print the reference");
+    return true;
 }
 
 static bool copy_text(char *text, size_t room, const ASN1_STRING *field)

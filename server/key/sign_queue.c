@@ -9,6 +9,7 @@
 #include <openssl/async.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 
 /* Lives on the stack of its paused job. */
@@ -136,7 +137,7 @@ bool sign_queue_attach(struct signer *signer, struct event_base *base, unsigned 
     if (!queue)
         return fail("out of memory");
     STAILQ_INIT(&queue->waiters);
-    queue->limit = limit;
+    queue->limit = MIN(limit, MAILSLOT_MAX_DIGESTS);
     event_assign(&queue->turn, base, -1, 0, on_turn, signer);
     signer->queue = queue;
     return true;

@@ -30,7 +30,8 @@ static unsigned place_of_length(int64_t nanoseconds)
 void sign_stats_record(struct sign_stats *stats, uint32_t signatures, int64_t nanoseconds)
 {
     stats->signatures += signatures;
-    stats->of_size[signatures - 1]++;
+    if (signatures >= 1 && signatures <= MAILSLOT_MAX_DIGESTS)
+        stats->of_size[signatures - 1]++;
     stats->of_length[place_of_length(nanoseconds)]++;
 }
 

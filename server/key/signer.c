@@ -36,8 +36,7 @@ static bool check_status(unsigned status)
 static bool check_response(const struct signer *signer)
 {
     const struct mailslot_response *response = &signer->response;
-    if (!check_status(response->status))
-        return false;
+    GUARD(check_status(response->status));
     if (response->version != MAILSLOT_VERSION || response->count != signer->request.count)
         return fail("the signer's answer does not fit the request");
     return true;
@@ -68,7 +67,9 @@ bool signer_submit(struct signer *signer, enum mailslot_operation operation, uin
     }
     signer->ready = -1;
     signer->deadline = clock_ms() + SIGNER_DEADLINE_MS;
-    return !signer->backend->submit || signer->backend->submit(request, &signer->ready);
+    if (!signer->backend->submit)
+        return true;
+    return signer->backend->submit(request, &signer->ready);
 }
 
 enum backend_progress signer_complete(struct signer *signer)
@@ -97,8 +98,7 @@ int signer_timeout_ms(const struct signer *signer)
 
 bool signer_call_many(struct signer *signer, enum mailslot_operation operation, uint32_t count)
 {
-    if (!signer_submit(signer, operation, count))
-        return false;
+    GUARD(signer_submit(signer, operation, count));
     for (;;) {
         enum backend_progress progress = signer_complete(signer);
         if (progress != BACKEND_PENDING)
@@ -116,11 +116,10 @@ bool signer_call(struct signer *signer, enum mailslot_operation operation, const
 
 static bool learn_key(struct signer *signer)
 {
-    if (!signer_call(signer, MAILSLOT_INFO, NULL))
-        return false;
+    GUARD(signer_call(signer, MAILSLOT_INFO, NULL));
     signer->info = signer->response.info;
-    if (!check_status(signer->info.key_status) || !signer_call(signer, MAILSLOT_PUBLIC_KEY, NULL))
-        return false;
+    GUARD(check_status(signer->info.key_status));
+    GUARD(signer_call(signer, MAILSLOT_PUBLIC_KEY, NULL));
     memcpy(signer->public_key, signer->response.public_key, sizeof signer->public_key);
     return true;
 }
@@ -158,8 +157,8 @@ bool signer_sign(struct signer *signer, const uint8_t digest[MAILSLOT_DIGEST_SIZ
 bool signer_open(struct signer *signer, const char *mode, const struct backend_options *options)
 {
     const struct backend *backend = backend_find(mode);
-    if (!backend || !backend->open(options))
-        return false;
+    GUARD(backend);
+    GUARD(backend->open(options));
     *signer = (struct signer){.backend = backend};
     if (signer_learn_key(signer))
         return true;

@@ -25,12 +25,19 @@ bool daemon_confine(int listener)
     return confine_system_calls();
 }
 
+static bool prepare_to_serve(const char *user, int listener)
+{
+    GUARD(service_prepare_notify());
+    GUARD(service_drop_privileges(user, USER_INSTEAD_OF_ROOT));
+    GUARD(daemon_confine(listener));
+    return service_notify_ready();
+}
+
 static _Noreturn void serve(const char *user, int signals, int listener,
                             int (*accept_client)(int listener))
 {
     int status = EXIT_SUCCESS;
-    if (!service_prepare_notify() || !service_drop_privileges(user, USER_INSTEAD_OF_ROOT) ||
-        !daemon_confine(listener) || !service_notify_ready())
+    if (!prepare_to_serve(user, listener))
         status = fail_report(EXIT_CANNOT_START);
     else if (!clients_serve(signals, listener, accept_client, self->handle))
         status = fail_report(EXIT_PROBLEM);
@@ -41,10 +48,12 @@ static _Noreturn void serve(const char *user, int signals, int listener,
 
 static bool load_key(const char *path)
 {
-    return service_forbid_dumps() && lock_memory() && self->load(path);
+    GUARD(service_forbid_dumps());
+    GUARD(lock_memory());
+    return self->load(path);
 }
 
-static int accept_client(int listener)
+static int accept_from_socket(int listener)
 {
     return accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 }
@@ -56,8 +65,9 @@ static bool give_to_group(const char *path, const char *name)
     const struct group *group = getgrnam(name);
     if (!group)
         return fail("there is no group '%s'", name);
-    return lchown(path, (uid_t)-1, group->gr_gid) == 0 ||
-           fail_errno("cannot give %s to group '%s'", path, name);
+    if (lchown(path, (uid_t)-1, group->gr_gid) != 0)
+        return fail_errno("cannot give %s to group '%s'", path, name);
+    return true;
 }
 
 static int run_public(char **arguments, int signals)
@@ -76,7 +86,7 @@ static int run_public(char **arguments, int signals)
     int listener = unix_listen(path, SOCK_SEQPACKET);
     if (listener < 0 || !give_to_group(path, group))
         return fail_report(EXIT_CANNOT_START);
-    serve(user, signals, listener, accept_client);
+    serve(user, signals, listener, accept_from_socket);
 }
 
 /* For key/private_daemon.c alone: connections are passed in on standard input. */

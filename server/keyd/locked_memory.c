@@ -13,7 +13,9 @@ static bool lock_if_writable(const char *mapping)
     char access[5] = "";
     if (sscanf(mapping, "%p-%p %4s", &start, &end, access) != 3)
         return false;
-    return access[1] != 'w' || mlock(start, (size_t)((char *)end - (char *)start)) == 0;
+    if (access[1] != 'w')
+        return true;
+    return mlock(start, (size_t)((char *)end - (char *)start)) == 0;
 }
 
 /* Not MCL_CURRENT: the libraries' code would use up an ordinary user's 8 MiB. */
@@ -27,8 +29,8 @@ bool lock_memory(void)
     bool locked = mlockall(MCL_FUTURE) == 0;
     while (locked && getline(&line, &room, mappings) > 0)
         locked = lock_if_writable(line);
-    locked = (locked && feof(mappings)) ||
-             fail_errno("cannot lock the key's memory (`ulimit -l` should allow 4 MiB)");
+    if (!locked || !feof(mappings))
+        locked = fail_errno("cannot lock the key's memory (`ulimit -l` should allow 4 MiB)");
     free(line);
     (void)fclose(mappings);
     return locked;

@@ -81,7 +81,9 @@ static int decode_der(void *library, OSSL_CORE_BIO *input, int selection, OSSL_C
     }
     struct reference reference;
     struct provider_key key = {0};
-    if (!reference_parse(der, size, &reference) || !(key.signer = keyring_open(&reference))) {
+    if (reference_parse(der, size, &reference))
+        key.signer = keyring_open(&reference);
+    if (!key.signer) {
         /* OpenSSL's loaders drop a decoder's errors, and would say only "unsupported". */
         warnx("smmlab provider: %s", fail_message());
         return STOP;

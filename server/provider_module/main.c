@@ -24,8 +24,11 @@ static int get_params(void *provider, OSSL_PARAM params[])
     (void)provider;
     OSSL_PARAM *name = OSSL_PARAM_locate(params, OSSL_PROV_PARAM_NAME);
     OSSL_PARAM *status = OSSL_PARAM_locate(params, OSSL_PROV_PARAM_STATUS);
-    return (!name || OSSL_PARAM_set_utf8_ptr(name, "smmlab key provider")) &&
-           (!status || OSSL_PARAM_set_int(status, 1));
+    if (name && !OSSL_PARAM_set_utf8_ptr(name, "smmlab key provider"))
+        return 0;
+    if (status && !OSSL_PARAM_set_int(status, 1))
+        return 0;
+    return 1;
 }
 
 __attribute__((visibility("default"))) int OSSL_provider_init(const OSSL_CORE_HANDLE *handle,

@@ -78,8 +78,7 @@ bool signer_code_prepare(void)
 {
     if (run_32_bit)
         return true;
-    if (!segment_require_32_bit_code(SEGMENT_USER32_CS))
-        return false;
+    GUARD(segment_require_32_bit_code(SEGMENT_USER32_CS));
     if (!map_constants() || !map_stack() || !move_code())
         return fail_errno("cannot map the 32-bit signer below 4 GiB");
     return true;

@@ -20,9 +20,10 @@ static inline bool segment_require_32_bit_code(uint32_t selector)
     };
     uint32_t rights = 0; /* left alone for a segment that this process may not use */
     __asm__("lar %1, %0" : "+r"(rights) : "r"(selector) : "cc");
-    return (rights & (CODE | PRESENT | IS_64_BIT | IS_32_BIT)) == (CODE | PRESENT | IS_32_BIT) ||
-           fail("this kernel cannot run 32-bit code, and this build has the firmware's 32-bit "
-                "signer. Boot Debian's own kernel");
+    if ((rights & (CODE | PRESENT | IS_64_BIT | IS_32_BIT)) != (CODE | PRESENT | IS_32_BIT))
+        return fail("this kernel cannot run 32-bit code, and this build has the firmware's 32-bit "
+                    "signer. Boot Debian's own kernel");
+    return true;
 }
 
 #endif

@@ -68,11 +68,28 @@ static void test_closing_sends_what_is_held(void)
     close(client);
 }
 
+static void test_a_write_larger_than_the_buffer_is_taken_in_part(void)
+{
+    struct socket_bio state;
+    BIO *bio = open_socket_bio(&state);
+    int taken = BIO_write(bio, sent, TOTAL);
+    CHECK(taken > 0 && taken < TOTAL);
+    while (!socket_bio_flush(&state))
+        CHECK(errno == EAGAIN && receive(TOTAL) > 0);
+    socket_bio_close(&state);
+    while (receive(TOTAL) > 0)
+        continue;
+    CHECK(received_size == (size_t)taken && memcmp(received, sent, received_size) == 0);
+    BIO_free(bio);
+    close(client);
+}
+
 int main(void)
 {
     for (size_t i = 0; i < TOTAL; i++)
         sent[i] = (char)(i % 251);
     test_a_slow_reader_gets_every_byte();
     test_closing_sends_what_is_held();
+    test_a_write_larger_than_the_buffer_is_taken_in_part();
     return EXIT_SUCCESS;
 }

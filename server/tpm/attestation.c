@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/scope.h"
+#include "base/text.h"
 #include "modes/smm/coreboot_table.h"
 #include "modes/smm/dev_mem.h"
 #include "tpm/object.h"
@@ -60,13 +61,12 @@ bool attestation_print(const char *nonce_hex)
     TPM2B_ATTEST quote;
     TPMT_SIGNATURE signature = {0};
     TPML_DIGEST pcrs = {0};
-    if (!attestation_key(&key, &public))
-        return false;
+    GUARD(attestation_key(&key, &public));
     bool quoted = attestation_quote(key, &nonce, &quote, &signature);
     chip_flush(key);
-    if (!quoted ||
-        !CHIP_CALL(PCR_Read, NULL, &wanted, &(uint32_t){0}, &(TPML_PCR_SELECTION){0}, &pcrs, NULL))
-        return false;
+    GUARD(quoted);
+    GUARD(
+        CHIP_CALL(PCR_Read, NULL, &wanted, &(uint32_t){0}, &(TPML_PCR_SELECTION){0}, &pcrs, NULL));
 
     const TPMS_SIGNATURE_ECDSA *numbers = &signature.signature.ecdsa;
     print_pair("{\"key\": ", &public.publicArea.unique.ecc.x, &public.publicArea.unique.ecc.y);
@@ -92,6 +92,6 @@ bool attestation_print_boot_log(void)
         return fail("the firmware left no log of measurements: %s", fail_message());
     if (size > sizeof log)
         return fail("the firmware's log is over %zu bytes", sizeof log);
-    return dev_mem_read(&memory, address, log, size) &&
-           (fwrite(log, 1, size, stdout) == size || fail_errno("cannot print"));
+    GUARD(dev_mem_read(&memory, address, log, size));
+    return text_write_stdout(log, size);
 }

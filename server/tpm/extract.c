@@ -1,6 +1,7 @@
 #include "tpm/extract.h"
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "tpm/holder.h"
 
 #include <stdio.h>
@@ -10,7 +11,8 @@
 
 static bool load(const char *path, struct object *object, TPM2_HANDLE *key)
 {
-    return object_read(path, object) && object_load(object, key);
+    GUARD(object_read(path, object));
+    return object_load(object, key);
 }
 
 /* A key with no policy is opened by its empty password instead. */
@@ -29,24 +31,24 @@ bool extract_unsealed(const char *path)
     if (fread(pad, sizeof pad, 1, stdin) != 1)
         return fail("expected a pad of %zu bytes on standard input", sizeof pad);
     struct object object = {0};
-    if (!load(path, &object, &key))
-        return false;
+    GUARD(load(path, &object, &key));
     bool has_policy = object.public.publicArea.authPolicy.size;
     bool answered = has_policy ? sealed_unseal(key, secret) : is_refused(key);
     for (size_t i = 0; i < sizeof pad; i++)
         pad[i] ^= secret[i];
     explicit_bzero(secret, sizeof secret);
     chip_flush(key);
-    return answered &&
-           (!has_policy || fwrite(pad, sizeof pad, 1, stdout) == 1 || fail_errno("cannot print"));
+    GUARD(answered);
+    if (has_policy)
+        GUARD(text_write_stdout(pad, sizeof pad));
+    return true;
 }
 
 bool extract_store(const char *path)
 {
     TPM2_HANDLE key = 0;
     (void)extract_unstore(); /* of an audit that was cut short */
-    if (!load(path, &(struct object){0}, &key))
-        return false;
+    GUARD(load(path, &(struct object){0}, &key));
     bool stored =
         CHIP_CALL(EvictControl, TPM2_RH_OWNER, key, &chip_no_password, STORED_HANDLE, NULL);
     chip_flush(key);

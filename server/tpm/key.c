@@ -16,8 +16,7 @@ static struct key served;
 static bool create(const struct holder *holder, struct object *object)
 {
     TPM2_HANDLE parent = 0;
-    if (!object_parent(&parent))
-        return false;
+    GUARD(object_parent(&parent));
     bool created = holder->create(parent, object);
     chip_flush(parent);
     return created;
@@ -26,12 +25,10 @@ static bool create(const struct holder *holder, struct object *object)
 bool key_open(const struct holder *holder, const char *path, struct key *key)
 {
     struct object object = {0};
-    if (!(path ? object_read(path, &object) : create(holder, &object)))
-        return false;
+    GUARD(path ? object_read(path, &object) : create(holder, &object));
     if (object.public.publicArea.type != holder->type)
         return fail("%s is not a key of mode %s", path, holder->mode);
-    if (!object_load(&object, &key->handle))
-        return false;
+    GUARD(object_load(&object, &key->handle));
     key->info = (struct mailslot_info){.max_digests = MAILSLOT_MAX_DIGESTS};
     if (holder->describe(key->handle, &object, &key->info, key->point))
         return true;
@@ -73,8 +70,10 @@ bool key_generate(const struct holder *holder, const char *path)
         chip_flush(key.handle);
         return true;
     }
-    return (!exists || rename_foreign_key(path)) && create(holder, &object) &&
-           object_write(path, &object);
+    if (exists)
+        GUARD(rename_foreign_key(path));
+    GUARD(create(holder, &object));
+    return object_write(path, &object);
 }
 
 static enum mailslot_status sign(const struct mailslot_request *request,
@@ -108,7 +107,8 @@ static void handle(const struct mailslot_request *request, struct mailslot_respo
 
 static bool load(const char *path)
 {
-    return chip_open() && key_open(served_holder, path, &served);
+    GUARD(chip_open());
+    return key_open(served_holder, path, &served);
 }
 
 int key_serve(const struct holder *holder, char **arguments, const char *usage)

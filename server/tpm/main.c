@@ -32,14 +32,15 @@ static const struct holder *find_holder(const char *mode)
 static bool run_keygen(const char *mode, const char *path)
 {
     const struct holder *holder = find_holder(mode);
-    return holder && key_generate(holder, path);
+    GUARD(holder);
+    return key_generate(holder, path);
 }
 
 static bool run_time(const char *operation, const char *length)
 {
     unsigned milliseconds = 0;
-    return text_number("the time", length, 1, 60000, &milliseconds) &&
-           timing_print(operation, milliseconds);
+    GUARD(text_number("the time", length, 1, 60000, &milliseconds));
+    return timing_print(operation, milliseconds);
 }
 
 static const struct command {
@@ -77,7 +78,6 @@ int main(int count, char **arguments)
         const struct holder *holder = find_holder(arguments[1] + strlen(serve));
         return holder ? key_serve(holder, arguments + 2, usage) : fail_report(EXIT_CANNOT_START);
     }
-    bool done = service_forbid_dumps() && run(count - 1, arguments + 1) &&
-                (fflush(stdout) == 0 || fail_errno("cannot print"));
+    bool done = service_forbid_dumps() && run(count - 1, arguments + 1) && text_flush_stdout();
     return done ? EXIT_SUCCESS : fail_report(EXIT_CANNOT_START);
 }

@@ -60,8 +60,7 @@ bool object_create(TPM2_HANDLE parent, const TPM2B_PUBLIC *template, struct obje
 bool object_load(const struct object *object, TPM2_HANDLE *handle)
 {
     TPM2_HANDLE parent = 0;
-    if (!object_parent(&parent))
-        return false;
+    GUARD(object_parent(&parent));
     bool loaded = CHIP_CALL(Load, parent, &chip_no_password, &object->private, &object->public,
                             handle, &(TPM2B_NAME){0}, NULL);
     chip_flush(parent);
@@ -77,10 +76,11 @@ bool object_read(const char *path, struct object *object)
     if (size < 0)
         return fail_errno("cannot read the key %s", path);
     *object = (struct object){0};
-    return (!Tss2_MU_TPM2B_PUBLIC_Unmarshal(bytes, (size_t)size, &at, &object->public) &&
-            !Tss2_MU_TPM2B_PRIVATE_Unmarshal(bytes, (size_t)size, &at, &object->private) &&
-            at == (size_t)size) ||
-           fail("%s is not a TPM's key; `smmlab-tpm keygen` makes one", path);
+    if (Tss2_MU_TPM2B_PUBLIC_Unmarshal(bytes, (size_t)size, &at, &object->public) ||
+        Tss2_MU_TPM2B_PRIVATE_Unmarshal(bytes, (size_t)size, &at, &object->private) ||
+        at != (size_t)size)
+        return fail("%s is not a TPM's key; `smmlab-tpm keygen` makes one", path);
+    return true;
 }
 
 bool object_write(const char *path, const struct object *object)
@@ -94,11 +94,12 @@ bool object_write(const char *path, const struct object *object)
     if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
         return fail("the key's path is too long");
     SCOPED_FD fd = mkstemp(temporary);
-    if (fd >= 0 && write(fd, bytes, size) == (ssize_t)size && !fsync(fd) &&
-        !rename(temporary, path))
-        return true;
-    fail_errno("cannot write %s", path);
-    if (fd >= 0)
+    if (fd < 0)
+        return fail_errno("cannot write %s", path);
+    if (write(fd, bytes, size) != (ssize_t)size || fsync(fd) || rename(temporary, path)) {
+        fail_errno("cannot write %s", path);
         unlink(temporary);
-    return false;
+        return false;
+    }
+    return true;
 }

@@ -32,7 +32,8 @@ static bool describe(TPM2_HANDLE key, const struct object *object, struct mailsl
     (void)key, (void)info;
     const TPMS_ECC_POINT *public = &object->public.publicArea.unique.ecc;
     point[0] = UNCOMPRESSED;
-    return put_number(point + 1, &public->x) && put_number(point + 1 + NUMBER_SIZE, &public->y);
+    GUARD(put_number(point + 1, &public->x));
+    return put_number(point + 1 + NUMBER_SIZE, &public->y);
 }
 
 static bool sign(TPM2_HANDLE key, const uint8_t digest[MAILSLOT_DIGEST_SIZE],
@@ -44,9 +45,9 @@ static bool sign(TPM2_HANDLE key, const uint8_t digest[MAILSLOT_DIGEST_SIZE],
     TPM2B_DIGEST given = {.size = MAILSLOT_DIGEST_SIZE};
     TPMT_SIGNATURE made = {0};
     memcpy(given.buffer, digest, MAILSLOT_DIGEST_SIZE);
-    return CHIP_CALL(Sign, key, &chip_no_password, &given, &its_own, &no_ticket, &made, NULL) &&
-           put_number(signature, &made.signature.ecdsa.signatureR) &&
-           put_number(signature + NUMBER_SIZE, &made.signature.ecdsa.signatureS);
+    GUARD(CHIP_CALL(Sign, key, &chip_no_password, &given, &its_own, &no_ticket, &made, NULL));
+    GUARD(put_number(signature, &made.signature.ecdsa.signatureR));
+    return put_number(signature + NUMBER_SIZE, &made.signature.ecdsa.signatureS);
 }
 
 const struct holder resident_holder = {"tpm", TPM2_ALG_ECC, create, describe, sign};

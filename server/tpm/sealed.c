@@ -19,11 +19,10 @@ static bool policy_digest(TPM2B_DIGEST *digest)
     const TPML_PCR_SELECTION pcrs = chip_select(FIRMWARE_PCRS);
     TPM2_HANDLE trial = 0;
     /* With no secret in the session, the nonce protects nothing. */
-    if (!CHIP_CALL(StartAuthSession, TPM2_RH_NULL, TPM2_RH_NULL, NULL,
-                   &(TPM2B_NONCE){.size = NONCE_SIZE}, &(TPM2B_ENCRYPTED_SECRET){0}, TPM2_SE_TRIAL,
-                   &(TPMT_SYM_DEF){.algorithm = TPM2_ALG_NULL}, TPM2_ALG_SHA256, &trial,
-                   &(TPM2B_NONCE){0}, NULL))
-        return false;
+    GUARD(CHIP_CALL(StartAuthSession, TPM2_RH_NULL, TPM2_RH_NULL, NULL,
+                    &(TPM2B_NONCE){.size = NONCE_SIZE}, &(TPM2B_ENCRYPTED_SECRET){0}, TPM2_SE_TRIAL,
+                    &(TPMT_SYM_DEF){.algorithm = TPM2_ALG_NULL}, TPM2_ALG_SHA256, &trial,
+                    &(TPM2B_NONCE){0}, NULL));
     bool known = CHIP_CALL(PolicyPCR, trial, NULL, &(TPM2B_DIGEST){0}, &pcrs, NULL) &&
                  CHIP_CALL(PolicyGetDigest, trial, NULL, digest, NULL);
     chip_flush(trial);
@@ -47,8 +46,7 @@ bool sealed_seal(TPM2_HANDLE parent, const uint8_t secret[ENCLAVE_SCALAR_SIZE],
                                  .objectAttributes = OBJECT_BOUND,
                                  .parameters.keyedHashDetail.scheme.scheme = TPM2_ALG_NULL,
                              }};
-    if (!policy_digest(&template.publicArea.authPolicy))
-        return false;
+    GUARD(policy_digest(&template.publicArea.authPolicy));
     TPM2B_SENSITIVE_CREATE data = {.sensitive.data.size = ENCLAVE_SCALAR_SIZE};
     memcpy(data.sensitive.data.buffer, secret, ENCLAVE_SCALAR_SIZE);
     bool sealed = session_create(parent, &template, &data, object);
@@ -62,7 +60,8 @@ bool sealed_unseal(TPM2_HANDLE key, uint8_t secret[ENCLAVE_SCALAR_SIZE])
     const TPML_PCR_SELECTION pcrs = chip_select(FIRMWARE_PCRS);
     TPM2B_SENSITIVE_DATA data = {0};
     bool unsealed = session_unseal(key, &pcrs, &data);
-    unsealed = unsealed && (data.size == ENCLAVE_SCALAR_SIZE || fail("what was sealed is no key"));
+    if (unsealed && data.size != ENCLAVE_SCALAR_SIZE)
+        unsealed = fail("what was sealed is no key");
     memcpy(secret, data.buffer, ENCLAVE_SCALAR_SIZE);
     explicit_bzero(&data, sizeof data);
     wipe_stack();
@@ -73,14 +72,15 @@ static bool load_and_wipe(uint8_t scalar[ENCLAVE_SCALAR_SIZE])
 {
     enum mailslot_status status = enclave_load_key(scalar);
     explicit_bzero(scalar, ENCLAVE_SCALAR_SIZE);
-    return status == MAILSLOT_OK || fail("%s", enclave_status_text(status));
+    if (status != MAILSLOT_OK)
+        return fail("%s", enclave_status_text(status));
+    return true;
 }
 
 static bool create(TPM2_HANDLE parent, struct object *object)
 {
     uint8_t scalar[ENCLAVE_SCALAR_SIZE];
-    if (!signer_code_prepare())
-        return false;
+    GUARD(signer_code_prepare());
     if (getrandom(scalar, sizeof scalar, 0) != sizeof scalar)
         return fail_errno("cannot make a key");
     bool sealed = sealed_seal(parent, scalar, object);
@@ -99,11 +99,13 @@ static bool use(TPM2_HANDLE key, enum mailslot_operation operation, const uint8_
     uint8_t scalar[ENCLAVE_SCALAR_SIZE];
     if (digest)
         memcpy(request.digests[0], digest, MAILSLOT_DIGEST_SIZE);
-    if (!sealed_unseal(key, scalar) || !load_and_wipe(scalar))
-        return false;
+    GUARD(sealed_unseal(key, scalar));
+    GUARD(load_and_wipe(scalar));
     enclave_handle(&request, response);
     enclave_wipe_key();
-    return response->status == MAILSLOT_OK || fail("%s", enclave_status_text(response->status));
+    if (response->status != MAILSLOT_OK)
+        return fail("%s", enclave_status_text(response->status));
+    return true;
 }
 
 static bool describe(TPM2_HANDLE key, const struct object *object, struct mailslot_info *info,
@@ -111,11 +113,10 @@ static bool describe(TPM2_HANDLE key, const struct object *object, struct mailsl
 {
     (void)object;
     struct mailslot_response response = {0};
-    if (!signer_code_prepare() || !use(key, MAILSLOT_INFO, NULL, &response))
-        return false;
+    GUARD(signer_code_prepare());
+    GUARD(use(key, MAILSLOT_INFO, NULL, &response));
     *info = response.info;
-    if (!use(key, MAILSLOT_PUBLIC_KEY, NULL, &response))
-        return false;
+    GUARD(use(key, MAILSLOT_PUBLIC_KEY, NULL, &response));
     memcpy(point, response.public_key, MAILSLOT_PUBLIC_KEY_SIZE);
     return true;
 }
@@ -124,8 +125,7 @@ static bool sign(TPM2_HANDLE key, const uint8_t digest[MAILSLOT_DIGEST_SIZE],
                  uint8_t signature[MAILSLOT_SIGNATURE_SIZE])
 {
     struct mailslot_response response = {0};
-    if (!use(key, MAILSLOT_SIGN, digest, &response))
-        return false;
+    GUARD(use(key, MAILSLOT_SIGN, digest, &response));
     memcpy(signature, response.signatures[0], MAILSLOT_SIGNATURE_SIZE);
     return true;
 }

@@ -2,6 +2,8 @@
  * the secret, so a context serves one command, and tpm/tss_overrides.c wipes it as it is freed. */
 #include "tpm/session.h"
 
+#include "base/fail.h"
+
 #include <tss2/tss2_esys.h>
 
 #define NO_SESSIONS ESYS_TR_NONE, ESYS_TR_NONE, ESYS_TR_NONE
@@ -24,8 +26,7 @@ static bool save_salt_key(const struct session *session)
 {
     TPM2_HANDLE parent = 0;
     ESYS_TR key = ESYS_TR_NONE;
-    if (!object_parent(&parent))
-        return false;
+    GUARD(object_parent(&parent));
     bool saved = find_object(session, parent, &key) &&
                  chip_check("TPM2_ContextSave", Esys_ContextSave(session->context, key, &salt_key));
     chip_flush(parent);
@@ -36,17 +37,14 @@ static bool start(struct session *session, TPM2_SE type, TPMA_SESSION attributes
 {
     static const TPMT_SYM_DEF cipher = {TPM2_ALG_AES, {.aes = 128}, {.aes = TPM2_ALG_CFB}};
     ESYS_TR key = ESYS_TR_NONE;
-    if (!chip_check("Esys_Initialize", Esys_Initialize(&session->context, chip_transport, NULL)))
-        return false;
-    if (!salt_key && !save_salt_key(session))
-        return false;
-    if (!chip_check("TPM2_ContextLoad", Esys_ContextLoad(session->context, salt_key, &key)))
-        return false;
+    GUARD(chip_check("Esys_Initialize", Esys_Initialize(&session->context, chip_transport, NULL)));
+    if (!salt_key)
+        GUARD(save_salt_key(session));
+    GUARD(chip_check("TPM2_ContextLoad", Esys_ContextLoad(session->context, salt_key, &key)));
     TSS2_RC code = Esys_StartAuthSession(session->context, key, ESYS_TR_NONE, NO_SESSIONS, NULL,
                                          type, &cipher, TPM2_ALG_SHA256, &session->handle);
     Esys_FlushContext(session->context, key);
-    if (!chip_check("TPM2_StartAuthSession", code))
-        return false;
+    GUARD(chip_check("TPM2_StartAuthSession", code));
     /* This clears CONTINUESESSION, so the session ends with the first command that succeeds. */
     code = Esys_TRSess_SetAttributes(session->context, session->handle, attributes, UINT8_MAX);
     return chip_check("Esys_TRSess_SetAttributes", code);
@@ -66,14 +64,12 @@ static bool create(struct session *session, TPM2_HANDLE parent, const TPM2B_PUBL
     TPM2B_PRIVATE *private = NULL;
     TPM2B_PUBLIC *public = NULL;
     /* The attribute names what the TPM does: it decrypts the command's first parameter. */
-    if (!start(session, TPM2_SE_HMAC, TPMA_SESSION_DECRYPT) ||
-        !find_object(session, parent, &under))
-        return false;
+    GUARD(start(session, TPM2_SE_HMAC, TPMA_SESSION_DECRYPT));
+    GUARD(find_object(session, parent, &under));
     TSS2_RC code = Esys_Create(session->context, under, session->handle, ESYS_TR_NONE, ESYS_TR_NONE,
                                secret, template, &(TPM2B_DATA){0}, &(TPML_PCR_SELECTION){0},
                                &private, &public, NULL, NULL, NULL);
-    if (!chip_check("TPM2_Create", code))
-        return false;
+    GUARD(chip_check("TPM2_Create", code));
     *object = (struct object){*public, *private};
     Esys_Free(private);
     Esys_Free(public);
@@ -94,17 +90,14 @@ static bool unseal(struct session *session, TPM2_HANDLE sealed, const TPML_PCR_S
 {
     ESYS_TR object = ESYS_TR_NONE;
     TPM2B_SENSITIVE_DATA *data = NULL;
-    if (!start(session, TPM2_SE_POLICY, TPMA_SESSION_ENCRYPT) ||
-        !find_object(session, sealed, &object))
-        return false;
+    GUARD(start(session, TPM2_SE_POLICY, TPMA_SESSION_ENCRYPT));
+    GUARD(find_object(session, sealed, &object));
     TSS2_RC code =
         Esys_PolicyPCR(session->context, session->handle, NO_SESSIONS, &(TPM2B_DIGEST){0}, pcrs);
-    if (!chip_check("TPM2_PolicyPCR", code))
-        return false;
+    GUARD(chip_check("TPM2_PolicyPCR", code));
     code =
         Esys_Unseal(session->context, object, session->handle, ESYS_TR_NONE, ESYS_TR_NONE, &data);
-    if (!chip_check("TPM2_Unseal", code))
-        return false;
+    GUARD(chip_check("TPM2_Unseal", code));
     *secret = *data;
     Esys_Free(data);
     return true;

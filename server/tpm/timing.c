@@ -44,8 +44,10 @@ static bool extend(void)
 static bool get_random(void)
 {
     TPM2B_DIGEST bytes = {0};
-    return CHIP_CALL(GetRandom, NULL, sizeof data, &bytes, NULL) &&
-           (bytes.size == sizeof data || fail("the TPM gave only %u random bytes", bytes.size));
+    GUARD(CHIP_CALL(GetRandom, NULL, sizeof data, &bytes, NULL));
+    if (bytes.size != sizeof data)
+        return fail("the TPM gave only %u random bytes", bytes.size);
+    return true;
 }
 
 static bool seal(void)
@@ -84,7 +86,8 @@ static bool use(void)
 
 static bool use_and_reseal(void)
 {
-    return use() && seal();
+    GUARD(use());
+    return seal();
 }
 
 static const struct operation {
@@ -106,14 +109,15 @@ static const struct operation {
 
 static bool repeat(const struct operation *operation, unsigned milliseconds)
 {
-    if ((operation->open_key && !operation->open_key()) ||
-        (operation->needs_parent && !object_parent(&parent)) || !operation->call())
-        return false;
+    if (operation->open_key)
+        GUARD(operation->open_key());
+    if (operation->needs_parent)
+        GUARD(object_parent(&parent));
+    GUARD(operation->call());
     int64_t began = clock_ns(), spent = 0;
     unsigned calls = 0;
     for (; calls < MIN_CALLS || spent < (int64_t)milliseconds * 1000000; calls++) {
-        if (!operation->call())
-            return false;
+        GUARD(operation->call());
         spent = clock_ns() - began;
     }
     printf("{\"calls\": %u, \"nanoseconds\": %" PRId64 "}\n", calls, spent);

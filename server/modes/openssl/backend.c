@@ -30,9 +30,10 @@ static bool openssl_open(const struct backend_options *options)
                  EVP_PKEY_get_octet_string_param(key, OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY,
                                                  public_key, sizeof public_key, NULL);
     EVP_PKEY_free(key);
-    if (!ready)
-        openssl_close();
-    return ready || fail_openssl("cannot use the key");
+    if (ready)
+        return true;
+    openssl_close();
+    return fail_openssl("cannot use the key");
 }
 
 static bool sign(const uint8_t *digest, uint8_t *signature)

@@ -26,7 +26,9 @@ static bool runs_coreboot(void)
     if (fd < 0 || read(fd, vendor, sizeof vendor - 1) < 0)
         return fail_errno("the firmware is not known to be coreboot: " VENDOR_FILE);
     vendor[strcspn(vendor, "\n")] = '\0';
-    return strcmp(vendor, "coreboot") == 0 || fail("the firmware is '%s', not coreboot", vendor);
+    if (strcmp(vendor, "coreboot") != 0)
+        return fail("the firmware is '%s', not coreboot", vendor);
+    return true;
 }
 
 static bool no_enclave(void)

@@ -59,8 +59,7 @@ static bool find_first_header(const struct physical_memory *memory, uint64_t *ad
     } areas[] = {{0, 0x1000}, {0xf0000, MAX_TABLE_SIZE}};
     uint8_t bytes[MAX_TABLE_SIZE];
     for (size_t i = 0; i < COUNT_OF(areas); i++) {
-        if (!memory->read(memory->context, areas[i].start, bytes, areas[i].size))
-            return false;
+        GUARD(memory->read(memory->context, areas[i].start, bytes, areas[i].size));
         for (size_t at = 0; at + sizeof(struct header) <= areas[i].size; at += HEADER_ALIGNMENT) {
             struct header header;
             memcpy(&header, bytes + at, sizeof header);
@@ -83,12 +82,10 @@ static bool search_table(const struct physical_memory *memory, uint64_t address,
 {
     struct header header;
     uint8_t table[MAX_TABLE_SIZE];
-    if (!memory->read(memory->context, address, &header, sizeof header))
-        return false;
+    GUARD(memory->read(memory->context, address, &header, sizeof header));
     if (!is_header(&header) || header.table_size > sizeof table)
         return damaged(address);
-    if (!memory->read(memory->context, address + sizeof header, table, header.table_size))
-        return false;
+    GUARD(memory->read(memory->context, address + sizeof header, table, header.table_size));
     if (checksum(table, header.table_size) != header.table_checksum)
         return damaged(address);
     for (size_t at = 0; at < header.table_size; at += record->size) {
@@ -97,8 +94,10 @@ static bool search_table(const struct physical_memory *memory, uint64_t address,
         memcpy(record, table + at, left < sizeof *record ? left : sizeof *record);
         if (record->size < offsetof(struct record, address) || record->size > left)
             return damaged(address);
+        if (record->tag == TAG_FORWARD && record->size < offsetof(struct record, entry_size))
+            return damaged(address);
         if (record->tag == TAG_FORWARD)
-            return record->size >= offsetof(struct record, entry_size) || damaged(address);
+            return true;
         if (record->tag == TAG_CBMEM_ENTRY && record->size >= sizeof *record && record->id == id)
             return true;
     }
@@ -108,12 +107,10 @@ static bool search_table(const struct physical_memory *memory, uint64_t address,
 bool coreboot_table_find(const struct physical_memory *memory, uint32_t id, uint64_t *address,
                          uint32_t *size)
 {
-    if (!find_first_header(memory, address))
-        return false;
+    GUARD(find_first_header(memory, address));
     for (int forwards = 0; forwards <= MAX_FORWARDS; forwards++) {
         struct record record = {0};
-        if (!search_table(memory, *address, id, &record))
-            return false;
+        GUARD(search_table(memory, *address, id, &record));
         *address = record.address;
         *size = record.entry_size;
         if (record.tag != TAG_FORWARD)
@@ -125,8 +122,8 @@ bool coreboot_table_find(const struct physical_memory *memory, uint32_t id, uint
 bool coreboot_table_find_mailslot(const struct physical_memory *memory, uint64_t *address)
 {
     uint32_t size = 0;
-    if (!coreboot_table_find(memory, MAILSLOT_CBMEM_ID, address, &size))
-        return false;
-    return (*address && *address % MAILSLOT_SIZE == 0 && size >= MAILSLOT_SIZE) ||
-           fail("the mailslot at %#" PRIx64 " is not a whole page", *address);
+    GUARD(coreboot_table_find(memory, MAILSLOT_CBMEM_ID, address, &size));
+    if (!*address || *address % MAILSLOT_SIZE != 0 || size < MAILSLOT_SIZE)
+        return fail("the mailslot at %#" PRIx64 " is not a whole page", *address);
+    return true;
 }
