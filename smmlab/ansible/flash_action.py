@@ -1,4 +1,4 @@
-"""The base of the action plugins that write to a chip."""
+"""The base of the action plugins that write to a chip. Their role depends on `power`."""
 
 from smmlab.ansible.action import LabAction
 from smmlab.core.errors import UsageError

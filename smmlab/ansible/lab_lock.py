@@ -65,7 +65,7 @@ def _locked_file(lab: Lab, until: float) -> Iterator[int]:
             busy = f"{lab.root} is in use by {path.read_text(errors='replace') or 'a command'}"
             if time.monotonic() >= until:
                 raise UsageError(
-                    f"{busy}. --wait DURATION waits {'longer' * announced or 'for it'}"
+                    f"{busy}. --wait DURATION waits {'longer' if announced else 'for it'}"
                 )
             if not announced:
                 print(f"Waiting, as {busy}", file=sys.stderr, flush=True)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -39,11 +40,15 @@ class Outcome(BaseModel):
     hosts: list[str] = []
     changed: int = 0
     failures: list[Failure] = []
-    answers: dict[str, list[object]] = {}
+    answers: dict[str, list[Any]] = {}
     log: Path = Path()
     exit_status: int = 0
     timed_out: bool = False
     killed_by: int = 0  # a signal that was not ours
+
+    @property
+    def runs(self) -> list[str]:
+        return [run for runs in self.answers.get("runs", []) for run in runs]
 
 
 @contextmanager
@@ -81,7 +86,11 @@ def run_playbook(
         # Relative, as Ansible takes a comma in the path for a list of hosts, and expands a $.
         argv = [sys.executable, "-P", "-m", "ansible.cli.playbook", "-i", lab.inventory.name]
         argv += ["--extra-vars", json.dumps(extra), str(ASSETS / "playbooks" / f"{name}.yml")]
-        argv += [f"--limit={limit}"] * bool(limit) + ["-v"] * verbose + ["--check"] * check
+        argv += ["-v"] * verbose
+        if limit:
+            argv.append(f"--limit={limit}")
+        if check:
+            argv.append("--check")
         record.unlink(missing_ok=True)
         environment = _environment(lab, log, record, lab_lock, verbose=bool(verbose))
         status = _wait_for(argv, lab, environment, lab_lock, deadline, quiet=quiet)

@@ -1,7 +1,7 @@
 """The options that several commands take."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypedDict, TypeVar
 
 import click
 
@@ -10,14 +10,31 @@ from smmlab.cli.duration import Duration
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
+class PlaybookOptions(TypedDict, total=False):
+    """The flags that a command hands on to `run_playbook` unchanged."""
+
+    limit: str | None
+    verbose: int
+    wait: float
+    check: bool
+
+
 def host_options(command: Command) -> Command:
     limit = click.option("--limit", metavar="PATTERN", help="Only the hosts that match.")
     return limit(verbose_option(command))
 
 
+def playbook_options(command: Command) -> Command:
+    return _wait_option(host_options(command))
+
+
+def flash_options(command: Command) -> Command:
+    return yes_option(_clip_on_option(_check_option(playbook_options(command))))
+
+
 verbose_option = click.option("-v", "--verbose", count=True, help="Show Ansible's own output.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-wait_option = click.option(
+_wait_option = click.option(
     "--wait",
     type=Duration(),
     default=0,
@@ -28,10 +45,10 @@ yes_option = click.option(
     is_flag=True,
     help="Write to laptops too, and take it that one under a clip has no battery or charger.",
 )
-clip_on_option = click.option(
+_clip_on_option = click.option(
     "--clip-on",
     metavar="HOST",
     default="",
     help="Take it that the clip is on HOST, though the chip seems to be another laptop's.",
 )
-check_option = click.option("--check", is_flag=True, help="Show what would happen; touch no host.")
+_check_option = click.option("--check", is_flag=True, help="Show what would happen; touch no host.")

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import click
 
@@ -19,26 +19,33 @@ from smmlab.measure.resume import samples_left
 from smmlab.results.damage import Damage, report_damage
 from smmlab.results.store import run_folder
 
+_INSTALL_PACKAGES = ("audit", "converge", "firmware", "flash", "image", "restore", "scan", "site")
 
-def install_if_sudo_must_ask(lab: Lab) -> None:
-    """A playbook has no terminal on which sudo could ask for a password."""
+
+def play(
+    lab: Lab,
+    name: str,
+    variables: Mapping[str, object],
+    *,
+    needs_hosts: bool = True,
+    **options: Any,
+) -> Outcome:
     require_lab(lab)
-    if not can_install_unattended():
+    # A playbook has no terminal on which sudo could ask for a password.
+    if name in _INSTALL_PACKAGES and not can_install_unattended():
         install_missing(CONTROLLER_JOBS, lab.logs / "packages.log", partial(click.echo, err=True))
-
-
-def play(lab: Lab, name: str, variables: Mapping[str, object], **options: Any) -> Outcome:
-    require_lab(lab)
     _name_damaged_files(lab)
     try:
         outcome = run_playbook(lab, name, variables, **options)
     except KeyboardInterrupt:  # while it waited for the lab
         click.echo("\nInterrupted.", err=True)
         sys.exit(INTERRUPTED)
-    for found in cast(list[list[list[str]]], outcome.answers.get("damage", [])):
+    for found in outcome.answers.get("damage", []):
         report_damage(*(Damage(Path(path), cause, fix) for path, cause, fix in found))
     if (limit := options.get("limit")) and outcome.exit_status == 2 and not outcome.step:
         click.echo(f"Does --limit {limit} match a host of {lab.inventory}?", err=True)
+    if needs_hosts:
+        require_hosts(lab, outcome)
     return outcome
 
 
@@ -58,11 +65,12 @@ def require_hosts(lab: Lab, outcome: Outcome) -> None:
 
 def resume_command(lab: Lab, outcome: Outcome) -> str | None:
     """What finishes the runs of that playbook, if any is unfinished."""
-    runs = [run for runs in outcome.answers.get("runs", []) for run in cast(list[str], runs)]
-    unfinished = [run for run in runs if samples_left(run_folder(lab, run))]
-    words = ["smmlab", *["-C", str(lab.root)] * (lab.root != Path.cwd()), "run"]
-    words += [word for run in unfinished for word in ("--resume", run)]
-    return shlex.join(words) if unfinished else None
+    words = [] if lab.root == Path.cwd() else ["-C", str(lab.root)]
+    words.append("run")
+    for run in outcome.runs:
+        if samples_left(run_folder(lab, run)):
+            words += ["--resume", run]
+    return shlex.join(["smmlab", *words]) if "--resume" in words else None
 
 
 def finish(outcome: Outcome, lab: Lab | None = None) -> None:
@@ -86,8 +94,8 @@ def finish(outcome: Outcome, lab: Lab | None = None) -> None:
         lines.append(f'Ansible stopped at "{outcome.step or "the start"}"; its reason is above.')
     if outcome.log.exists():
         lines.append(f"The log is {outcome.log}")
-    for runs in outcome.answers.get("runs", []):
-        lines.append(f"The samples taken so far are kept in {', '.join(cast(list[str], runs))}.")
+    if outcome.runs:
+        lines.append(f"The samples taken so far are kept in {', '.join(outcome.runs)}.")
     if lab and (command := resume_command(lab, outcome)):
         lines.append(f"To take the rest: {command}")
     click.secho("\n" + "\n".join(lines), fg="red", err=True)

@@ -1,7 +1,5 @@
 """How a command that measured ends: a table or the two answers, and the report's path."""
 
-from typing import cast
-
 import click
 from rich.console import Console
 
@@ -13,7 +11,7 @@ from smmlab.results.scans import Scan, in_lab_order
 
 
 def scans_of(lab: Lab, outcome: Outcome) -> list[Scan]:
-    runs = cast(list[str], outcome.answers.get("scan_run", []))
+    runs = outcome.answers.get("scan_run", [])
     return in_lab_order(each.found for each in read_inspections(lab, Scan, runs)) if runs else []
 
 
@@ -23,7 +21,8 @@ def show_results(lab: Lab, outcome: Outcome) -> None:
     from smmlab.report.terminal.run_table import summary_table  # pandas is slow to load
 
     click.echo()
-    Console().print(summary_table(lab, cast(list[str], outcome.answers["runs"][0])))
+    if outcome.runs:
+        Console().print(summary_table(lab, outcome.runs))
     if scans := scans_of(lab, outcome):
         Console().print(scan_summary(scans))
     click.echo(f"Report: {outcome.answers['report'][0]}")

@@ -20,24 +20,26 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
     """Nothing is wanted of a VM that has left the inventory."""
     host = switch.host
     causes: list[str] = []
-    facts, vm_host, silent, modes = None, None, "unreachable", []
-    behind = None
+    facts = vm_host = behind = None
+    state, modes = "unreachable", []
     broken = Journal(host.lab, host.name).record.broken
-    with _noting(causes):
+    with _record_failure(causes):
         vm_host = host.vm_host()
         facts = switch.look()
-        if not facts and switch.driver.is_on() is False:
-            silent = "off"
+        if facts:
+            state = "up"
+        elif switch.driver.is_on() is False:
+            state = "off"
     machine = machine_fields(host)
     if facts:
-        with _noting(causes):
+        with _record_failure(causes):
             machine = machine_fields(host, facts)
             modes = _mode_states(host)
             behind = _behind(host, facts, wanted) if wanted else None
     ssh_config = host.ssh_config() if facts else None
     return {
         "host": host.name,
-        "state": "broken" if broken else "up" if facts else silent,
+        "state": "broken" if broken else state,
         "cause": broken or "\n".join(causes) or None,
         "in_inventory": wanted is not None,
         "vm_host": vm_host,
@@ -51,7 +53,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
 
 
 @contextmanager
-def _noting(causes: list[str]) -> Iterator[None]:
+def _record_failure(causes: list[str]) -> Iterator[None]:
     """What a damaged file or a silent machine hides is left out, and the rest is shown."""
     try:
         yield

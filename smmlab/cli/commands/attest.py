@@ -1,10 +1,15 @@
 import json
 from collections.abc import Iterator
+from typing import Unpack
 
 import click
 
-from smmlab.cli.options import host_options, json_option, wait_option
-from smmlab.cli.run_playbook import finish, play, require_hosts
+from smmlab.cli.options import (
+    PlaybookOptions,
+    json_option,
+    playbook_options,
+)
+from smmlab.cli.run_playbook import finish, play
 from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
 
@@ -15,21 +20,16 @@ _COLOURS = {"passed": "green", "failed": "red"}
 @click.command()
 @click.option("--enrol", is_flag=True, help="First pin each TPM's key anew, trusting the host.")
 @json_option
-@wait_option
-@host_options
+@playbook_options
 @click.pass_obj
-def command(
-    lab: Lab, enrol: bool, as_json: bool, wait: float, limit: str | None, verbose: int
-) -> None:
+def command(lab: Lab, enrol: bool, as_json: bool, **options: Unpack[PlaybookOptions]) -> None:
     """Check by a TPM quote that each host runs its build, and serves the enclave's key.
 
     It exits 1 if a host fails. One with no TPM 2.0 reads "not available".
 
     Example: smmlab attest --limit vm1
     """
-    variables = {"attest_enrol": enrol}
-    outcome = play(lab, "attest", variables, limit=limit, verbose=verbose, quiet=as_json, wait=wait)
-    require_hosts(lab, outcome)
+    outcome = play(lab, "attest", {"attest_enrol": enrol}, quiet=as_json, **options)
     found = map(Attestation.model_validate, outcome.answers.get("attestation", []))
     attestations = sorted(found, key=lambda each: each.host)
     if as_json:

@@ -1,10 +1,15 @@
 import json
 from collections.abc import Iterator
+from typing import Unpack
 
 import click
 
-from smmlab.cli.options import host_options, json_option, wait_option
-from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play, require_hosts
+from smmlab.cli.options import (
+    PlaybookOptions,
+    json_option,
+    playbook_options,
+)
+from smmlab.cli.run_playbook import finish, play
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
 from smmlab.results.audits import Audit
@@ -12,20 +17,18 @@ from smmlab.results.audits import Audit
 
 @click.command()
 @json_option
-@wait_option
-@host_options
+@playbook_options
 @click.pass_obj
-def command(lab: Lab, as_json: bool, wait: float, limit: str | None, verbose: int) -> None:
+def command(lab: Lab, as_json: bool, **options: Unpack[PlaybookOptions]) -> None:
     """Look for each mode's key in the memory of the lab's hosts, and read their locks.
 
     It exits 1 if a key is found where it must not be, or missed where it must be.
 
     Example: smmlab audit --limit vm1
     """
-    install_if_sudo_must_ask(lab)
-    outcome = play(lab, "audit", {}, limit=limit, verbose=verbose, quiet=as_json, wait=wait)
-    require_hosts(lab, outcome)
-    audits = sorted(map(Audit.model_validate, outcome.answers.get("audit", [])), key=_host)
+    outcome = play(lab, "audit", {}, quiet=as_json, **options)
+    found = map(Audit.model_validate, outcome.answers.get("audit", []))
+    audits = sorted(found, key=lambda each: each.host)
     if as_json:
         click.echo(json.dumps([row for audit in audits for row in _rows(audit)], indent=2))
     else:
@@ -34,10 +37,6 @@ def command(lab: Lab, as_json: bool, wait: float, limit: str | None, verbose: in
         for report in outcome.answers.get("report", []):
             click.echo(f"\nReport: {report}")
     finish(outcome)
-
-
-def _host(audit: Audit) -> str:
-    return audit.host
 
 
 def _rows(audit: Audit) -> Iterator[dict[str, object]]:

@@ -25,9 +25,10 @@ def command(lab: Lab, as_json: bool) -> None:
     findings = run_checks(lab)
     if as_json:
         click.echo(json.dumps([asdict(each) for each in findings], indent=2))
-    for each in () if as_json else findings:
-        state = click.style(f"{each.state:<7}", fg=_COLOURS[each.state])
-        click.echo(f"{state}{each.topic:<12}{each.detail}")
-        if each.fix:
-            click.echo(f"{'':<19}fix: {each.fix}")
-    sys.exit(int(any(each.state == "fault" for each in findings)))
+    else:
+        for each in findings:
+            state = click.style(f"{each.state:<7}", fg=_COLOURS[each.state])
+            click.echo(f"{state}{each.topic:<12}{each.detail}")
+            if each.fix:
+                click.echo(f"{'':<19}fix: {each.fix}")
+    sys.exit(1 if any(each.state == "fault" for each in findings) else 0)

@@ -1,19 +1,23 @@
+from typing import Unpack
+
 import click
 
-from smmlab.cli.options import host_options, wait_option
+from smmlab.cli.options import (
+    PlaybookOptions,
+    playbook_options,
+)
 from smmlab.cli.run_playbook import finish, play
 from smmlab.core.places import Lab
 
 
 @click.command()
-@wait_option
-@host_options
+@playbook_options
 @click.pass_obj
-def command(lab: Lab, wait: float, limit: str | None, verbose: int) -> None:
+def command(lab: Lab, **options: Unpack[PlaybookOptions]) -> None:
     """Shut down the VMs that `up` started. Disks, keys and results stay.
 
     Without --limit, that includes those which have since left the inventory.
 
     Example: smmlab down
     """
-    finish(play(lab, "down", {}, limit=limit, verbose=verbose, wait=wait))
+    finish(play(lab, "down", {}, needs_hosts=False, **options))

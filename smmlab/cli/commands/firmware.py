@@ -1,11 +1,10 @@
 from pathlib import Path
-from typing import cast
 
 import click
 
 from smmlab.cli import completion
 from smmlab.cli.options import host_options
-from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play, require_hosts
+from smmlab.cli.run_playbook import finish, play
 from smmlab.core.boards import find_board
 from smmlab.core.errors import UsageError
 from smmlab.core.places import CONTROLLER, Lab
@@ -64,13 +63,11 @@ def command(
         | {"firmware_word_bits": word_bits or "", "firmware_lock": False if no_lock else ""}
         for name in dict.fromkeys(boards)
     ]
-    install_if_sudo_must_ask(lab)
     built: list[dict[str, str]] = []
     for variables in requests or [{}]:
         outcome = play(lab, "firmware", variables, limit=limit, verbose=verbose)
-        require_hosts(lab, outcome)
         finish(outcome)
-        built += cast(list[dict[str, str]], outcome.answers.get("firmware", []))
+        built += outcome.answers.get("firmware", [])
     lines = dict.fromkeys(f"{each['rom']} (build {each['build_id']})" for each in built)
     click.echo("\n" + ("\n".join(lines) or "Every host keeps its stock firmware."))
 

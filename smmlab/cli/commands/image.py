@@ -1,10 +1,9 @@
 import shlex
-from typing import cast
 
 import click
 
 from smmlab.cli.options import verbose_option
-from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play
+from smmlab.cli.run_playbook import finish, play
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.provision.laptop.login import login_config
@@ -21,9 +20,8 @@ def command(lab: Lab, host: str, verbose: int) -> None:
     """
     if not host:
         raise UsageError("name the laptop to make an image for")
-    install_if_sudo_must_ask(lab)
-    outcome = play(lab, "image", {}, limit=host, verbose=verbose)
-    for image in cast(list[dict[str, str]], outcome.answers.get("images", [])):
+    outcome = play(lab, "image", {}, needs_hosts=False, limit=host, verbose=verbose)
+    for image in outcome.answers.get("images", []):
         name, path = image["host"], image["path"]
         login = shlex.join(["ssh", "-F", str(login_config(lab, name)), name])
         click.echo(

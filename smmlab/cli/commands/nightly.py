@@ -40,7 +40,7 @@ def command(
 
     Example: smmlab nightly --install --budget 4h
     """
-    if install + uninstall + test_notify > 1:
+    if [install, uninstall, test_notify].count(True) > 1:
         raise click.UsageError("give one of --install, --uninstall and --test-notify")
     if uninstall:
         click.echo(uninstall_timer(lab))

@@ -1,9 +1,13 @@
 from pathlib import Path
+from typing import Unpack
 
 import click
 
-from smmlab.cli import run_playbook
-from smmlab.cli.options import check_option, clip_on_option, host_options, wait_option, yes_option
+from smmlab.cli.options import (
+    PlaybookOptions,
+    flash_options,
+)
+from smmlab.cli.run_playbook import finish, play
 from smmlab.core.errors import LabError
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
@@ -15,11 +19,7 @@ from smmlab.provision.flash.record import Journal
 @click.argument("backup", default="")
 @click.option("--list", "only_list", is_flag=True, help="List every host's backups.")
 @click.option("--rescue", is_flag=True, help="Use the rescue programmer, even if the host answers.")
-@yes_option
-@clip_on_option
-@check_option
-@wait_option
-@host_options
+@flash_options
 @click.pass_obj
 def command(
     lab: Lab,
@@ -28,10 +28,7 @@ def command(
     rescue: bool,
     yes: bool,
     clip_on: str,
-    check: bool,
-    wait: float,
-    limit: str | None,
-    verbose: int,
+    **options: Unpack[PlaybookOptions],
 ) -> None:
     """Put a backup on one host's chip: BACKUP, or what it held before it was last flashed.
 
@@ -41,18 +38,13 @@ def command(
         require_lab(lab)
         click.echo("\n".join(_listing(lab)) or "There are no backups.")
         return
-    run_playbook.install_if_sudo_must_ask(lab)
     variables = {
         "flash_yes": yes,
         "flash_clip_on": clip_on,
         "flash_backup": backup,
         "flash_by_rescue": rescue,
     }
-    outcome = run_playbook.play(
-        lab, "restore", variables, limit=limit, verbose=verbose, check=check, wait=wait
-    )
-    run_playbook.require_hosts(lab, outcome)
-    run_playbook.finish(outcome)
+    finish(play(lab, "restore", variables, **options))
 
 
 def _listing(lab: Lab) -> list[str]:
@@ -81,5 +73,6 @@ def _section(title: str, folder: Path, default: str | None) -> list[str]:
             what = backups.describe(backups.load_backup(path))
         except LabError:
             what = "DAMAGED"
-        lines.append(f"  {path.name}  {what}{' (the default)' * (path.name == default)}")
+        mark = " (the default)" if path.name == default else ""
+        lines.append(f"  {path.name}  {what}{mark}")
     return [title, *lines] if lines else []

@@ -1,12 +1,15 @@
 from pathlib import Path
-from typing import cast
+from typing import Unpack
 
 import click
 
 from smmlab.ansible.playbook import Outcome
 from smmlab.cli import completion
-from smmlab.cli.options import host_options, wait_option
-from smmlab.cli.run_playbook import finish, play, require_hosts
+from smmlab.cli.options import (
+    PlaybookOptions,
+    playbook_options,
+)
+from smmlab.cli.run_playbook import finish, play
 from smmlab.cli.summary import show_results
 from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
@@ -39,8 +42,7 @@ from smmlab.results.store import run_folder
     help="Finish that run. It may be given several times.",
 )
 @click.option("--dry-run", is_flag=True, help="Print the plan and touch no host.")
-@wait_option
-@host_options
+@playbook_options
 @click.pass_obj
 def command(
     lab: Lab,
@@ -49,9 +51,7 @@ def command(
     like: str | None,
     resume: list[str],
     dry_run: bool,
-    wait: float,
-    limit: str | None,
-    verbose: int,
+    **options: Unpack[PlaybookOptions],
 ) -> None:
     """Run experiments, each a name or a file, on hosts that are up.
 
@@ -62,7 +62,7 @@ def command(
             "--resume takes the whole plan from that run. For several runs, repeat --resume"
         )
     if resume:
-        _resume(lab, resume, dry_run=dry_run, limit=limit, verbose=verbose, wait=wait)
+        _resume(lab, resume, options, dry_run=dry_run)
         return
     if like and (experiments or quick):
         raise click.UsageError("--like takes the whole plan from that run, so give it alone")
@@ -81,18 +81,16 @@ def command(
         for name, each in zip(experiments, loaded, strict=True)
     ]
     variables = {"bench_experiments": names, "bench_quick": quick, "bench_like": like or ""}
-    limit = limit or (",".join(earlier.hosts) if earlier and not earlier.foreign else None)
-    outcome = play(lab, "run", variables, limit=limit, verbose=verbose, wait=wait)
-    require_hosts(lab, outcome)
+    if earlier and not earlier.foreign and not options["limit"]:
+        options["limit"] = ",".join(earlier.hosts)
+    outcome = play(lab, "run", variables, **options)
     show_results(lab, outcome)
     if earlier:
         _show_changes(lab, earlier, outcome)
     finish(outcome, lab)
 
 
-def _resume(
-    lab: Lab, names: list[str], *, dry_run: bool, limit: str | None, verbose: int, wait: float
-) -> None:
+def _resume(lab: Lab, names: list[str], options: PlaybookOptions, *, dry_run: bool) -> None:
     runs = [resumable_run(lab, name).id for name in names]
     left = {run: samples_left(run_folder(lab, run)) for run in runs}
     for name, counts in left.items():
@@ -105,10 +103,9 @@ def _resume(
     if dry_run or not hosts:
         return
     variables = {"bench_resume": [name for name in left if left[name]]}
-    outcome = play(
-        lab, "run", variables, limit=limit or ",".join(hosts), verbose=verbose, wait=wait
-    )
-    require_hosts(lab, outcome)
+    limit = options["limit"]
+    options["limit"] = limit or ",".join(hosts)
+    outcome = play(lab, "run", variables, **options)
     show_results(lab, outcome)
     finish(outcome, lab)
     absent = {host for run in runs for host in samples_left(run_folder(lab, run))}
@@ -117,7 +114,7 @@ def _resume(
 
 
 def _show_changes(lab: Lab, earlier: Run, outcome: Outcome) -> None:
-    for (run_id,) in cast(list[list[str]], outcome.answers.get("runs", [])):
+    for run_id in outcome.runs:
         changes = changes_between(earlier, run_folder(lab, run_id).read_run())
         click.echo(f"\nChanged since {earlier.id}:")
         click.echo("\n".join(f"  {line}" for line in changes or ["nothing that the lab records"]))

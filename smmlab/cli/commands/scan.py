@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 import click
 from rich.console import Console
 
 from smmlab.ansible.playbook import INTERRUPTED
-from smmlab.cli.options import host_options, json_option, wait_option
-from smmlab.cli.run_playbook import finish, install_if_sudo_must_ask, play, require_hosts
+from smmlab.cli.options import (
+    PlaybookOptions,
+    json_option,
+    playbook_options,
+)
+from smmlab.cli.run_playbook import finish, play
 from smmlab.cli.summary import scans_of
 from smmlab.core.errors import LabError
 from smmlab.core.packages import install_missing
@@ -39,8 +44,7 @@ _say = partial(click.echo, err=True)
 @click.option("--quick", is_flag=True, help="Do the short scan, as `up` does.")
 @click.option("--full", is_flag=True, help="Add the order of suites and every simulated client.")
 @json_option
-@wait_option
-@host_options
+@playbook_options
 @click.pass_obj
 def command(
     lab: Lab,
@@ -51,9 +55,7 @@ def command(
     quick: bool,
     full: bool,
     as_json: bool,
-    wait: float,
-    limit: str | None,
-    verbose: int,
+    **options: Unpack[PlaybookOptions],
 ) -> None:
     """Grade TLS servers as SSL Labs would, offline, and try real clients on them.
 
@@ -63,25 +65,21 @@ def command(
         raise click.UsageError("choose --quick or --full, not both")
     if target is None and (name is not None or ca):
         raise click.UsageError("--name and --ca go with --target")
-    if target is not None and limit:
+    if target is not None and options["limit"]:
         raise click.UsageError("--limit chooses among the lab's hosts, so not with --target")
-    depth: Depth = "quick" if quick else "full" if full else "standard"
+    depth: Depth = "standard"
+    if quick or full:
+        depth = "quick" if quick else "full"
     if target is None:
-        scans = _scan_lab(lab, depth, limit, verbose, wait, as_json=as_json)
+        scans = _scan_lab(lab, depth, options, as_json=as_json)
     else:
         scans = [_scan_target(lab, target, name, ca, depth, as_json=as_json)]
     if min_grade:
-        _gate(scans, min_grade)
+        _require_grade(scans, min_grade)
 
 
-def _scan_lab(
-    lab: Lab, depth: Depth, limit: str | None, verbose: int, wait: float, *, as_json: bool
-) -> list[Scan]:
-    install_if_sudo_must_ask(lab)
-    outcome = play(
-        lab, "scan", {"scan_depth": depth}, limit=limit, verbose=verbose, quiet=as_json, wait=wait
-    )
-    require_hosts(lab, outcome)
+def _scan_lab(lab: Lab, depth: Depth, options: PlaybookOptions, *, as_json: bool) -> list[Scan]:
+    outcome = play(lab, "scan", {"scan_depth": depth}, quiet=as_json, **options)
     scans = scans_of(lab, outcome)
     if as_json:
         _print_json(scans)
@@ -119,7 +117,7 @@ def _scan_target(
     return scan
 
 
-def _gate(scans: Sequence[Scan], least: Grade) -> None:
+def _require_grade(scans: Sequence[Scan], least: Grade) -> None:
     grades = {scan.subject: scan.rating.grade for scan in scans if scan.rating}
     if low := [f"{name} has {grade}" for name, grade in grades.items() if is_worse(grade, least)]:
         raise LabError(f"below --min-grade {least}: {', '.join(low)}")

@@ -2,11 +2,11 @@ import json
 import shlex
 import textwrap
 from itertools import chain
-from typing import Any, cast
+from typing import Any, Unpack
 
 import click
 
-from smmlab.cli.options import host_options, json_option
+from smmlab.cli.options import PlaybookOptions, host_options, json_option
 from smmlab.cli.run_playbook import finish, play, require_hosts
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.provision.deploy.authority import authority_certificate
@@ -17,14 +17,14 @@ from smmlab.results.machine_kind import with_kind
 @json_option
 @host_options
 @click.pass_obj
-def command(lab: Lab, as_json: bool, limit: str | None, verbose: int) -> None:
+def command(lab: Lab, as_json: bool, **options: Unpack[PlaybookOptions]) -> None:
     """Show each host, its firmware, where its servers listen, and if it is behind its sources.
 
     Example: smmlab status --json
     """
-    quiet = as_json or not verbose
-    outcome = play(lab, "status", {}, limit=limit, verbose=verbose, quiet=quiet, exclusive=False)
-    answers = cast(list[list[dict[str, Any]]], outcome.answers.get("status", []))
+    quiet = as_json or not options["verbose"]
+    outcome = play(lab, "status", {}, needs_hosts=False, quiet=quiet, exclusive=False, **options)
+    answers = outcome.answers.get("status", [])
     hosts = sorted(chain.from_iterable(answers), key=lambda host: host["host"])
     outcome.hosts = [host["host"] for host in hosts]  # the controller always answers
     require_hosts(lab, outcome)

@@ -82,8 +82,9 @@ def _tools(*, is_debian: bool) -> Iterator[Finding]:
 def _namespaces() -> Iterator[Finding]:
     if not shutil.which("unshare"):
         return
-    can_map = os.geteuid() != 0 and shutil.which("newuidmap", path=search_path())
-    argv = ["unshare", "--user", "--map-root-user", *["--map-auto"] * bool(can_map), "true"]
+    argv = ["unshare", "--user", "--map-root-user", "true"]
+    if os.geteuid() != 0 and shutil.which("newuidmap", path=search_path()):
+        argv.insert(1, "--map-auto")
     tried = subprocess.run(argv, capture_output=True, text=True)
     if tried.returncode == 0:
         yield Finding("namespaces", "ok", "builds can run in their sandbox")
