@@ -27,7 +27,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._record(f"step: {task.get_name()}")
 
     def v2_runner_on_ok(self, result: Any) -> None:
-        self._outcome.changed += bool(result.is_changed())
+        if result.is_changed():
+            self._outcome.changed += 1
         self._finished(result, "ok")
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
