@@ -1,18 +1,20 @@
 """What the real clients' drivers share."""
 
 import hashlib
+import json
+import re
 import shutil
-import socket
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from smmlab.core.errors import LabError
-from smmlab.security.scan.front_page import FETCH_SECONDS, Page
+from smmlab.security.scan.front_page import FETCH_SECONDS, LARGEST_BYTES, Page
 from smmlab.security.scan.sandbox import AUTHORITIES, WORK, sandboxed
 
-BROWSER_SECONDS = 120
+_BROWSER_START_SECONDS = 120
 BODY_FILE = "body"
 _NSS_DATABASE = f"""
 set -e
@@ -37,21 +39,10 @@ class Fetched:
     sha256: str | None = None
     error: str | None = None
 
-    @classmethod
-    def of(cls, body: bytes) -> "Fetched":
-        return cls(sha256=hashlib.sha256(body).hexdigest())
-
 
 def authorities_file(work: Path) -> str | None:
     name = f"{AUTHORITIES}/all.pem"
     return f"{WORK}/{name}" if (work / name).exists() else None
-
-
-def with_nss_database(folder: str, argv: Sequence[str], work: Path) -> list[str]:
-    """Both browsers read the authorities that their user has added from such a database."""
-    if authorities_file(work) and not shutil.which("certutil"):
-        raise CannotRunError("it cannot be given the CA: apt-get install libnss3-tools")
-    return ["sh", "-c", _NSS_DATABASE, "sh", folder, *argv]
 
 
 def run_briefly(argv: Sequence[str], page: Page, work: Path) -> tuple[int | None, str]:
@@ -69,13 +60,32 @@ def download(argv: Sequence[str], page: Page, work: Path) -> Fetched:
     body.write_bytes(b"")
     status, said = run_briefly([*argv, page.url], page, work)
     if status == 0:
-        return Fetched.of(body.read_bytes())
+        return Fetched(sha256=hashlib.sha256(body.read_bytes()).hexdigest())
     causes = (line for line in said.splitlines() if line not in ("", f"{page.url}:"))
     return Fetched(error=next(causes, f"it exited with status {status}"))
 
 
-def read_until(channel: socket.socket, pending: bytearray, done: Callable[[], bool]) -> None:
-    while not done():
-        if not (chunk := channel.recv(1 << 20)):
-            raise ConnectionError("it has exited")
-        pending += chunk
+def browser_script(pages: Sequence[Page]) -> str:
+    """It defines fetchPages(report), and needs the browser's driver to define causeOf(url)."""
+    urls = [page.url for page in pages]
+    constants = json.dumps([urls, FETCH_SECONDS, LARGEST_BYTES])
+    script = Path(__file__).with_name("browser_fetch.js").read_text()
+    return f"const [URLS, SECONDS, LARGEST_BYTES] = {constants};\n{script}"
+
+
+def run_browser(
+    argv: Sequence[str], nss_folder: str, pages: Sequence[Page], work: Path
+) -> list[Fetched]:
+    """Both browsers read the authorities that their user has added from an NSS database."""
+    if authorities_file(work) and not shutil.which("certutil"):
+        raise CannotRunError("it cannot be given the CA: apt-get install libnss3-tools")
+    argv = ["sh", "-c", _NSS_DATABASE, "sh", nss_folder, *argv]
+    with sandboxed(argv, [page.target for page in pages], work) as running:
+        with suppress(subprocess.TimeoutExpired):
+            running.process.wait(_BROWSER_START_SECONDS + FETCH_SECONDS * len(pages))
+        if "fetching pages" not in running.output():
+            raise CannotRunError(f"it did not start: {running.last_lines()}")
+        reports = re.findall(r"fetched: (\{.*?\})", running.output())
+    fetched = [Fetched(**json.loads(report)) for report in reports]
+    unfinished = Fetched(error="no page came: the browser exited or hung")
+    return fetched + [unfinished for _ in pages[len(fetched) :]]

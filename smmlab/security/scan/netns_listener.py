@@ -1,7 +1,7 @@
 """`netns_listener.py CHANNEL ADDRESS PORT,... PROGRAM...`, run as root of a new network namespace.
 
-It listens on each port, sends those sockets and an unconnected one out through the descriptor
-CHANNEL, and becomes PROGRAM. A socket stays in the namespace that made it, whoever holds it.
+It listens on each port, sends those sockets out through the descriptor CHANNEL, and becomes
+PROGRAM. A socket stays in the namespace that made it, whoever holds it.
 It runs without site-packages, so it needs only the standard library.
 """
 
@@ -35,9 +35,8 @@ def _add_to_loopback(
 def main(channel: str, address: str, ports: str, *program: str) -> None:
     family = _add_to_loopback(ipaddress.ip_address(address))
     listeners = [socket.create_server(("", int(port)), family=family) for port in ports.split(",")]
-    spare = socket.socket()
     with socket.socket(fileno=int(channel)) as outside:
-        socket.send_fds(outside, [b"."], [each.fileno() for each in (spare, *listeners)])
+        socket.send_fds(outside, [b"."], [each.fileno() for each in listeners])
     # Python ignores it, and a shell cannot take back a signal that it inherits as ignored.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(program[0], program)

@@ -31,7 +31,6 @@ _ENVIRONMENT = {"PATH": f"{WORK}/bin:/usr/bin:/bin", "HOME": "/tmp/home", "LC_AL
 @dataclass(frozen=True)
 class SandboxedProcess:
     process: subprocess.Popen[bytes]
-    inward: socket.socket  # not yet connected, and inside the sandbox's network
     failures: list[OSError]
     log: Path
 
@@ -64,17 +63,15 @@ def sandboxed(
     *,
     environment: Mapping[str, str] | None = None,
     files: Mapping[str, Path] | None = None,
-    channel: socket.socket | None = None,
 ) -> Iterator[SandboxedProcess]:
-    """The targets share a name. `channel` becomes the program's input and output."""
+    """The targets must all have the same name."""
     (name,) = {target.name for target in targets}
     address = name if as_ip(name) else LOOPBACK
     with ExitStack() as undo:
         private = Path(undo.enter_context(tempfile.TemporaryDirectory(prefix="smmlab-scan-")))
         (private / "hosts").write_text(f"{LOOPBACK} localhost {'' if as_ip(name) else name}\n")
-        bwrap = _bwrap_command(
-            work, environment or {}, {"/etc/hosts": private / "hosts", **(files or {})}
-        )
+        files = {"/etc/hosts": private / "hosts", **(files or {})}
+        bwrap = _bwrap_command(work, environment or {}, files)
         ours, theirs = map(undo.enter_context, socket.socketpair())
         helper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("netns_listener.py"))]
         helper += [str(theirs.fileno()), address, ",".join(str(each.port) for each in targets)]
@@ -82,26 +79,22 @@ def sandboxed(
         with log.open("wb") as sink, theirs:
             process = subprocess.Popen(
                 [find_program("unshare"), "--map-root-user", "--net", *helper, *bwrap, *argv],
-                stdin=channel.fileno() if channel else subprocess.DEVNULL,
-                stdout=(channel or sink).fileno(),
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
                 stderr=sink,
                 pass_fds=[theirs.fileno()],
             )
         undo.enter_context(process)
         undo.callback(process.kill)  # its process namespace ends with it
-        if channel:
-            channel.close()
-        _, descriptors, _, _ = socket.recv_fds(ours, 1, len(targets) + 1)
+        _, descriptors, _, _ = socket.recv_fds(ours, 1, len(targets))
         if not descriptors:
             raise UsageError(
                 "a scan needs user and network namespaces, and could not make them: "
                 + log.read_text(errors="replace").strip().rpartition("\n")[2]
             )
-        inward, *listeners = (
-            undo.enter_context(socket.socket(fileno=each)) for each in descriptors
-        )
+        listeners = [undo.enter_context(socket.socket(fileno=each)) for each in descriptors]
         failures = undo.enter_context(relaying(dict(zip(listeners, targets, strict=True))))
-        yield SandboxedProcess(process, inward, failures, log)
+        yield SandboxedProcess(process, failures, log)
 
 
 def _bwrap_command(

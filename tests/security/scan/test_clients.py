@@ -1,11 +1,13 @@
 import hashlib
+import re
 import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 
-from smmlab.security.scan.clients import all_clients, curl, firefox, try_client, wget
+from smmlab.security.scan import client_fetch
+from smmlab.security.scan.clients import all_clients, chromium, curl, firefox, try_client, wget
 from smmlab.security.scan.front_page import Page, front_page
 from smmlab.security.scan.scanner import Scanner, Server
 from smmlab.security.scan.target import ScanError
@@ -49,6 +51,40 @@ def test_a_client_checks_the_ca_the_name_and_the_body(client, pages, authority):
     causes = [*REFUSALS[client.NAME], "wrong body", "403"]
     for cause, result in zip(causes, results[1:], strict=True):
         assert cause in result.detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("browser", "endless"),
+    [(chromium, "net::ERR_TOO_MANY_REDIRECTS"), (firefox, "NS_ERROR_REDIRECT_LOOP")],
+    ids=["Chromium", "Firefox"],
+)
+def test_a_browser_runs_no_page_and_gives_each_failure_its_cause(
+    tmp_path, site, authority, monkeypatch, browser, endless
+):
+    monkeypatch.setattr(client_fetch, "FETCH_SECONDS", 5)
+    active = b"<img src=/image><script>fetch('/script')</script>"
+    directives = [
+        "access_log requests; add_header Cross-Origin-Resource-Policy same-origin;",
+        "limit_rate 100;",
+        "return 302 /;",
+        "add_header WWW-Authenticate 'Basic realm=x' always; return 401;",
+    ]
+    with ExitStack() as stack:
+        targets = [
+            stack.enter_context(nginx(tmp_path / str(number), site, extra=extra))[0]
+            for number, extra in enumerate(directives)
+        ]
+        (tmp_path / "0" / "index.html").write_bytes(active)
+        pages = [Page(target, "/", hashlib.sha256(active).hexdigest()) for target in targets]
+        results = try_client(browser, pages, authority.authorities)
+    assert [each.detail for each in results] == [
+        "certificate verified, body matches",
+        "no page came within 5 s",
+        endless,
+        "status 401",
+    ]
+    assert re.findall(r'"GET (\S+)', (tmp_path / "0" / "requests").read_text()) == ["/"]
 
 
 @pytest.mark.slow
