@@ -81,8 +81,8 @@ def _names(leaf: x509.Certificate) -> list[str]:
         return [str(n.value) for n in leaf.subject.get_attributes_for_oid(x509.OID_COMMON_NAME)]
     addresses = listed.get_values_for_type(x509.IPAddress)
     # No client accepts an address that is listed as a DNS name.
-    hosts = ("DNS:" * bool(as_ip(host)) + host for host in listed.get_values_for_type(x509.DNSName))
-    return [*hosts, *map(str, addresses)]
+    hosts = listed.get_values_for_type(x509.DNSName)
+    return [f"DNS:{host}" if as_ip(host) else host for host in hosts] + list(map(str, addresses))
 
 
 def _key(leaf: x509.Certificate) -> Key:

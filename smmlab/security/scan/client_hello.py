@@ -3,11 +3,11 @@
 A hello that was reset or lost looks like a refusal, and would hide a weak protocol or suite.
 """
 
-import selectors
 import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from multiprocessing.connection import wait
 
 from smmlab.security.scan.target import Target
 
@@ -38,6 +38,12 @@ def is_incomplete(data: bytes) -> bool:
     return not data
 
 
+def readable(sockets: list[socket.socket], seconds: float | None = None) -> list[socket.socket]:
+    """Unlike select(), this works with descriptors of any number."""
+    ready = wait(sockets, seconds)
+    return [each for each in sockets if each in ready]
+
+
 def receive(connection: socket.socket) -> bytes:
     try:
         return connection.recv(1 << 16)
@@ -48,7 +54,7 @@ def receive(connection: socket.socket) -> bytes:
 def send_hello(
     target: Target, hello: bytes, seconds: float, stopped: socket.socket | None = None
 ) -> Answer | None:
-    """None if the server hung up on every try, or `stopped` became readable.
+    """Returns None if the server hung up on every try, or `stopped` became readable.
 
     Silence for `seconds` is a SilenceError. A silent try stays open beside the next, since the
     server may only be slow.
@@ -58,47 +64,42 @@ def send_hello(
     next_try = time.monotonic()
     deadline = next_try + seconds
     received: dict[socket.socket, bytes] = {}
-    with selectors.PollSelector() as selector:
-        if stopped:
-            selector.register(stopped, selectors.EVENT_READ, stopped)
-        try:
-            while tries_left or received:
-                if tries_left and time.monotonic() >= next_try:
-                    tries_left -= 1
-                    next_try = time.monotonic() + max(PAUSES_SECONDS)
-                    with suppress(ConnectionResetError):
-                        connection, target = _send(target, hello)
-                        received[connection] = b""
-                        selector.register(connection, selectors.EVENT_READ, connection)
-                        next_try = time.monotonic() + SILENCE_SECONDS
-                    continue
-                wake = min(next_try, deadline) if tries_left else deadline
-                ready = [key.data for key, _ in selector.select(wake - time.monotonic())]
-                if stopped in ready:
+    stoppers = [stopped] if stopped else []
+    try:
+        while tries_left or received:
+            if tries_left and time.monotonic() >= next_try:
+                tries_left -= 1
+                next_try = time.monotonic() + max(PAUSES_SECONDS)
+                with suppress(ConnectionResetError):
+                    connection, target = connect_and_send(target, hello)
+                    received[connection] = b""
+                    next_try = time.monotonic() + SILENCE_SECONDS
+                continue
+            wake = min(next_try, deadline) if tries_left else deadline
+            for connection in readable([*stoppers, *received], wake - time.monotonic()):
+                if connection is stopped:
                     return None
-                for connection in ready:
-                    chunk = receive(connection)
-                    received[connection] += chunk
-                    if not is_incomplete(received[connection]):
-                        return Answer(connection, received.pop(connection), target)
-                    if not chunk:
-                        del received[connection]
-                        selector.unregister(connection)
-                        connection.close()
-                        next_try = time.monotonic() + (pauses.pop(0) if pauses else 0)
-                if time.monotonic() >= deadline:
-                    raise SilenceError(f"it took the connection, but said nothing for {seconds} s")
-        finally:
-            for connection in received:
-                connection.close()
+                chunk = receive(connection)
+                received[connection] += chunk
+                if not is_incomplete(received[connection]):
+                    return Answer(connection, received.pop(connection), target)
+                if not chunk:
+                    del received[connection]
+                    connection.close()
+                    next_try = time.monotonic() + (pauses.pop(0) if pauses else 0)
+            if time.monotonic() >= deadline:
+                raise SilenceError(f"it took the connection, but said nothing for {seconds} s")
+    finally:
+        for connection in received:
+            connection.close()
     return None
 
 
-def _send(target: Target, hello: bytes) -> tuple[socket.socket, Target]:
+def connect_and_send(target: Target, data: bytes) -> tuple[socket.socket, Target]:
     connection = target.connect()
     # If the server has hung up already, the next read says so.
     with suppress(OSError):
         if connection.family != socket.AF_UNIX:
             target = replace(target, route=connection.getpeername()[:2])
-        connection.sendall(hello)
+        connection.sendall(data)
     return connection, target

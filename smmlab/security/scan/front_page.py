@@ -2,10 +2,7 @@
 
 import hashlib
 import http.client
-import socket
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
@@ -90,14 +87,15 @@ def _follow(target: Target, path: str, location: str) -> str:
         raise ScanError(f"GET {path} is redirected to {location}, which is no URL") from None
     if origin != ("https", target.name, target.port):
         raise ScanError(f"GET {path} is redirected to another server: {location}")
-    return quote((url.path or "/") + f"?{url.query}" * bool(url.query), safe="/?&=%:+,;@")
+    query = f"?{url.query}" if url.query else ""
+    return quote((url.path or "/") + query, safe="/?&=%:+,;@")
 
 
 def _get(target: Target, path: str, *, with_body: bool = True) -> _Response:
     context = lenient_context()
     client = http.client.HTTPSConnection(target.name, target.port, context=context)
     try:
-        with relayed(target) as connection, _deadline(connection), closing(client):
+        with relayed(target, FETCH_SECONDS) as connection, closing(client):
             client.sock = context.wrap_socket(connection, server_hostname=target.name)
             client.request("GET", path, headers=_REQUEST_HEADERS)
             with _final_response(client) as response:
@@ -115,25 +113,3 @@ def _final_response(client: http.client.HTTPConnection) -> http.client.HTTPRespo
         response.headers = None  # type: ignore[assignment]
         response.begin()
     return response
-
-
-@contextmanager
-def _deadline(connection: socket.socket) -> Iterator[None]:
-    """A socket's own timeout starts again with each byte."""
-    expired = threading.Event()
-
-    def cut() -> None:
-        expired.set()
-        with suppress(OSError):
-            twin.shutdown(socket.SHUT_RDWR)
-
-    with connection.dup() as twin:
-        timer = threading.Timer(FETCH_SECONDS, cut)
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-            timer.join()
-            if expired.is_set():
-                raise TimeoutError(f"the page did not end within {FETCH_SECONDS} s")
