@@ -26,7 +26,7 @@ from smmlab.results.attestations import Attestation
 def attest_host(
     host: Host, manifest: Path | None, mode_names: Sequence[str], *, enrolling: bool
 ) -> Attestation:
-    """`manifest` is that of the firmware that the inventory gives it, unless that is stock."""
+    """`manifest` describes the firmware that the inventory gives the host, or is None for stock."""
     started, found = datetime.now(UTC), machine_fields(host)
     try:
         facts = read_facts(host.shell)
@@ -75,7 +75,7 @@ def _reference(manifest: Path | None) -> tuple[str, dict[str, str]]:
 
 
 def _enclave_mode(names: Sequence[str]) -> Mode:
-    """By the inventory, as the host could say that it has no such server."""
+    """The inventory decides, since a host could falsely say that it has no such server."""
     modes, _ = select_modes(names, has_enclave=True, has_tpm=True)
     mode = next((mode for mode in modes if mode.key_holder == "firmware"), None)
     if mode is None:
@@ -84,7 +84,7 @@ def _enclave_mode(names: Sequence[str]) -> Mode:
 
 
 def _served_key(host: Host, mode: Mode) -> bytes | LabError:
-    """From outside, as a client gets it. The handshake proves that the server can sign with it."""
+    """Gets the key as a client does. The handshake proves that the server can sign with it."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import product
 
 from smmlab import __version__
 from smmlab.core.errors import HostLostError, LabError
@@ -35,9 +36,9 @@ class _AuditRecord:
     problems: list[str] = field(default_factory=list)
 
     def not_searched(self, modes: Iterable[str], vantages: Iterable[str], why: object) -> None:
-        """An error is a problem. A limit of the host, given as text or OutOfReachError, is none."""
-        for cell in ((mode, vantage) for vantage in vantages for mode in modes):
-            self.cells.setdefault(cell, finding(*cell, None, reason=str(why)))
+        """`why` also counts as a problem if it is an error other than OutOfReachError."""
+        for mode, vantage in product(modes, vantages):
+            self.cells.setdefault((mode, vantage), finding(mode, vantage, None, reason=str(why)))
         if isinstance(why, LabError) and not isinstance(why, OutOfReachError):
             self.problems.append(str(why))
 
@@ -92,11 +93,16 @@ def _audit(audited: AuditedHost, record: _AuditRecord) -> None:
             raise
         except LabError as error:
             record.not_searched([mode.name], all_vantages(), error)
-    # The strongest first: it gives the SMM key, and a view from outside disturbs no memory.
-    for vantage in reversed(all_vantages().values()) if keys else ():
+    if not keys:
+        return
+    # The strongest goes first: it reveals the SMM key, and a view from outside disturbs no memory.
+    for vantage in reversed(all_vantages().values()):
         audited.host.say(f"searching from {vantage.NAME}")
-        for sought in [{mode: keys[mode]} for mode in keys] if vantage.PER_MODE else [keys]:
-            _search_from(vantage, audited, sought, record)
+        if vantage.PER_MODE:
+            for name, key in keys.items():
+                _search_from(vantage, audited, {name: key}, record)
+        else:
+            _search_from(vantage, audited, keys, record)
 
 
 def _prepare_host(host: Host, deployment: Deployment, record: _AuditRecord) -> AuditedHost:
@@ -148,14 +154,14 @@ def problems_of(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def without_unproven(findings: Sequence[Finding]) -> list[Finding]:
-    """With "not searched" for each "not found" that proves nothing."""
+    """Changes each "not found" that proves nothing into "not searched"."""
     unproven = _unproven(findings)
-    return [
-        finding(each.mode, each.vantage, None, reason=unproven[each.vantage])
-        if each.found is False and each.vantage in unproven
-        else each
-        for each in findings
-    ]
+    kept = []
+    for each in findings:
+        if each.found is False and each.vantage in unproven:
+            each = finding(each.mode, each.vantage, None, reason=unproven[each.vantage])
+        kept.append(each)
+    return kept
 
 
 def _unproven(findings: Sequence[Finding]) -> dict[str, str]:

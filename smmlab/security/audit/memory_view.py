@@ -20,7 +20,7 @@ def finding(mode: str, vantage: str, found: bool | None, **more: object) -> Find
 
 
 def search_view(vantage: str, pieces: Iterable[Piece], keys: Mapping[str, Key]) -> list[Finding]:
-    """A key that a piece of SMRAM gives away is known from then on, to later views too."""
+    """A key that is recovered from SMRAM is stored in `keys`, so later views seek it too."""
     places: dict[str, list[str]] = defaultdict(list)
     search, searched, unreadable = _search_for(keys), 0, 0
     for piece in pieces:
@@ -36,13 +36,15 @@ def search_view(vantage: str, pieces: Iterable[Piece], keys: Mapping[str, Key]) 
     if searched <= unreadable:
         raise LabError(f"too little could be read: {searched} of {searched + unreadable} bytes")
     sizes = {"searched_bytes": searched, "unreadable_bytes": unreadable}
-    return [
+    findings = []
+    for mode, key in keys.items():
         # A view that must show a key, and shows nothing that fits its public half, has missed it.
-        finding(mode, vantage, mode in places, places=places.get(mode, [])[:_PLACES_KEPT], **sizes)
-        if key.scalar or vantage in all_modes()[mode].exposed_to
-        else finding(mode, vantage, None, reason=_UNKNOWN_KEY)
-        for mode, key in keys.items()
-    ]
+        if key.scalar or vantage in all_modes()[mode].exposed_to:
+            kept = places[mode][:_PLACES_KEPT]
+            findings.append(finding(mode, vantage, bool(kept), places=kept, **sizes))
+        else:
+            findings.append(finding(mode, vantage, None, reason=_UNKNOWN_KEY))
+    return findings
 
 
 def _search_for(keys: Mapping[str, Key]) -> Search:

@@ -53,7 +53,7 @@ def _entropy(audited: AuditedHost) -> State:
     return bool(sources), f"the enclave's key was made from {' and '.join(sources) or 'nothing'}"
 
 
-def _is_self_flashed(audited: AuditedHost) -> bool:
+def _flashes_itself(audited: AuditedHost) -> bool:
     return audited.flashed_from_inside
 
 
@@ -70,9 +70,7 @@ CHECKS = (
     _LockCheck("D_LCK resists a write", _resists_write, required=True),
     _LockCheck("TSEG is hidden", _tseg_hidden, required=True),
     _LockCheck("SMRR covers TSEG", read_smrr, required=True, excused=cpu_lacks_smrr),
-    _LockCheck(
-        "Flash is write-protected", read_flash_lock, required=True, excused=_is_self_flashed
-    ),
+    _LockCheck("Flash is write-protected", read_flash_lock, required=True, excused=_flashes_itself),
     _LockCheck("ROM has every protection", read_protections),
     _LockCheck("Entropy is healthy", _entropy),
 )

@@ -3,7 +3,7 @@
 import re
 import secrets
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from smmlab.core.errors import LabError
@@ -55,6 +55,13 @@ def secret_output(done: Completed) -> bytes:
     return done.output
 
 
+def masked_output(shell: Shell, argv: Sequence[str], most_bytes: int) -> bytes:
+    """The secret crosses the host's pipes and sshd under a one-time pad, and leaves no copy."""
+    pad = secrets.token_bytes(most_bytes)
+    masked = secret_output(shell.run(argv, stdin=pad))
+    return bytes(a ^ b for a, b in zip(masked, pad, strict=False))
+
+
 @dataclass(frozen=True)
 class Probe:
     shell: Shell
@@ -68,7 +75,7 @@ class Probe:
             yield from self.scattered_ram([part])
 
     def scattered_ram(self, spans: Iterable[range]) -> Iterator[Piece]:
-        """They must fit in one portion."""
+        """Together the spans must be no longer than PORTION."""
         return self._dump(RAM, "ram", *(n for span in spans for n in (span.start, len(span))))
 
     def ram_digests(self, span: range, salt: bytes) -> Iterator[Piece]:
@@ -97,10 +104,7 @@ class Probe:
         return self._numbers("msr", number)[0]
 
     def secret_file(self, path: str) -> bytes:
-        """It crosses the host's pipes and sshd under a one-time pad, so it leaves no copy there."""
-        pad = secrets.token_bytes(PAGE)
-        masked = secret_output(self.shell.run([self.program, "masked", path], stdin=pad))
-        return bytes(a ^ b for a, b in zip(masked, pad, strict=False))
+        return masked_output(self.shell, [self.program, "masked", path], PAGE)
 
     def pci_config(self, device: str) -> bytes:
         path = f"/sys/bus/pci/devices/0000:{device}/config"

@@ -43,7 +43,7 @@ def served_key(audited: AuditedHost, mode: Mode) -> Key:
 
 
 def _handshake(audited: AuditedHost, mode: Mode) -> ec.EllipticCurvePublicKey:
-    """It proves the key to be in use, and leaves in memory whatever signing leaves."""
+    """A handshake proves that the key is in use, and leaves in memory whatever signing leaves."""
     done = audited.host.shell.run(["openssl", "s_client", "-connect", f"{LOOPBACK}:{mode.port}"])
     if done.status != 0 or b"BEGIN CERTIFICATE" not in done.output:
         said = done.stderr.strip().rpartition("\n")[2]

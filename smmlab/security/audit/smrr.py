@@ -51,7 +51,9 @@ def _as_the_handler_reports(audited: AuditedHost) -> tuple[bool | None, str]:
     verdicts = {covers for covers, _ in states}
     if False in verdicts:
         return False, detail
-    return None if None in verdicts else True, detail
+    if None in verdicts:
+        return None, detail
+    return True, detail
 
 
 def _judge(base: int, mask: int, tseg: range) -> tuple[bool, str]:

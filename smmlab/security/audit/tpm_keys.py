@@ -1,7 +1,5 @@
 """Getting at a key that a TPM holds: by asking as root, and from an emulator's own storage."""
 
-import secrets
-
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from smmlab.core.errors import LabError
@@ -12,18 +10,17 @@ from smmlab.hosts.vm.placement import open_vm_folder
 from smmlab.hosts.vm.tpm import TPM_STATE
 from smmlab.hosts.vm.transfer import fetch
 from smmlab.security.audit.key_search import SCALAR_SIZE, recover_scalar
-from smmlab.security.audit.probe import secret_output
+from smmlab.security.audit.probe import masked_output
 
 
 def unsealed_by_root(host: Host, mode: Mode) -> bytes:
-    """Empty if the TPM refuses. It crosses the host under a one-time pad, so it leaves no copy."""
-    pad = secrets.token_bytes(SCALAR_SIZE)
-    asked = host.shell.run([TPM_PROGRAM, "unseal", str(deployed.key_file(mode))], stdin=pad)
-    return bytes(a ^ b for a, b in zip(secret_output(asked), pad, strict=False))
+    """Returns the key, or no bytes if the TPM refuses."""
+    argv = [TPM_PROGRAM, "unseal", str(deployed.key_file(mode))]
+    return masked_output(host.shell, argv, SCALAR_SIZE)
 
 
 def scalar_of(host: Host, mode: Mode, public: ec.EllipticCurvePublicKey) -> bytes | None:
-    """So that the searches know what to look for. None for a key that stays in a real chip."""
+    """Returns the private key for the searches to seek, or None if it stays in a real chip."""
     source = unsealed_by_root(host, mode) or (host.is_vm and _emulators_storage(host, mode))
     if not source:
         return None

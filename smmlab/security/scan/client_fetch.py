@@ -46,7 +46,7 @@ def authorities_file(work: Path) -> str | None:
 
 
 def run_briefly(argv: Sequence[str], page: Page, work: Path) -> tuple[int | None, str]:
-    """The status, or None if it ran out of time, and the output."""
+    """Returns the exit status, which is None if time ran out, and the output."""
     with sandboxed(argv, [page.target], work) as running:
         try:
             return running.process.wait(FETCH_SECONDS), running.output()
@@ -55,7 +55,7 @@ def run_briefly(argv: Sequence[str], page: Page, work: Path) -> tuple[int | None
 
 
 def download(argv: Sequence[str], page: Page, work: Path) -> Fetched:
-    """For a command that writes the page to BODY_FILE."""
+    """Runs a command that writes the page to BODY_FILE."""
     body = work / BODY_FILE
     body.write_bytes(b"")
     status, said = run_briefly([*argv, page.url], page, work)
@@ -66,7 +66,7 @@ def download(argv: Sequence[str], page: Page, work: Path) -> Fetched:
 
 
 def browser_script(pages: Sequence[Page]) -> str:
-    """It defines fetchPages(report), and needs the browser's driver to define causeOf(url)."""
+    """Returns JavaScript that defines fetchPages(report). The caller must add causeOf(url)."""
     urls = [page.url for page in pages]
     constants = json.dumps([urls, FETCH_SECONDS, LARGEST_BYTES])
     script = Path(__file__).with_name("browser_fetch.js").read_text()

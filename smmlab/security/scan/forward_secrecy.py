@@ -33,7 +33,7 @@ _SERVER_NAME, _PRE_SHARED_KEY = b"\x00\x00", b"\x00\x29"
 def without_forward_secrecy(
     target: Target, offered: Sequence[Suite], clients: Iterable[SimulatedClient], mapping: str
 ) -> list[str]:
-    """Their names. One that cannot connect at all does not count against the server."""
+    """Returns the browsers' names. One that cannot connect does not count against the server."""
     if all(suite.has_forward_secrecy for suite in offered):
         return []
     rows = suites_by_code(mapping)
@@ -47,7 +47,7 @@ def without_forward_secrecy(
 
 
 def negotiated_suite(target: Target, client: SimulatedClient) -> str:
-    """Its code in hexadecimal, or nothing if the server refuses this client."""
+    """Returns the suite's code in hexadecimal, or "" if the server refuses this client."""
     hello = _addressed_to(target.name, bytes.fromhex(client.hello))
     try:
         answer = send_hello(target, hello, TIMEOUT_SECONDS)
@@ -66,7 +66,7 @@ def negotiated_suite(target: Target, client: SimulatedClient) -> str:
 
 
 def _addressed_to(name: str, recorded: bytes) -> bytes:
-    """With this server's name, and without a ticket from the server that was recorded."""
+    """Puts this server's name in a recorded hello, and removes the recorded server's ticket."""
     hello = io.BytesIO(recorded[RECORD_HEADER_BYTES + _MESSAGE_HEADER_BYTES :])
     body = hello.read(_VERSION_AND_RANDOM_BYTES)
     for size in (1, 2, 1):  # the session, the suites and the compression methods

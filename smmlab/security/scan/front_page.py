@@ -50,7 +50,7 @@ class Page:
 
 
 def front_page(target: Target) -> Page:
-    """For a server whose files we cannot see: what it gives a client that verifies nothing."""
+    """Fetches `/` and verifies nothing. This is for a server whose files we cannot read."""
     path = "/"
     for _ in range(_REDIRECTS):
         response = _get(target, path)
@@ -64,7 +64,7 @@ def front_page(target: Target) -> Page:
 
 
 def final_headers(target: Target) -> http.client.HTTPMessage | None:
-    """Of the last response that `/` leads to on this server, whatever its status."""
+    """Returns the headers of the last response that `/` leads to here, whatever its status."""
     path, headers = "/", None
     with suppress(ScanError):
         for _ in range(_REDIRECTS):

@@ -100,7 +100,7 @@ def _is_anonymous(suite: Suite) -> bool:
     return suite.authentication == "None"
 
 
-def _is_ephemeral(suite: Suite) -> bool:
+def _has_forward_secrecy(suite: Suite) -> bool:
     return suite.has_forward_secrecy
 
 
@@ -135,7 +135,7 @@ RULES = (
     Rule("B",  "Old protocols are offered",                 _offers("SSL 3", "TLS 1.0", "TLS 1.1")),
     Rule("B",  "RC4 is offered",                            _suites(lambda s: s.cipher == "RC4")),
     Rule("B",  "A key or group is under 2048 RSA bits",     _keys_under(2048)),
-    Rule("B",  "No suite has forward secrecy",              _no_suite(_is_ephemeral)),
+    Rule("B",  "No suite has forward secrecy",              _no_suite(_has_forward_secrecy)),
     Rule("B",  "Reference browsers get no forward secrecy", _without_forward_secrecy),
     Rule("B",  "No AEAD suite is offered",                  _no_suite(lambda s: s.aead)),
     Rule("A-", "TLS 1.3 is not offered",                    _lacks("TLS 1.3")),
@@ -166,8 +166,10 @@ def rate(facts: ServerFacts) -> Rating:
 
 def _apply(rule: Rule, facts: ServerFacts) -> Reason | None:
     evidence = rule.evidence(facts)
-    if isinstance(evidence, bool) or not evidence:
-        return Reason(limit=rule.limit, text=rule.text) if evidence else None
+    if not evidence:
+        return None
+    if isinstance(evidence, bool):
+        return Reason(limit=rule.limit, text=rule.text)
     items = list(dict.fromkeys(evidence))
     listed = ", ".join(items[:4]) + (f" and {len(items) - 4} more" if len(items) > 4 else "")
     return Reason(limit=rule.limit, text=f"{rule.text}: {listed}")

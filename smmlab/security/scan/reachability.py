@@ -1,4 +1,4 @@
-"""One handshake's first flight, to say plainly why a server cannot be scanned."""
+"""Checking that a server answers a ClientHello, and saying why if it does not."""
 
 import ssl
 from contextlib import suppress
@@ -22,7 +22,7 @@ def lenient_context() -> ssl.SSLContext:
 
 
 def check_reachable(target: Target) -> Target:
-    """Returns it with the address that answered, so that no name is looked up twice."""
+    """Returns the target with the address that answered, so that no name is looked up twice."""
     seconds = routes.TIMEOUT_SECONDS
     try:
         answer = send_hello(target, _client_hello(target.name), seconds)

@@ -48,17 +48,15 @@ class Scanner:
 
     def scan(self, servers: Sequence[Server]) -> list[Scanned]:
         graded = _in_parallel(self.grade, servers)
-        pairs = list(zip(servers, graded, strict=True))
-        tried = iter(self.try_clients([server for server, done in pairs if done.scan.rating]))
-        return [
-            Scanned(scan.model_copy(update={"clients": [*next(tried), *scan.clients]}), raw)
-            if scan.rating
-            else Scanned(scan, raw)
-            for scan, raw in graded
-        ]
+        rated = [index for index, each in enumerate(graded) if each.scan.rating]
+        tried = self.try_clients([servers[index] for index in rated])
+        for index, real in zip(rated, tried, strict=True):
+            scan, raw = graded[index]
+            graded[index] = Scanned(scan.model_copy(update={"clients": real + scan.clients}), raw)
+        return graded
 
     def grade(self, server: Server) -> Scanned:
-        """Without the real clients."""
+        """Scans one server, but runs no real client."""
         checks, raw = CHECKS[self.depth], ""
         names = {"target": server.target.label, "name": server.target.name, **server.labels}
         try:
@@ -93,7 +91,7 @@ class Scanner:
         return Scanned(self.record(**names, **found, not_checked=left_out), raw)
 
     def try_clients(self, servers: Sequence[Server]) -> list[list[ClientResult]]:
-        """For each server, a result from each client."""
+        """Returns a list for each server, with a result from each client."""
         clients = all_clients()
         results: dict[Target, list[ClientResult]] = {}
         pages = []

@@ -1,4 +1,4 @@
-"""The clients whose first flight testssl.sh replays, and why one of them found no way in."""
+"""The clients whose ClientHello testssl.sh replays, and why one of them could not connect."""
 
 import re
 from dataclasses import dataclass

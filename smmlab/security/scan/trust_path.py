@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from smmlab.core.process import find_program
 
-# A path is first sought without any of these hashes, and then with the lesser evil.
+# A path is first sought without any of these hashes, then without MD5, and then with any.
 _AVOIDED_HASHES = (("md5", "sha1"), ("md5",), ())
 
 

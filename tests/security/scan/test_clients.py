@@ -55,12 +55,15 @@ def test_a_client_checks_the_ca_the_name_and_the_body(client, pages, authority):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("browser", "endless"),
-    [(chromium, "net::ERR_TOO_MANY_REDIRECTS"), (firefox, "NS_ERROR_REDIRECT_LOOP")],
+    ("browser", "endless", "banned"),
+    [
+        (chromium, "net::ERR_TOO_MANY_REDIRECTS", "net::ERR_UNSAFE_PORT"),
+        (firefox, "NS_ERROR_REDIRECT_LOOP", "NS_ERROR_PORT_ACCESS_NOT_ALLOWED"),
+    ],
     ids=["Chromium", "Firefox"],
 )
 def test_a_browser_runs_no_page_and_gives_each_failure_its_cause(
-    tmp_path, site, authority, monkeypatch, browser, endless
+    tmp_path, site, authority, monkeypatch, browser, endless, banned
 ):
     monkeypatch.setattr(client_fetch, "FETCH_SECONDS", 5)
     active = b"<img src=/image><script>fetch('/script')</script>"
@@ -75,6 +78,7 @@ def test_a_browser_runs_no_page_and_gives_each_failure_its_cause(
             stack.enter_context(nginx(tmp_path / str(number), site, extra=extra))[0]
             for number, extra in enumerate(directives)
         ]
+        targets.append(replace(targets[0], port=6000))
         (tmp_path / "0" / "index.html").write_bytes(active)
         pages = [Page(target, "/", hashlib.sha256(active).hexdigest()) for target in targets]
         results = try_client(browser, pages, authority.authorities)
@@ -83,6 +87,7 @@ def test_a_browser_runs_no_page_and_gives_each_failure_its_cause(
         "no page came within 5 s",
         endless,
         "status 401",
+        banned,
     ]
     assert re.findall(r'"GET (\S+)', (tmp_path / "0" / "requests").read_text()) == ["/"]
 
@@ -109,6 +114,23 @@ def test_a_client_that_is_absent_or_broken_is_not_run(pages, authority, tmp_path
     assert try_client(curl, pages[:1], [])[0].result == "not run"
     monkeypatch.setattr(firefox, "PROGRAMS", ["/usr/bin/firefox-esr"])
     assert "libnss3-tools" in try_client(firefox, pages[:1], authority.authorities)[0].detail
+
+
+@pytest.mark.parametrize(
+    ("script", "result", "cause"),
+    [
+        ("echo no display", "not run", "it did not start: no display"),
+        ("echo fetching pages", "failed", "no page came"),
+    ],
+)
+def test_a_browser_that_ends_early(pages, monkeypatch, script, result, cause):
+    def run_script(argv, *rest):
+        return client_fetch.run_browser(["sh", "-c", script], *rest)
+
+    monkeypatch.setattr(chromium, "run_browser", run_script)
+    (tried,) = try_client(chromium, pages[:1], [])
+    assert tried.result == result
+    assert cause in tried.detail
 
 
 def test_a_foreign_front_page_is_followed_on_its_own_server(tmp_path, site):

@@ -99,4 +99,4 @@ def test_an_answer_that_came_too_late_is_no_refusal(monkeypatch, gives_up, answe
         with listener.accept()[0] as server:
             server.sendall(answer)
             assert client.recv(100) == answer
-    assert ["stalled" in str(failure) for failure in failures] == [True] * stalled
+    assert ["stalled" in str(failure) for failure in failures] == ([True] if stalled else [])

@@ -42,7 +42,7 @@ def pieces(audited: AuditedHost, modes: Sequence[Mode]) -> Iterator[Piece]:
 
 
 def kernels_view(dump: Callable[[range], Iterator[Piece]], ram: Sequence[range]) -> Iterator[Piece]:
-    """It has a control of its own, as the processes alone would show every software key."""
+    """The dump must hold the kernel's banner. Keys prove nothing here: processes show them too."""
     shows_the_kernel = False
     for span in ram:
         read = 0

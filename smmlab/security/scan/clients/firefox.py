@@ -22,12 +22,18 @@ Services.prefs.setBoolPref("general.useragent.compatMode.firefox", true);
 // Its resolver finds nothing, even in /etc/hosts, while there is only a loopback address.
 Services.prefs.setStringPref("network.dns.localDomains", serverName);
 
-// fetch() does not say why it failed, but its channel does.
-let channel;
-const remember = stopped => channel = stopped.QueryInterface(Ci.nsIChannel);
-Services.obs.addObserver(remember, "http-on-stop-request");
-const causeOf = () =>
-  channel.securityInfo?.errorCodeString || ChromeUtils.getXPCOMErrorName(channel.status);
+// fetch() does not say why it failed, but its channel does. A banned port gets no channel.
+const causes = new Map();
+Services.obs.addObserver(channel => {
+  const { originalURI, securityInfo, status } = channel.QueryInterface(Ci.nsIChannel);
+  const cause = securityInfo?.errorCodeString || ChromeUtils.getXPCOMErrorName(status);
+  causes.set(originalURI.spec, cause);
+}, "http-on-stop-request");
+function causeOf(url) {
+  const { port, spec } = Services.io.newURI(url);
+  if (!Services.io.allowPort(port, "https")) return "NS_ERROR_PORT_ACCESS_NOT_ALLOWED";
+  return causes.get(spec) ?? "no page came";
+}
 
 let isDone = false;
 fetchPages(print).finally(() => isDone = true);
