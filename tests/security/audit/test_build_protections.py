@@ -1,5 +1,5 @@
 import pytest
-from tests.security.audit.test_locks import lock
+from tests.security.audit.test_platform_locks import lock
 
 from smmlab.core.files import write_json
 from smmlab.core.places import Lab
