@@ -1,10 +1,10 @@
 import pytest
-from tests.security.audit.test_platform_locks import lock
 
 from smmlab.core.files import write_json
 from smmlab.core.places import Lab
 from smmlab.results.outgoing.messages import own_words
 from tests.security.audit.laptop import X200, Laptop
+from tests.security.audit.test_platform_locks import lock
 
 ALL = ["fixed-smram", "lock-check", "apic-check", "empty-idt", "smrr", "cached-tseg", "flash-lock"]
 
