@@ -8,6 +8,7 @@ from ansible import constants
 from ansible.plugins.loader import connection_loader
 
 from smmlab.core.places import Lab
+from smmlab.hosts.kinds import host_kind
 from smmlab.hosts.ssh import SshTarget
 from smmlab.provision.laptop.login import with_image_login
 
@@ -32,6 +33,7 @@ def ssh_target(name: str, variables: Mapping[str, Any]) -> SshTarget:
         executable=option("ssh_executable"),
         arguments=" ".join(option(f"ssh_{kind}args") or "" for kind in ("", "common_", "extra_")),
     )
-    if "vm" in variables["group_names"] or not variables.get("inventory_dir"):
+    kind = host_kind(variables["group_names"])
+    if not kind.can_boot_laptop_image or not variables.get("inventory_dir"):
         return target
     return with_image_login(target, Lab(Path(variables["inventory_dir"])))

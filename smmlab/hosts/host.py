@@ -69,6 +69,7 @@ class Host:
     flashing: ClassVar = FlashRules()
     locks_outlast_power: ClassVar = False  # true if its lease and lock are on another machine
     can_count_instructions: ClassVar = False
+    can_boot_laptop_image: ClassVar = True
     is_quieted_as_load_host: ClassVar = False
     is_vm: ClassVar = False  # only for code that goes on to use the VM's own files or its QEMU
 

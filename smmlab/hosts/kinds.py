@@ -7,6 +7,7 @@ from pathlib import Path
 
 from smmlab.core.boards import Board
 from smmlab.core.errors import NotAvailableError, UsageError
+from smmlab.core.inventory import LAPTOP_GROUPS
 from smmlab.core.stored import DamagedFileError
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import LEASE_FOLDER, FlashRules, Host, PowerTraits
@@ -23,7 +24,7 @@ _USER_NETWORK_MTU = 1500
 
 
 class Laptop(Host):
-    groups = ("x200", "t60")
+    groups = LAPTOP_GROUPS
     is_quieted_as_load_host = True
 
 
@@ -48,6 +49,7 @@ class Vm(Host):
     )
     locks_outlast_power = True
     can_count_instructions = True
+    can_boot_laptop_image = False
     is_vm = True
 
     def vm_host(self) -> str:
