@@ -11,7 +11,7 @@ import pytest
 from smmlab.core import packages
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.places import ASSETS
-from smmlab.hosts.vm import hosting
+from smmlab.hosts.vm import vm_host
 
 SYSTEMS = pytest.mark.parametrize(
     ("name", "version", "machine", "supported"),
@@ -70,7 +70,7 @@ def test_lab_checks_the_system_first(tmp_path, name, version, machine, supported
 
 
 def test_a_vm_host_that_runs_ubuntu_is_refused_before_any_command_changes_it(monkeypatch):
-    monkeypatch.setattr(hosting, "read_facts", lambda _: SimpleNamespace(distribution="ubuntu"))
+    monkeypatch.setattr(vm_host, "read_facts", lambda _: SimpleNamespace(distribution="ubuntu"))
 
     with pytest.raises(LabError, match="box must run Debian to be a vm_host, and runs 'ubuntu'"):
-        hosting.prepare_machine(SimpleNamespace(name="box"), shell=None, say=print)
+        vm_host.prepare_machine(SimpleNamespace(name="box"), shell=None, say=print)
