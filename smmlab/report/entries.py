@@ -37,9 +37,7 @@ def unlike_warnings(comparison: HostComparison) -> list[Paragraph]:
     return [Paragraph(f"These hosts were not measured alike: {said}.", warning=True)]
 
 
-def amount_entry(value: float | None, unit: str, label: str = "") -> Entry:
-    if value is None:
-        return Entry("not available", muted=True)
+def amount_entry(value: float, unit: str, label: str = "") -> Entry:
     return Entry(wording.amount(value, unit, label), value=value, unit=unit)
 
 

@@ -11,14 +11,14 @@ from itertools import pairwise
 from statistics import fmean, median, median_low
 from typing import NamedTuple
 
-from smmlab.report.history.noise import Step, critical
+from smmlab.report.history.noise import SMALLEST_STEP, Step, critical
 
 # Sizes, as logarithms.
 _AT_ONCE = 0.25  # a smaller drop on one night is too often a disturbed machine
 _WITHOUT_HISTORY = 0.4  # nights may differ by far more than their repetitions do
 _NEARLY_HALF = 0.6  # a halving, with room for noise
 _ERRATIC = 0.36  # an error so large that a halving says little
-_SMALLEST_STEPS = 10  # a drop of fewer is left to the search for levels
+_SMALLEST = 10 * SMALLEST_STEP  # a smaller drop is left to the search for levels
 # Counts of standard errors.
 _BEYOND_REPETITIONS = 3.8
 _BEYOND_NIGHTS = 4.5
@@ -53,12 +53,11 @@ class LargeDrop:
 class LargeDrops:
     """`errors` are those of each night's value by its own repetitions, or 0 where it has one."""
 
-    def __init__(self, values: Sequence[float], errors: Sequence[float], smallest: float) -> None:
+    def __init__(self, values: Sequence[float], errors: Sequence[float]) -> None:
         self._values, self._errors = values, errors
-        self._smallest = _SMALLEST_STEPS * smallest
         self._good: list[int] = [0]
         self._drops: list[LargeDrop] = []
-        if values and max(values) - min(values) >= self._smallest:
+        if values and max(values) - min(values) >= _SMALLEST:
             for night in range(1, len(values)):
                 self._place(night)
 
@@ -75,7 +74,7 @@ class LargeDrops:
             noise = _noise([b - a for side in (before, after) for a, b in pairwise(side)])
             within = _root_mean_square([error for error in self._errors if error])
             beyond = max(_BEYOND_NIGHTS * noise.size, _BEYOND_REPETITIONS * within)
-            least = self._smallest if within or noise.changes > 1 else _AT_ONCE
+            least = _SMALLEST if within or noise.changes > 1 else _AT_ONCE
             if usual - max(after) >= max(least, beyond * math.sqrt(1 / night + 1 / len(after))):
                 return [Step(night, usual, fmean(after), provisional=True, by_size_alone=True)]
         return []
@@ -107,13 +106,13 @@ class LargeDrops:
     def _drop_from(self, level: Sequence[int], night: int) -> LargeDrop | None:
         recent = [self._values[each] for each in level[-_USUAL:]]
         usual = median_low(recent)
-        if usual - self._values[night] < self._smallest:
+        if usual - self._values[night] < _SMALLEST:
             return None
         noises, within = self._noises(level[-_FOR_NOISE:], night)
         for count in range(1, min(_TOGETHER, len(self._values) - night) + 1):
             values = self._values[night : night + count]
             size = usual - fmean(values)
-            if usual - max(values) < max(self._smallest, 0.7 * size):
+            if usual - max(values) < max(_SMALLEST, 0.7 * size):
                 break
             scale = math.sqrt(1 / count + 1 / len(recent))
             tested = scale * max(min(map(_tested_limit, noises)), _BEYOND_REPETITIONS * within)
@@ -141,7 +140,7 @@ class LargeDrops:
         good = [value for value in later if value >= middle]
         gap = ordered[len(bad)] - ordered[len(bad) - 1] if bad and good else 0
         # Noise that is cut in two looks smaller, but leaves no gap between its halves.
-        if len(bad) >= _TOGETHER and gap > max(self._smallest, max(bad) - min(bad)):
+        if len(bad) >= _TOGETHER and gap > max(_SMALLEST, max(bad) - min(bad)):
             return [b - a for side in (bad, good) for a, b in pairwise(side)]
         # Those two apart are alike even if they alternate.
         return [b - a for a, b in zip(later, later[2:], strict=False)]

@@ -49,11 +49,10 @@ class _Level:
 class _Noise:
     size: float
     freedom: int
-    smallest: float
 
     def explains(self, drop: float, nights: tuple[int, int], chance: float) -> bool:
         error = self.size * math.sqrt(sum(1 / count for count in nights))
-        return drop < max(self.smallest, error * critical(chance, self.freedom))
+        return drop < max(SMALLEST_STEP, error * critical(chance, self.freedom))
 
 
 class Fit(NamedTuple):
@@ -67,16 +66,11 @@ class Steps:
     """A series as levels that each last two nights or more, with lone wild nights left out."""
 
     def __init__(
-        self,
-        values: Sequence[float],
-        errors: Sequence[float] = (),
-        smallest: float = SMALLEST_STEP,
-        known: Fit | None = None,
+        self, values: Sequence[float], errors: Sequence[float] = (), known: Fit | None = None
     ) -> None:
         """`errors` are those of each night's value by its own repetitions, or 0 where unknown."""
         self._values = np.asarray(values, dtype=float)
         self._errors = errors or [0] * len(values)
-        self._smallest = smallest
         self.judged = len(values) > 1
         self.is_young = len(values) <= FEWEST_NIGHTS
         self._tamed, self._starts = self._values, [0]
@@ -87,7 +81,7 @@ class Steps:
             self.fit = self._search()
 
     def _search(self) -> Fit:
-        noise = _rough_noise(self._values, self._smallest)
+        noise = _rough_noise(self._values)
         for _ in range(2):  # the second time with the noise that the levels leave
             wild = noise.size * max(_WILD, critical(_ONE_NIGHT / 4, noise.freedom))
             self._tamed = _tamed(self._values, wild)
@@ -106,7 +100,7 @@ class Steps:
         """Those that have not been made good since, and any that the last night hints at."""
         found = [] if self.is_young else self._between_levels()
         large = []
-        search = LargeDrops(self._values.tolist(), self._errors, self._smallest)
+        search = LargeDrops(self._values.tolist(), self._errors)
         for drop in search.open:
             same = [step for step in found if any(abs(step.at - at) <= 1 for at in drop.onsets)]
             found = [step for step in found if step not in same]
@@ -121,7 +115,7 @@ class Steps:
         found = []
         for at, level in enumerate(levels[1:], 1):
             fall = levels[at - 1].mean - level.mean
-            if fall < (_FROM_THE_START * self._smallest if level.start < _FEWEST_BEFORE else 0):
+            if fall < (_FROM_THE_START * SMALLEST_STEP if level.start < _FEWEST_BEFORE else 0):
                 continue
             usual, best = _usual(levels[:at]), max(levels[at:], key=lambda each: each.mean)
             nights = usual.nights, best.nights
@@ -166,8 +160,8 @@ class Steps:
                 squares += float(np.square(ordinary - ordinary.mean()).sum())
                 freedom += len(ordinary) - 1
         freedom = max(1, freedom)
-        size = max(_QUIETEST * self._smallest, math.sqrt(squares / freedom))
-        return _Noise(size, freedom, self._smallest)
+        size = max(_QUIETEST * SMALLEST_STEP, math.sqrt(squares / freedom))
+        return _Noise(size, freedom)
 
     def _drift_factor(self, levels: Sequence[_Level]) -> float:
         """How much less sure a level's mean is, because each night resembles the one before."""
@@ -178,8 +172,8 @@ class Steps:
         return math.sqrt((1 + correlation) / (1 - correlation))
 
     def _chance(self, size: float, noise: _Noise, newest: bool) -> float:
-        is_clear = size >= _CLEAR * self._smallest
-        if is_clear and noise.size <= _QUIET * self._smallest:
+        is_clear = size >= _CLEAR * SMALLEST_STEP
+        if is_clear and noise.size <= _QUIET * SMALLEST_STEP:
             return _CLEAR_AND_QUIET
         chance = _TWO_NIGHTS if newest else _MORE_NIGHTS
         if is_clear and not newest and size >= _CLEAR * noise.size:
@@ -197,7 +191,7 @@ class Steps:
                 chance = self._chance(size, noise, newest)
                 # Of two bad nights, the worse may have been taken for a wild one.
                 whole = abs(old.mean - float(self._values[-2:].mean())) if newest else size
-                may_drift = max(size, whole) < _DRIFT * max(noise.size, self._smallest)
+                may_drift = max(size, whole) < _DRIFT * max(noise.size, SMALLEST_STEP)
                 allowed = replace(noise, size=noise.size * drift) if may_drift else noise
                 least = float(np.abs(self._tamed[-2:] - old.mean).min())
                 lone = newest and noise.explains(least, (old.nights, 1), _EACH_OF_TWO)
@@ -216,12 +210,12 @@ def _usual(levels: Sequence[_Level]) -> _Level:
     return min(last, max(levels[:-1], key=lambda each: each.mean), key=lambda each: each.mean)
 
 
-def _rough_noise(values: Values, smallest: float) -> _Noise:
+def _rough_noise(values: Values) -> _Noise:
     """From the smaller changes between nights, which steps and wild nights do not reach."""
     changes = np.sort(np.abs(np.diff(values)))
     kept = changes[: len(changes) - max(2, len(changes) // 4)]
     # The mean of the smaller three quarters of |a - b|, for unit normal a and b.
-    return _Noise(max(_QUIETEST * smallest, float(kept.mean()) / 0.728), len(kept), smallest)
+    return _Noise(max(_QUIETEST * SMALLEST_STEP, float(kept.mean()) / 0.728), len(kept))
 
 
 def _tamed(values: Values, limit: float) -> Values:

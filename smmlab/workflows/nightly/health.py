@@ -20,10 +20,10 @@ def require_room(lab: Lab) -> None:
         raise LabError(f"the controller has only {free} MiB free for {lab.results}")
 
 
-def check_health(shell: Shell, sysfs: str = "/sys") -> str:
+def check_health(shell: Shell) -> str:
     """Returns what it found, or raises with every fault."""
     free = int(shell.run(["df", "-m", "--output=avail", "/var"]).check().stdout.split()[-1])
-    reading, busiest = Sensors(shell, sysfs).read(), _busiest_core(shell)
+    reading, busiest = Sensors(shell, "/sys").read(), _busiest_core(shell)
     faults = [f"only {free} MiB are free in /var"] if free < _LEAST_FREE_MIB else []
     if reading.on_mains is False:
         faults.append("it runs on its battery")
