@@ -2,30 +2,20 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC
 from pathlib import Path
-from typing import Protocol, cast
+from types import ModuleType
 
 from smmlab.core.errors import LabError
 from smmlab.core.files import locked
 from smmlab.core.places import Lab
 from smmlab.report import sections
 from smmlab.report.analysis.selection import Selection
-from smmlab.report.blocks import Block
 from smmlab.report.figures.settings import FigureFormat, load_format
 from smmlab.report.folder import ReportFolder
 from smmlab.report.page import write_page
 from smmlab.results.damage import report_damage
-
-
-class Section(Protocol):
-    """A module in sections/. One that yields no blocks is left out."""
-
-    POSITION: int
-    TITLE: str
-
-    def blocks(self, results: Selection) -> Iterable[Block]: ...
 
 
 def build_report(
@@ -55,9 +45,8 @@ def build_report(
     return path / "index.html"
 
 
-def _sections() -> list[Section]:
-    found = (
-        cast(Section, importlib.import_module(f"{sections.__name__}.{module.name}"))
-        for module in pkgutil.iter_modules(sections.__path__)
-    )
+def _sections() -> list[ModuleType]:
+    """Each has a POSITION, a TITLE and `blocks`. One that yields no blocks is left out."""
+    names = (module.name for module in pkgutil.iter_modules(sections.__path__))
+    found = (importlib.import_module(f"{sections.__name__}.{name}") for name in names)
     return sorted(found, key=lambda section: section.POSITION)

@@ -69,7 +69,7 @@ class Readings:
 
 def read_by_host(folder: RunFolder, run: Run) -> dict[str, Readings]:
     """Builds are never pooled. If a host's changed, the last one with valid samples counts."""
-    builds = {name: _build_of(setup) for name, setup in run.setups.items()}
+    builds = {name: tuple(setup.build.values()) for name, setup in run.setups.items()}
     found: dict[str, dict[tuple[str, ...], Readings]] = {host: {} for host in run.hosts}
     for name, setup in run.setups.items():
         found.setdefault(setup.host, {}).setdefault(builds[name], Readings(setup))
@@ -93,10 +93,6 @@ def _of_one_build(oldest_first: list[Readings]) -> Readings:
         if other is not chosen:
             chosen.set_aside(other)
     return chosen
-
-
-def _build_of(setup: Setup) -> tuple[str, ...]:
-    return tuple(setup.build.values())
 
 
 def _repetitions(metrics: dict[str, ByRepetition]) -> set[int]:

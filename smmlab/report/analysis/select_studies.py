@@ -1,7 +1,7 @@
 """Which studies stand for a lab: those named, or the most telling of each experiment and host."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from smmlab.report.analysis.readings import read_by_host
 from smmlab.report.analysis.statistics import FEWEST_FOR_INTERVAL
 from smmlab.report.analysis.study import Study, judged_together
 from smmlab.report.analysis.summaries import HostSummary, summary_of
-from smmlab.results.records import Run, Setup
+from smmlab.results.records import Run
 from smmlab.results.store import RunFolder, read_runs
 
 
@@ -25,15 +25,10 @@ class _Attempt(NamedTuple):
         return self.summary.finished, *_ambition(self.run, self.host)
 
 
-def each_study(lab: Lab, run_ids: Sequence[str] = ()) -> Iterator[Study]:
-    """Of the named runs or all, oldest first, with one run in memory at a time."""
-    for folder, run in read_runs(lab, run_ids):
-        readings = read_by_host(folder, run)
-        yield from (Study(run, host, readings[host]) for host in run.hosts)
-
-
 def studies_of(lab: Lab, run_ids: Sequence[str]) -> list[Study]:
-    studies = list(each_study(lab, run_ids))
+    """Of the named runs or all, oldest first."""
+    runs = read_runs(lab, run_ids)
+    studies = [study for folder, run in runs for study in _by_host(folder, run).values()]
     seen = Counter((study.plan.experiment, study.host) for study in studies)
     for study in studies:
         study.has_twin = seen[study.plan.experiment, study.host] > 1
@@ -49,9 +44,7 @@ def latest_studies(lab: Lab) -> list[Study]:
 
     @cache
     def read(folder: RunFolder) -> dict[str, Study]:
-        run = folder.read_run()
-        readings = read_by_host(folder, run)
-        return {host: Study(run, host, readings[host]) for host in run.hosts}
+        return _by_host(folder, folder.read_run())
 
     studies = []
     for (_, host), newest_first in sorted(runs.items()):
@@ -62,6 +55,11 @@ def latest_studies(lab: Lab) -> list[Study]:
         study.newer_lesser = [each.run.id for each in newer if each.summary.valid_count]
         studies.append(study)
     return judged_together(studies)
+
+
+def _by_host(folder: RunFolder, run: Run) -> dict[str, Study]:
+    readings = read_by_host(folder, run)
+    return {host: Study(run, host, readings[host]) for host in run.hosts}
 
 
 def _most_telling(
@@ -88,12 +86,9 @@ def _most_telling(
 def _could_outdo(run: Run, chosen: _Attempt) -> bool:
     at_best = (True, *_ambition(run, chosen.host))
     setup = chosen.run.setups.get(chosen.summary.setup or "")
-    return at_best > chosen.fullness and _first_setup(run, chosen.host) == setup
+    first_setup = next((each for each in run.setups.values() if each.host == chosen.host), None)
+    return at_best > chosen.fullness and first_setup == setup
 
 
 def _ambition(run: Run, host: str) -> tuple[bool, bool]:
     return run.repetitions_on(host) >= FEWEST_FOR_INTERVAL, not run.plan.quick
-
-
-def _first_setup(run: Run, host: str) -> Setup | None:
-    return next((setup for setup in run.setups.values() if setup.host == host), None)

@@ -16,7 +16,7 @@ from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.published import PublishedTable, publication
-from smmlab.results.records import Cell, Level
+from smmlab.results.records import Cell
 
 POSITION = 30
 TITLE = "The paper"
@@ -207,12 +207,11 @@ def _plot(study: Study, place: Cell, published: dict[int, float]) -> Plot | None
     stated = [Estimate(v, v, v, 1) if (v := published.get(size)) else None for size in sizes]
     series.append(Series("smm, published", style_of("smm"), stated, mode="smm", published=True))
     ends = ends_of(point for each in series for point in each.points)
-    levels: list[Level] = [*sizes]
     return Plot(
         f"paper figure 4 {study.host}",
         ", ".join(filter(None, (study.title, cell_label(_without_size(place))))),
         _source([study]),
-        Axis.of_levels("size", levels),
+        Axis.of_levels("size", sizes),
         Scale.fitting(f"Request rate relative to {UNWALLED}", "", [*ends, 1]),
         series,
         reference=(UNWALLED, style_of(UNWALLED)),

@@ -19,7 +19,13 @@ REPOSITORY_VARIABLE = "SMMLAB_REPOSITORY"
 
 def find_ref(lab: Lab, ref: str, repository: str | None) -> tuple[Path, str]:
     source = (lab.root / Path(repository).expanduser() if repository else ASSETS).resolve()
-    return source, _commit_of(source, ref)
+    if not (source / ".git").exists() and not (source / "HEAD").is_file():
+        raise UsageError(f"{source} is not a git repository. Name smmlab's as `repository`")
+    ask = ["git", "-C", str(source), "rev-parse", "--verify", "--end-of-options"]
+    try:
+        return source, run_program([*ask, f"{ref}^{{commit}}"]).strip()
+    except LabError as error:
+        raise UsageError(f"cannot find the ref {ref!r} in {source}: {error}") from None
 
 
 def run_from_ref(lab: Lab, ref: str, repository: str | None, arguments: Sequence[str]) -> int:
@@ -44,16 +50,6 @@ def committed_experiments(lab: Lab, names: Sequence[str]) -> list[str]:
         next((str(path) for path in paths if path.is_file()), name)
         for name, paths in zip(names, found, strict=True)
     ]
-
-
-def _commit_of(source: Path, ref: str) -> str:
-    if not (source / ".git").exists() and not (source / "HEAD").is_file():
-        raise UsageError(f"{source} is not a git repository. Name smmlab's as `repository`")
-    ask = ["git", "-C", str(source), "rev-parse", "--verify", "--end-of-options"]
-    try:
-        return run_program([*ask, f"{ref}^{{commit}}"]).strip()
-    except LabError as error:
-        raise UsageError(f"cannot find the ref {ref!r} in {source}: {error}") from None
 
 
 def _export(source: Path, commit: str, folder: Path) -> None:

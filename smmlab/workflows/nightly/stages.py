@@ -61,10 +61,7 @@ class HostStages:
             "bench_night": self.record.night.id,
         }
         outcome = self._play("measure", "run", variables, ",".join(hosts))
-        runs = [
-            run for each in cast(list[list[str]], outcome.answers.get("runs", [])) for run in each
-        ]
-        studies = studies_of(self.record.lab, runs) if runs else []
+        studies = studies_of(self.record.lab, outcome.runs) if outcome.runs else []
         self.measured = any(study.valid_count for study in studies)
         details, silent = {}, {}
         for host in hosts:
@@ -124,8 +121,8 @@ class HostStages:
             verbose=self.verbose,
             deadline=self.deadline,
         )
-        for runs in cast(list[list[str]], outcome.answers.get("runs", [])):
-            self.record.amend(runs=(*self.record.night.runs, *runs))
+        if outcome.runs:
+            self.record.amend(runs=(*self.record.night.runs, *outcome.runs))
         if outcome.exit_status == INTERRUPTED and not outcome.timed_out:
             self.record.note(stage, "failed", f'interrupted at "{outcome.step}"')
             raise KeyboardInterrupt
