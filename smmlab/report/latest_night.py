@@ -6,7 +6,7 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import Block, Bullets, Entry, Fold, Paragraph
 from smmlab.report.history.alarms import Review
 from smmlab.report.history.night_figures import night_figures
-from smmlab.report.text import alarm_wording, wording
+from smmlab.report.text import wording
 from smmlab.report.text.night_wording import figures_line, verdict
 from smmlab.results.labels import counted
 from smmlab.results.nights import Night
@@ -21,7 +21,7 @@ def night_blocks(results: Selection) -> Iterator[Block]:
         return
     night = review.nights[-1]
     # A page is read long after it is made, so it gives the date and never says "last night".
-    began = f"The night of {alarm_wording.when(night.started)}"
+    began = f"The night of {wording.when(night.started)}"
     if not night.finished:
         yield Paragraph(
             f"{began} has not finished: it is still running, or was killed.", warning=True

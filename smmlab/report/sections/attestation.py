@@ -1,11 +1,11 @@
 """Whether each host proved its firmware, and that the key it serves is the enclave's."""
 
 from collections.abc import Iterator
-from datetime import UTC
 
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import About, Block, Entry, Facts, Heading, Paragraph, Table, Tone
 from smmlab.report.text.build_wording import with_mismatch
+from smmlab.report.text.wording import when
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import latest
 
@@ -25,12 +25,12 @@ def blocks(results: Selection) -> Iterator[Block]:
     for stored in attestations:
         run, found = stored
         mismatch = results.builds.mismatch(stored)
-        when = f"{found.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC, run {run}"
+        detail = f"{when(found.time)}, run {run}"
         outcome: str = found.outcome
         if mismatch and found.build_id:
             outcome += f" for build {found.build_id}"
         body = with_mismatch("attestation", found.title, mismatch, list(_body(run, found)))
-        yield About(found.host, [Heading(f"{found.title}: {outcome}", when), *body])
+        yield About(found.host, [Heading(f"{found.title}: {outcome}", detail), *body])
 
 
 def _body(run: str, found: Attestation) -> Iterator[Block]:

@@ -1,12 +1,12 @@
 """Where each mode's key could be found, and each host's locks."""
 
 from collections.abc import Iterator
-from datetime import UTC
 
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import About, Block, Bullets, Entry, Facts, Heading, Paragraph, Table
 from smmlab.report.figures.palette import style_of
 from smmlab.report.text.build_wording import with_mismatch
+from smmlab.report.text.wording import when
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import latest
 
@@ -29,12 +29,8 @@ def blocks(results: Selection) -> Iterator[Block]:
         run, audit = stored
         mismatch = results.builds.mismatch(stored)
         body = with_mismatch("audit", audit.title, mismatch, list(_body(run, audit)))
-        yield About(audit.host, [_heading(run, audit), *body])
-
-
-def _heading(run: str, audit: Audit) -> Heading:
-    details = (f"{audit.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC", audit.firmware, f"run {run}")
-    return Heading(audit.title, ", ".join(filter(None, details)))
+        detail = ", ".join(filter(None, (when(audit.time), audit.firmware, f"run {run}")))
+        yield About(audit.host, [Heading(audit.title, detail), *body])
 
 
 def _body(run: str, audit: Audit) -> Iterator[Block]:

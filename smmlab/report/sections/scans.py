@@ -1,7 +1,6 @@
 """A card for each server that was scanned, after the paper's Figure 3."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC
 from itertools import groupby
 
 from smmlab.report.analysis.builds import Mismatch
@@ -30,6 +29,7 @@ from smmlab.report.blocks import (
 )
 from smmlab.report.text import scan_wording as wording
 from smmlab.report.text.build_wording import with_mismatch
+from smmlab.report.text.wording import when
 from smmlab.results.clock import recency
 from smmlab.results.inspections import Stored
 from smmlab.results.machine_kind import with_kind
@@ -103,7 +103,7 @@ def _comparison(shown: Sequence[Stored[Scan]]) -> Iterator[Block]:
 def _card(stored: Stored[Scan], past: Sequence[GradePeriod]) -> Card:
     scan, rating = stored.found, stored.found.rating
     title = scan.mode or ("every mode" if scan.host else scan.subject)
-    detail = f"{scan.depth} scan, {_when(scan)}, run {stored.run}"
+    detail = f"{scan.depth} scan, {when(scan.time)}, run {stored.run}"
     if rating is None or scan.facts is None:
         said = [Paragraph(f"It could not be scanned: {scan.error}", warning=True), *_history(past)]
         return Card(title, detail, "?", "no grade", "none", [], said, scan.mode)
@@ -164,14 +164,10 @@ def _facts(facts: ServerFacts) -> Iterator[tuple[str, str]]:
 
 def _history(past: Sequence[GradePeriod]) -> Iterator[Block]:
     rows = [
-        [Entry(period.grade), Entry(_when(period.since.found)), Entry(period.since.run)]
+        [Entry(period.grade), Entry(when(period.since.found.time)), Entry(period.since.run)]
         for period in past
     ]
     if rows:
         summary = "History: " + " \N{RIGHTWARDS ARROW} ".join(period.grade for period in past[-8:])
         name = f"grades {past[0].since.found.subject}"
         yield Fold(summary, [Table("", ["Grade", "Since", "Run"], rows, name=name)])
-
-
-def _when(scan: Scan) -> str:
-    return f"{scan.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
 from smmlab.report.history.alarms import Alarm, Review
 from smmlab.report.history.load import SilentHost
@@ -15,10 +15,6 @@ from smmlab.results.machine_kind import with_kind
 from smmlab.results.records import cell_key
 
 _MOST_CELLS = 8
-
-
-def when(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def host_label(series: Series) -> str:
@@ -40,7 +36,9 @@ def headline(alarm: Alarm) -> str:
     worst = f"{percent(sure[0].series, abs(sure[0].change)).lstrip('+')} worse"
     if (count := len({(each.series.place, cell_key(each.series.cell)) for each in sure})) > 1:
         worst = f"{count} cells up to {worst}"
-    return f"{kind} {alarm.id}: {worst} on {wording.listed(hosts)} since {when(alarm.since)}"
+    return (
+        f"{kind} {alarm.id}: {worst} on {wording.listed(hosts)} since {wording.when(alarm.since)}"
+    )
 
 
 def details(alarm: Alarm) -> Iterator[str]:
@@ -54,7 +52,7 @@ def details(alarm: Alarm) -> Iterator[str]:
         yield "Nothing that the lab records changed then."
     if alarm.acceptance:
         note = f": {alarm.acceptance.note}" if alarm.acceptance.note else "."
-        yield f"Accepted on {when(alarm.acceptance.time)}{note}"
+        yield f"Accepted on {wording.when(alarm.acceptance.time)}{note}"
     elif alarm.provisional:
         yield "It is notified if another night confirms it."
     else:
@@ -83,7 +81,7 @@ def silence(found: SilentHost) -> str:
 
 def stopped(since: datetime) -> str:
     return (
-        f"No night has run since {when(since)}, so nothing since is judged. "
+        f"No night has run since {wording.when(since)}, so nothing since is judged. "
         "If that is intended: smmlab nightly --uninstall"
     )
 

@@ -7,7 +7,6 @@ from smmlab.report.entries import WITHOUT_THE_TPM
 from smmlab.report.history.alarms import Alarm
 from smmlab.report.history.night_figures import HostFigures, Movement, NightFigure
 from smmlab.report.text import wording
-from smmlab.report.text.alarm_wording import when
 from smmlab.report.text.answer_wording import measure, where
 from smmlab.results.labels import counted
 from smmlab.results.nights import Night
@@ -68,7 +67,7 @@ def _comparison(moves: Sequence[Movement], night_before: str | None) -> str:
         return "There is no earlier night to compare."
     earlier = moves[0].earlier
     is_night_before = night_before is not None and earlier.summary.stored.night == night_before
-    since = "the night before" if is_night_before else f"the run of {when(earlier.time)}"
+    since = "the night before" if is_night_before else f"the run of {wording.when(earlier.time)}"
     if any(move.is_change for move in moves):
         return f"Changes are since {since}."
     if all(move.is_exact for move in moves):

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from functools import partial
 
 from smmlab.core.modes import all_modes
@@ -152,6 +153,10 @@ def percent(share: float, least_digits: int = 0) -> str:
     """Never rounded to none or all."""
     digits = 0 if 0.0095 <= share <= 0.994 or share >= 1 else 1 if 0.001 <= share <= 0.999 else 3
     return f"{share:.{max(digits, least_digits)}%}"
+
+
+def when(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def one_line(text: str) -> str:

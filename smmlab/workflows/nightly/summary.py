@@ -11,6 +11,7 @@ from smmlab.report.history.alarms import Alarm, Review
 from smmlab.report.history.night_figures import HostFigures
 from smmlab.report.table_files import for_markdown
 from smmlab.report.text import alarm_wording, night_wording
+from smmlab.report.text.wording import when
 from smmlab.results.nights import Night, Verdict
 from smmlab.results.outgoing.withheld import WITHHELD
 
@@ -73,7 +74,7 @@ class NightSummary:
         lines = [
             f"# {for_markdown(self.title)}",
             "",
-            f"{alarm_wording.when(night.started)}{built}.",
+            f"{when(night.started)}{built}.",
             "",
         ]
         if self.figures:
