@@ -1,24 +1,52 @@
-"""Estimates, contenders and hosts as the entries of a table."""
+"""Estimates, contenders, cells and hosts as the entries of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from smmlab.report.analysis.host_comparison import HostComparison
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import Study
-from smmlab.report.blocks import Entry, Paragraph
+from smmlab.report.blocks import Block, Entry, Paragraph, Table
 from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.records import Cell, Level
 
 WITHOUT_THE_TPM = "plus the TPM's own work"
+MORE_CELLS = Paragraph("More cells were measured: 'smmlab export' has them all.")
+_MOST_CELLS = 500
 
 
 def contender_entry(factor: str, level: Level, among: Sequence[Level]) -> Entry:
     colour = style_of(level, among).colour
     return Entry(plain_level(factor, level), colour=colour, mode=mode_of(factor, level))
+
+
+def cell_entries(cell: Cell, factor: str, among: Sequence[Level]) -> list[Entry]:
+    """Its contender, and then its other levels if it has any."""
+    place = {name: level for name, level in cell.items() if name != factor}
+    contender = contender_entry(factor, cell[factor], among)
+    return [contender, Entry(cell_label(place))] if place else [contender]
+
+
+def cell_table(
+    study: Study,
+    cells: Sequence[Cell],
+    entries: Callable[[Cell], list[Entry]],
+    headings: Sequence[str],
+    caption: str,
+    name: str,
+) -> Iterator[Block]:
+    """A row for each cell. `headings` are those of its `entries`."""
+    compared = study.plan.factor(study.plan.baseline.factor)
+    at = ["At"] if len(study.plan.factors) > 1 else []
+    headings = [wording.heading(compared.name), *at, *headings]
+    shown = cells[:_MOST_CELLS]
+    rows = [cell_entries(cell, compared.name, compared.levels) + entries(cell) for cell in shown]
+    yield Table(f"{caption}: {study.title}", headings, rows, True, wording.source([study]), name)
+    if len(cells) > _MOST_CELLS:
+        yield MORE_CELLS
 
 
 def host_entry(comparison: HostComparison, study: Study) -> Entry:

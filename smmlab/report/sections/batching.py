@@ -8,7 +8,7 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import Estimate, estimate
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Charts, Entry, Heading, Paragraph, Table
-from smmlab.report.entries import estimate_entry, value_entry
+from smmlab.report.entries import MORE_CELLS, estimate_entry, value_entry
 from smmlab.report.figures.palette import style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
@@ -65,7 +65,7 @@ def blocks(results: Selection) -> Iterator[Block]:
     for study, sweeps in found:
         shown = [block for sweep in sweeps[:_MOST_SWEEPS] for block in _blocks_of(sweep)]
         if len(sweeps) > _MOST_SWEEPS:
-            shown.append(Paragraph("More cells were measured: 'smmlab export' has them all."))
+            shown.append(MORE_CELLS)
         yield About(study.host, shown)
 
 

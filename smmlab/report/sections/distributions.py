@@ -1,26 +1,27 @@
 """The samples behind the medians."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from smmlab.report.analysis.host_comparison import host_comparisons
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
-from smmlab.report.blocks import About, Block, Charts, Entry, Fold, Paragraph, Table
-from smmlab.report.entries import amount_entry, contender_entry
+from smmlab.report.blocks import About, Block, Charts, Entry, Fold
+from smmlab.report.entries import amount_entry, cell_table
 from smmlab.report.figures.captions import count_notes, marked_name
 from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.percentiles import has_percentile
-from smmlab.results.records import Cell, Metric
+from smmlab.results.records import Cell
 
 POSITION = 50
 TITLE = "Distributions"
 _MOST_DOTS = 101
-_MOST_CELLS = 500
+_HEADINGS = ("Samples", "Minimum", "First quartile", "Median", "Third quartile", "Maximum")
 _PERCENTILES = f"Where there are over {_MOST_DOTS} samples, the dots are their percentiles."
 
 
@@ -76,39 +77,16 @@ def _quantiles(values: Sequence[float], count: int) -> list[float]:
     return [float(each) for each in np.quantile(values, np.linspace(0, 1, count))]
 
 
-def _five_ranks(values: Sequence[float], metric: Metric) -> list[Entry]:
-    entries = [amount_entry(each, metric.unit, metric.label) for each in _quantiles(values, 5)]
+def _quartile_entries(study: Study, cell: Cell) -> list[Entry]:
+    values, metric = list(study.values(cell).values()), study.metric
+    ranks = [amount_entry(each, metric.unit, metric.label) for each in _quantiles(values, 5)]
     if not has_percentile(len(values), 75):
-        entries[1] = entries[3] = Entry("too few samples", muted=True)
-    return entries
+        ranks[1] = ranks[3] = Entry("too few samples", muted=True)
+    return [Entry(f"{len(values):,}", value=len(values), unit="1"), *ranks]
 
 
 def _quartiles(study: Study) -> Iterator[Block]:
-    compared = study.plan.factor(study.plan.baseline.factor)
     cells = [cell for cell in study.plan.cells if study.values(cell)]
-    at = ["At"] if len(study.plan.factors) > 1 else []
-    rows = []
-    for cell in cells[:_MOST_CELLS]:
-        values = list(study.values(cell).values())
-        rows.append(
-            [
-                contender_entry(compared.name, cell[compared.name], compared.levels),
-                *(
-                    Entry(cell_label({n: v for n, v in cell.items() if n != compared.name}))
-                    for _ in at
-                ),
-                Entry(f"{len(values):,}", value=len(values), unit="1"),
-                *_five_ranks(values, study.metric),
-            ]
-        )
-    ranks = ("Minimum", "First quartile", "Median", "Third quartile", "Maximum")
-    yield Table(
-        f"{study.metric.label}: {study.title}",
-        [wording.heading(compared.name), *at, "Samples", *ranks],
-        rows,
-        numeric=True,
-        source=wording.source([study]),
-        name=f"distribution {study.plan.experiment} {study.host}",
-    )
-    if len(cells) > _MOST_CELLS:
-        yield Paragraph("More cells were measured: 'smmlab export' has them all.")
+    entries = partial(_quartile_entries, study)
+    name = f"distribution {study.plan.experiment} {study.host}"
+    return cell_table(study, cells, entries, _HEADINGS, study.metric.label, name)

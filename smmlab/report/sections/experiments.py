@@ -16,7 +16,7 @@ from smmlab.report.blocks import (
     Paragraph,
     Table,
 )
-from smmlab.report.entries import contender_entry, ratio_entry, value_entry
+from smmlab.report.entries import cell_table, contender_entry, ratio_entry, value_entry
 from smmlab.report.figures.captions import count_notes, marked_name
 from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.grid import Panel, panels
@@ -29,7 +29,6 @@ from smmlab.results.records import Cell, Level
 POSITION = 40
 TITLE = "Experiments"
 _MOST_TOLD, _MOST_DRAWN, _MOST_TABULATED = 3, 12, 48
-_MOST_CELLS = 500
 # Many contenders' lines hide each other. At a few levels, each can have a row of its own.
 _MOST_ROW_GROUPS, _MOST_CLOSE_LINES = 4, 3
 
@@ -171,28 +170,14 @@ def _table(panel: Panel, label: str, relative: bool) -> Table:
 
 
 def _other_metrics(study: Study, names: Sequence[str]) -> Iterator[Block]:
-    plan, compared = study.plan, study.plan.factor(study.plan.baseline.factor)
+    def entries(cell: Cell) -> list[Entry]:
+        return [value_entry(study, cell, name) for name in names]
+
+    plan = study.plan
     cells = [cell for key, cell in study.cells.items() if study.readings.valid[key]]
-    at = ["At"] if len(plan.factors) > 1 else []
-    rows = [
-        [
-            contender_entry(compared.name, cell[compared.name], compared.levels),
-            *(Entry(cell_label({n: v for n, v in cell.items() if n != compared.name})) for _ in at),
-            *(value_entry(study, cell, name) for name in names),
-        ]
-        for cell in cells[:_MOST_CELLS]
-    ]
     labels = [
         plan.metric(name).label + ("" if name in plan.metrics else f" ({name.rpartition('_')[2]})")
         for name in names
     ]
-    yield Table(
-        f"Medians of the other metrics: {study.title}",
-        [wording.heading(compared.name), *at, *labels],
-        rows,
-        numeric=True,
-        source=wording.source([study]),
-        name=f"{plan.experiment} {study.host} other metrics",
-    )
-    if len(cells) > _MOST_CELLS:
-        yield Paragraph("More cells were measured: 'smmlab export' has them all.")
+    file_name = f"{plan.experiment} {study.host} other metrics"
+    return cell_table(study, cells, entries, labels, "Medians of the other metrics", file_name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from smmlab.report.analysis.comparison import facts_of
 from smmlab.report.analysis.differences import KEY_FACTS, NOT_RECORDED, known_changes
@@ -10,7 +11,8 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Block, Charts, Entry, Fold, Heading, Paragraph, Table
 from smmlab.report.entries import (
-    contender_entry,
+    MORE_CELLS,
+    cell_entries,
     host_entry,
     ratio_entry,
     unlike_warnings,
@@ -21,7 +23,6 @@ from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.text import wording
 from smmlab.results.labels import baseline_label, cell_label, level_label
-from smmlab.results.records import Cell
 
 POSITION = 20
 TITLE = "Platforms"
@@ -102,31 +103,20 @@ def _tables(comparison: HostComparison) -> Iterator[Block]:
         *map(Entry, (wording.heading(comparison.compared), *at)),
         *(host_entry(comparison, study) for study in comparison.studies),
     ]
-
-    def start(cell: Cell, place: Cell) -> list[Entry]:
-        contender = contender_entry(
-            comparison.compared, cell[comparison.compared], comparison.contenders
-        )
-        return [contender, *(Entry(cell_label(place)) for _ in at)]
-
-    cells = [
-        (comparison.cell(level, place), place)
-        for place in places
-        for level in comparison.contenders
-    ]
-    values = [[*start(c, p), *(value_entry(s, c) for s in comparison.studies)] for c, p in cells]
-    ratios = [
-        [*start(c, p), *(ratio_entry(s, c) for s in comparison.studies)]
-        for c, p in cells
-        if c[comparison.compared] != plan.baseline.level
-    ]
+    values, ratios = [], []
+    for place, level in product(places, comparison.contenders):
+        cell = comparison.cell(level, place)
+        start = cell_entries(cell, comparison.compared, comparison.contenders)
+        values.append(start + [value_entry(study, cell) for study in comparison.studies])
+        if level != plan.baseline.level:
+            ratios.append(start + [ratio_entry(study, cell) for study in comparison.studies])
     source, name = wording.source(comparison.studies), f"platforms {plan.experiment}"
     yield Table(comparison.studies[0].metric.label, headings, values, True, source, name)
     if ratios:
         caption = wording.ratio_label(comparison.studies[0].metric, baseline_label(plan))
         yield Table(caption, headings, ratios, True, source, f"{name} ratio")
     if len(places) < len(comparison.places):
-        yield Paragraph("More cells were measured: 'smmlab export' has them all.")
+        yield MORE_CELLS
 
 
 def _differences(comparison: HostComparison) -> Iterator[Block]:
