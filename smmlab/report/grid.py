@@ -1,9 +1,15 @@
 """A study's cells laid out for a chart or table: contenders against one factor, in panels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import Study
-from smmlab.results.labels import cell_label, level_label, plain_level
+from smmlab.report.figures.captions import marked_name
+from smmlab.report.figures.palette import mode_of, style_of
+from smmlab.report.plot import Scale, Series
+from smmlab.report.text.wording import ratio_label
+from smmlab.results.labels import baseline_label, cell_label, level_label
 from smmlab.results.records import Cell, Factor, Level, Plan, cell_key
 
 
@@ -36,9 +42,6 @@ class Panel:
     def row_label(self, row: Level) -> str:
         return level_label(self.compared, row)
 
-    def row_name(self, row: Level) -> str:
-        return plain_level(self.compared, row)
-
     def cell(self, row: Level, column: Cell) -> Cell:
         return {self.compared: row, **column, **self.fixed}
 
@@ -68,6 +71,21 @@ def panels(study: Study) -> list[Panel]:
         for cells in groups.values()
         if any(study.values(cell) for cell in cells)
     ]
+
+
+def contender_series(
+    study: Study, cell: Cell, among: Sequence[Level], points: Sequence[Estimate | None]
+) -> Series:
+    """Named and coloured for the cell's contender."""
+    factor = study.plan.baseline.factor
+    label = marked_name(level_label(factor, cell[factor]), study, cell)
+    return Series(label, style_of(cell[factor], among), points, mode=mode_of(factor, cell[factor]))
+
+
+def metric_scale(study: Study, ends: Sequence[float], relative: bool) -> Scale:
+    if relative:
+        return Scale.fitting(ratio_label(study.metric, baseline_label(study.plan)), "", [*ends, 1])
+    return Scale.fitting(study.metric.label, study.metric.unit, ends)
 
 
 def _across(plan: Plan) -> Factor | None:

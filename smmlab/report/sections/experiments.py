@@ -18,12 +18,12 @@ from smmlab.report.blocks import (
 )
 from smmlab.report.entries import cell_table, contender_entry, ratio_entry, value_entry
 from smmlab.report.figures.captions import count_notes, marked_name
-from smmlab.report.figures.palette import mode_of, style_of
-from smmlab.report.grid import Panel, panels
-from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.figures.palette import style_of
+from smmlab.report.grid import Panel, contender_series, metric_scale, panels
+from smmlab.report.plot import Axis, Plot, Scale, ends_of
 from smmlab.report.text import wording
 from smmlab.report.text.study_wording import result_sentence, study_caveats, wall_sentence
-from smmlab.results.labels import baseline_label, cell_label, counted
+from smmlab.results.labels import cell_label, counted, plain_level
 from smmlab.results.records import Cell, Level
 
 POSITION = 40
@@ -91,11 +91,7 @@ def _rows(panel: Panel, relative: bool) -> list[Level]:
 def _scale(study: Study, relative: bool) -> Scale:
     """All of a study's panels share it."""
     ends = ends_of(_read(study, cell, relative) for cell in study.plan.cells)
-    if relative:
-        return Scale.fitting(
-            wording.ratio_label(study.metric, baseline_label(study.plan)), "", [*ends, 1]
-        )
-    return Scale.fitting(study.metric.label, study.metric.unit, ends)
+    return metric_scale(study, ends, relative)
 
 
 def _name(panel: Panel, relative: bool) -> str:
@@ -113,24 +109,14 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
         found = [_read(study, panel.cell(row, column), relative) for column in panel.columns]
         return found if across else [found[0] if each == row else None for each in rows]
 
-    def marked(name: str, row: Level) -> str:
-        return marked_name(name, study, panel.cell(row, panel.columns[0]))
-
-    series = [
-        Series(
-            marked(panel.row_label(row), row),
-            style_of(row, panel.rows),
-            points(row),
-            mode=mode_of(panel.compared, row),
-        )
-        for row in rows
-    ]
+    firsts = {row: panel.cell(row, panel.columns[0]) for row in rows}
+    series = [contender_series(study, firsts[row], panel.rows, points(row)) for row in rows]
     if across:
         axis = Axis.of_levels(across.name, [column[across.name] for column in panel.columns])
         if len(axis.ticks) <= _MOST_ROW_GROUPS and len(panel.rows) > _MOST_CLOSE_LINES:
             axis = Axis.of_names(axis.label, axis.ticks)
     else:
-        names = [marked(panel.row_name(row), row) for row in rows]
+        names = [marked_name(plain_level(panel.compared, row), study, firsts[row]) for row in rows]
         axis = Axis.of_names(wording.heading(panel.compared), names)
     baseline = panel.row_label(panel.baseline), style_of(panel.baseline, panel.rows)
     return Plot(

@@ -18,11 +18,12 @@ from smmlab.report.entries import (
     unlike_warnings,
     value_entry,
 )
-from smmlab.report.figures.captions import count_notes, marked_name
-from smmlab.report.figures.palette import mode_of, style_of
-from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.figures.captions import count_notes
+from smmlab.report.figures.palette import style_of
+from smmlab.report.grid import contender_series, metric_scale
+from smmlab.report.plot import Axis, Plot, ends_of
 from smmlab.report.text import wording
-from smmlab.results.labels import baseline_label, cell_label, level_label
+from smmlab.results.labels import baseline_label, cell_label
 
 POSITION = 20
 TITLE = "Platforms"
@@ -55,27 +56,16 @@ def _parts(studies: Sequence[Study]) -> list[Sequence[Study]]:
 
 
 def _plots(comparison: HostComparison, studies: Sequence[Study]) -> Iterator[Plot]:
-    plan, metric, place = comparison.plan, studies[0].metric, comparison.headline_place
+    plan, place = comparison.plan, comparison.headline_place
     baseline = baseline_label(plan), style_of(plan.baseline.level, comparison.contenders)
     paired = all(study.plan.paired for study in studies)
     for relative in (False, True):
-        series = [
-            Series(
-                marked_name(
-                    level_label(comparison.compared, level),
-                    studies[0],
-                    comparison.cell(level, place),
-                ),
-                style_of(level, comparison.contenders),
-                [
-                    (s.ratio if relative else s.value)(comparison.cell(level, place))
-                    for s in studies
-                ],
-                mode=mode_of(comparison.compared, level),
-            )
-            for level in comparison.contenders
-            if not relative or level != plan.baseline.level
-        ]
+        series = []
+        for level in comparison.contenders:
+            if not relative or level != plan.baseline.level:
+                cell = comparison.cell(level, place)
+                points = [each.ratio(cell) if relative else each.value(cell) for each in studies]
+                series.append(contender_series(studies[0], cell, comparison.contenders, points))
         if ends := ends_of(point for each in series for point in each.points):
             yield Plot(
                 name=f"platforms {plan.experiment}" + (" ratio" if relative else ""),
@@ -85,9 +75,7 @@ def _plots(comparison: HostComparison, studies: Sequence[Study]) -> Iterator[Plo
                     Axis.of_names("Host", [study.host_label for study in studies]),
                     hosts=[study.host for study in studies],
                 ),
-                scale=Scale.fitting(wording.ratio_label(metric, baseline[0]), "", [*ends, 1])
-                if relative
-                else Scale.fitting(metric.label, metric.unit, ends),
+                scale=metric_scale(studies[0], ends, relative),
                 series=series,
                 reference=baseline if relative else None,
                 joint=relative,
