@@ -4,6 +4,7 @@ from smmlab.cli import completion
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
+from smmlab.core.text import escape_controls
 from smmlab.experiment.importer.h2load_import import read_labels
 from smmlab.experiment.importer.import_files import import_files
 
@@ -33,5 +34,5 @@ def command(
     try:
         told = import_files(lab, files, read_labels(labels, factors), other_lab)
     except UsageError as error:
-        raise UsageError(f"{error}\nNothing was imported.") from error
-    click.echo("\n".join(told))
+        raise UsageError(f"{escape_controls(str(error))}\nNothing was imported.") from error
+    click.echo("\n".join(map(escape_controls, told)))

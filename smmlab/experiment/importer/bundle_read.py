@@ -99,10 +99,7 @@ class _Bundle:
     ) -> Versioned:
         with self._reading(name):
             content = _escaped(json.loads(self._read(name)))
-            try:
-                record = as_record(content, model, f"{self._source.name}: {name}")
-            except UsageError as error:
-                raise UsageError(escape_controls(str(error))) from error
+            record = as_record(content, model, f"{self._source.name}: {name}")
             check(record)
             # What cannot be read back must not be stored.
             return model.model_validate_json(record.model_dump_json())

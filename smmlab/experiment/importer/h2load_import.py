@@ -90,7 +90,7 @@ def import_summaries(
         )
         builder.units |= {name: METRICS[name].unit for name in metrics}
         if fault:
-            staging.note(escape_controls(f"{source.name} is kept, but is not valid: {fault}."))
+            staging.note(f"{source.name} is kept, but is not valid: {fault}.")
     if added:
         builder.replace_readings(sort_into_cells(builder.readings, added, staging.note))
         builder.stage(staging)

@@ -1,6 +1,5 @@
 """Importing files of any kind, all of them or none."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from smmlab.core.errors import UsageError
@@ -13,7 +12,7 @@ from smmlab.experiment.importer.h2load_files import SavedSummary, read_summaries
 from smmlab.experiment.importer.h2load_import import Labels, import_summaries
 from smmlab.experiment.importer.input_file import MAX_TEXT_BYTES, InputFile, open_input
 from smmlab.experiment.importer.other_tools import refuse_other_tools
-from smmlab.experiment.importer.staging import Change, Staging, staged
+from smmlab.experiment.importer.staging import Staging, staged
 from smmlab.results.export.csv_table import FIXED_COLUMNS
 from smmlab.results.lab_id import lab_name
 from smmlab.results.labels import counted
@@ -39,7 +38,7 @@ def import_files(
             import_summaries(staging, summaries, labels, chosen_lab)
         elif any(vars(labels).values()):
             staging.note("Tables and bundles label themselves, so only --lab applies to them.")
-    changes = list(map(_described, staging.changes.values())) or ["Nothing new to import."]
+    changes = list(staging.changes.values()) or ["Nothing new to import."]
     if len(changes) > _MAX_LISTED:
         changes[_MAX_LISTED:] = [f"And {counted(len(changes) - _MAX_LISTED, 'more run')}."]
     return [*changes, *staging.notes]
@@ -66,20 +65,3 @@ def _import_file(staging: Staging, source: InputFile, chosen_lab: str | None) ->
         f"nor a table with the header {','.join(FIXED_COLUMNS)}",
         1,
     )
-
-
-def _described(change: Change) -> str:
-    data = change.data
-    parts = []
-    if data.run:
-        hosts = data.run.hosts if len(data.run.hosts) <= 5 else [*data.run.hosts[:5], "..."]
-        samples = counted(change.statuses.total(), "sample")
-        if invalid := change.statuses["invalid"]:
-            samples += f" ({invalid} not valid)"
-        parts.append(f"{samples} of {', '.join(hosts)}")
-    kinds = Counter(each.FOLDER.removesuffix("s") for each in data.inspections)
-    parts += [
-        counted(kinds[noun], noun) for noun in ("scan", "audit", "attestation") if kinds[noun]
-    ]
-    name = data.name if data.label == data.name else f"{data.name} ({data.label})"
-    return f"{'Imported' if change.is_new else 'Updated'} {name}: {', '.join(parts)}"

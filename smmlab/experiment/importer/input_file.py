@@ -11,7 +11,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from smmlab.core.errors import UsageError
-from smmlab.core.text import escape_controls
 
 MAX_FILE_BYTES = 1 << 30
 # Of what is read whole. h2load's JSON is one line, with every request's time.
@@ -28,7 +27,7 @@ class InputFile:
 
     def error(self, cause: object, line: int | None = None) -> UsageError:
         place = self.name if line is None else f"{self.name}, line {line}"
-        return UsageError(escape_controls(f"{place}: {cause}"))
+        return UsageError(f"{place}: {cause}")
 
     def start(self) -> bytes:
         with self.path.open("rb") as stream:
@@ -70,7 +69,7 @@ def open_input(name: str) -> Iterator[InputFile]:
             source = InputFile("standard input" if name == "-" else name, path, saved)
             source.start()
         except OSError as error:
-            raise UsageError(escape_controls(f"cannot read {name}: {error.strerror}")) from error
+            raise UsageError(f"cannot read {name}: {error.strerror}") from error
         if status.st_size == 0:
             raise source.error("it is empty", 1)
         if status.st_size > MAX_FILE_BYTES:

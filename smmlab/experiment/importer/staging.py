@@ -4,30 +4,24 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from smmlab.core.errors import LabError
 from smmlab.core.files import locked, sync_folder
 from smmlab.core.places import Lab
 from smmlab.results.damage import report_damage
 from smmlab.results.find_damage import damage_in
+from smmlab.results.labels import counted
 from smmlab.results.records import Status
 from smmlab.results.run_data import KINDS, RunData, read_folder, read_run_data, write_folder
 from smmlab.results.store import RunFolder, numbered
-
-
-@dataclass
-class Change:
-    data: RunData
-    is_new: bool
-    statuses: Counter[Status]  # of its samples
 
 
 class Staging:
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
         self.notes: list[str] = []
-        self.changes: dict[str, Change] = {}
+        self.changes: dict[str, str] = {}  # what to tell the user, by folder
         self._work = lab.results / ".import"
         self.tidy()
         self._by_label: dict[str, dict[str, RunData]] = {}
@@ -70,14 +64,14 @@ class Staging:
         shutil.rmtree(staged, ignore_errors=True)
         staged.parent.mkdir(exist_ok=True)
         scratch.rename(staged)
-        self.changes[name] = Change(data, is_new, statuses)
+        self.changes[name] = f"{'Imported' if is_new else 'Updated'} {_described(data, statuses)}"
         self._taken.add(name)
         self._hold(read_folder(RunFolder(staged)))
 
     def commit(self) -> None:
         (self._work / "old").mkdir(parents=True, exist_ok=True)
-        for name, change in self.changes.items():
-            if not change.is_new:
+        for name in self.changes:
+            if (self.lab.results / name).exists():
                 (self.lab.results / name).rename(self._work / "old" / name)
             (self._work / "new" / name).rename(self.lab.results / name)
         sync_folder(self.lab.results)
@@ -94,6 +88,21 @@ class Staging:
     def _hold(self, data: RunData) -> None:
         if data.run or data.inspections:
             self._by_label.setdefault(data.label, {})[data.name] = data
+
+
+def _described(data: RunData, statuses: Counter[Status]) -> str:
+    parts = []
+    if data.run:
+        hosts = data.run.hosts if len(data.run.hosts) <= 5 else [*data.run.hosts[:5], "..."]
+        samples = counted(statuses.total(), "sample")
+        if invalid := statuses["invalid"]:
+            samples += f" ({invalid} not valid)"
+        parts.append(f"{samples} of {', '.join(hosts)}")
+    for kind in KINDS:
+        if count := sum(isinstance(each, kind) for each in data.inspections):
+            parts.append(counted(count, kind.FOLDER.removesuffix("s")))
+    name = data.name if data.label == data.name else f"{data.name} ({data.label})"
+    return f"{name}: {', '.join(parts)}"
 
 
 @contextmanager
