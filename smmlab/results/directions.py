@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from smmlab.core.files import locked, write_atomically
 from smmlab.core.places import Lab
-from smmlab.results.damage import skipping_damage
 from smmlab.results.records import FORMAT, Record
-from smmlab.results.store import read_record
+from smmlab.results.store import amend_record, read_optional
 
 Better = Literal["higher", "lower"]
 
@@ -34,17 +32,10 @@ def better_by_unit(unit: str) -> Better | None:
 
 def read_directions(lab: Lab) -> Mapping[str, Better]:
     """The direction that the user has stated for each metric."""
-    with skipping_damage():
-        return _directions(lab)
-    return {}
+    stored = read_optional(lab.results / _FILE, Directions)
+    return stored.better if stored else {}
 
 
 def add_directions(lab: Lab, better: Mapping[str, Better]) -> None:
-    with locked(lab.results / f".{_FILE}.lock"):
-        stored = Directions(better={**_directions(lab), **better})
-        write_atomically(lab.results / _FILE, stored.file_text())
-
-
-def _directions(lab: Lab) -> Mapping[str, Better]:
-    path = lab.results / _FILE
-    return read_record(path, Directions).better if path.exists() else {}
+    path, empty = lab.results / _FILE, Directions(better={})
+    amend_record(path, empty, lambda old: Directions(better={**old.better, **better}))

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from smmlab.core.files import locked, write_atomically
+from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
 from smmlab.results.clock import recency
 from smmlab.results.damage import copy_damage, report_damage, skipping_damage
 from smmlab.results.records import FORMAT, Record
-from smmlab.results.store import read_record
+from smmlab.results.store import amend_record, read_optional, read_record
 
 _NIGHT = "night.json"
 _ACCEPTED = "accepted.json"
@@ -94,18 +94,10 @@ def read_nights(lab: Lab) -> list[Night]:
 
 def read_acceptances(lab: Lab) -> Sequence[Acceptance]:
     """A damaged file counts as empty, so that its alarms are open again."""
-    with skipping_damage():
-        return _acceptances(lab)
-    return ()
+    stored = read_optional(lab.results / _ACCEPTED, Acceptances)
+    return stored.accepted if stored else ()
 
 
 def add_acceptance(lab: Lab, acceptance: Acceptance) -> None:
-    """A damaged file is refused, since what it held may yet be recovered."""
-    with locked(lab.results / f".{_ACCEPTED}.lock"):
-        stored = Acceptances(accepted=(*_acceptances(lab), acceptance))
-        write_atomically(lab.results / _ACCEPTED, stored.file_text())
-
-
-def _acceptances(lab: Lab) -> Sequence[Acceptance]:
     path = lab.results / _ACCEPTED
-    return read_record(path, Acceptances).accepted if path.exists() else ()
+    amend_record(path, Acceptances(), lambda old: Acceptances(accepted=(*old.accepted, acceptance)))

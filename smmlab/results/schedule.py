@@ -10,10 +10,9 @@ from pydantic import AwareDatetime
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
 from smmlab.results import clock
-from smmlab.results.damage import skipping_damage
 from smmlab.results.nights import Night
 from smmlab.results.records import FORMAT, Record
-from smmlab.results.store import read_record
+from smmlab.results.store import read_optional
 
 _FILE = "schedule.json"
 _DAY = timedelta(1)
@@ -38,7 +37,7 @@ def store_schedule(lab: Lab, *, installed: bool) -> None:
 def nights_due(lab: Lab, nights: Sequence[Night]) -> tuple[datetime, timedelta] | None:
     """Since when the next night is awaited, and the usual interval. None if none is awaited."""
     starts = [night.started for night in nights if not clock.is_future(night.started)]
-    schedule = _read_schedule(lab)
+    schedule = read_optional(lab.results / _FILE, Schedule)
     changed = [schedule.time] if schedule and not clock.is_future(schedule.time) else []
     if schedule and schedule.installed:
         return (max(starts + changed), _DAY) if starts or changed else None
@@ -49,10 +48,3 @@ def nights_due(lab: Lab, nights: Sequence[Night]) -> tuple[datetime, timedelta] 
     gaps = [later - earlier for earlier, later in pairwise(days)]
     regular = [gap for gap in gaps if abs(gap - max(1, round(gap / _DAY)) * _DAY) <= _PUNCTUAL]
     return (starts[-1], median_low(regular)) if len(regular) >= 2 else None
-
-
-def _read_schedule(lab: Lab) -> Schedule | None:
-    path = lab.results / _FILE
-    with skipping_damage():
-        return read_record(path, Schedule) if path.exists() else None
-    return None

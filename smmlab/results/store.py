@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache, partial
@@ -138,6 +138,20 @@ def read_record(path: Path, model: type[Versioned]) -> Versioned:
     return as_record(_read(path, json.loads), model, str(path))
 
 
+def read_optional(path: Path, model: type[Versioned]) -> Versioned | None:
+    """None if the file is absent, or if it is damaged, which is reported."""
+    with skipping_damage():
+        return read_record(path, model) if path.exists() else None
+    return None
+
+
+def amend_record(path: Path, empty: Versioned, change: Callable[[Versioned], Versioned]) -> None:
+    """A damaged file is refused, since what it held may yet be recovered."""
+    with locked(path.with_name(f".{path.name}.lock")):
+        held = read_record(path, type(empty)) if path.exists() else empty
+        write_atomically(path, change(held).file_text())
+
+
 def as_record(stored: object, model: type[Versioned], path: str) -> Versioned:
     version = stored.get("format") if isinstance(stored, dict) else None
     if version != FORMAT:
@@ -192,14 +206,16 @@ def time_in_name(name: str) -> datetime | None:
 
 
 def new_run_folder(lab: Lab, experiment: str, started: datetime) -> RunFolder:
-    names = numbered(folder_name(experiment, started))
     try:
         lab.results.mkdir(parents=True, exist_ok=True)
-        path = next(lab.results / name for name in names if _claim(lab.results / name))
+        for name in numbered(folder_name(experiment, started)):
+            with suppress(FileExistsError):
+                (lab.results / name).mkdir()
+                break
         sync_folder(lab.results)
     except OSError as error:
         raise UsageError(f"cannot make a run in {lab.results}: {error.strerror}") from error
-    return RunFolder(path)
+    return RunFolder(lab.results / name)
 
 
 def resolve_runs(lab: Lab, names: Sequence[str]) -> list[str]:
@@ -276,14 +292,6 @@ def _no_such_run(lab: Lab, run_id: str) -> UsageError:
 
 def _ambiguous(label: str, run_ids: Sequence[str]) -> UsageError:
     return UsageError(f"several runs are labelled {label!r}; name one of {', '.join(run_ids)}")
-
-
-def _claim(path: Path) -> bool:
-    try:
-        path.mkdir()
-    except FileExistsError:
-        return False
-    return True
 
 
 def _append_line(path: Path, line: bytes) -> None:
