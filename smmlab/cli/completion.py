@@ -21,15 +21,12 @@ def _among(names: Callable[[Lab], Iterable[str]]) -> Completer:
     return complete
 
 
-def files(_: click.Context, __: click.Parameter, begun: str) -> list[CompletionItem]:
-    return [CompletionItem(begun, type="file")]
-
-
 def experiments(
     context: click.Context, parameter: click.Parameter, begun: str
 ) -> list[str] | list[CompletionItem]:
     return _among(named_experiments)(context, parameter, begun) or files(context, parameter, begun)
 
 
+files = click.Path().shell_complete
 boards = _among(lambda _: all_boards())
 runs = _among(lambda lab: (folder.name for folder in lab.results.glob("[0-9]*Z-*")))

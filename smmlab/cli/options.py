@@ -5,7 +5,7 @@ from typing import TypedDict, TypeVar
 
 import click
 
-from smmlab.cli.duration import Duration
+from smmlab.core.units import read_microseconds, read_seconds
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -17,6 +17,26 @@ class PlaybookOptions(TypedDict, total=False):
     verbose: int
     wait: float
     check: bool
+
+
+def duration(value: str | float) -> float:
+    """An option's type: as in an experiment's file, or a bare number of seconds."""
+    text = str(value)
+    try:
+        return read_seconds(f"{text}s" if text[-1:].isdigit() else text)
+    except ValueError as error:
+        raise click.BadParameter(f"{text!r}: {error}") from error
+
+
+def latency(text: str) -> float:
+    """An option's type, in seconds."""
+    try:
+        microseconds = read_microseconds(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
+    if not microseconds:
+        raise click.BadParameter("it must be a microsecond or more")
+    return microseconds / 1e6
 
 
 def host_options(command: Command) -> Command:
@@ -36,7 +56,7 @@ verbose_option = click.option("-v", "--verbose", count=True, help="Show Ansible'
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 _wait_option = click.option(
     "--wait",
-    type=Duration(),
+    type=duration,
     default=0,
     help="Wait this long, such as 90s or 2h, for a lab or a host that is in use.",
 )

@@ -4,11 +4,7 @@ from typing import Unpack
 
 import click
 
-from smmlab.cli.options import (
-    PlaybookOptions,
-    json_option,
-    playbook_options,
-)
+from smmlab.cli.options import PlaybookOptions, json_option, playbook_options
 from smmlab.cli.run_playbook import finish, play
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab

@@ -2,10 +2,7 @@ from typing import Unpack
 
 import click
 
-from smmlab.cli.options import (
-    PlaybookOptions,
-    playbook_options,
-)
+from smmlab.cli.options import PlaybookOptions, playbook_options
 from smmlab.cli.run_playbook import finish, play
 from smmlab.core.places import Lab
 

@@ -4,8 +4,7 @@ import sys
 import click
 
 from smmlab.ansible.playbook import INTERRUPTED
-from smmlab.cli.duration import Duration
-from smmlab.cli.options import host_options
+from smmlab.cli.options import duration, host_options
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
@@ -17,7 +16,7 @@ from smmlab.workflows.nightly.timer import install_timer, uninstall_timer
 
 
 @click.command()
-@click.option("--budget", type=Duration(), help="End within this time, such as 4h.")
+@click.option("--budget", type=duration, help="End within this time, such as 4h.")
 @click.option("--ref", metavar="REF", help="Build and run that commit of smmlab's repository.")
 @click.option("--install", is_flag=True, help="Set up a systemd timer that runs this command.")
 @click.option("--uninstall", is_flag=True, help="Remove that timer.")

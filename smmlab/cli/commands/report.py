@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from smmlab.cli import completion
-from smmlab.cli.duration import Latency
+from smmlab.cli.options import latency
 from smmlab.core.places import Lab
 
 
@@ -18,7 +18,8 @@ from smmlab.core.places import Lab
 )
 @click.option(
     "--latency-budget",
-    type=Latency(),
+    metavar="TIME",
+    type=latency,
     help="Say how much signing holds a core for no longer than this, such as 2ms.",
 )
 @click.option(

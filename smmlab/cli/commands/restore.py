@@ -3,10 +3,7 @@ from typing import Unpack
 
 import click
 
-from smmlab.cli.options import (
-    PlaybookOptions,
-    flash_options,
-)
+from smmlab.cli.options import PlaybookOptions, flash_options
 from smmlab.cli.run_playbook import finish, play
 from smmlab.core.errors import LabError
 from smmlab.core.inventory_file import require_lab

@@ -5,10 +5,7 @@ import click
 
 from smmlab.ansible.playbook import Outcome
 from smmlab.cli import completion
-from smmlab.cli.options import (
-    PlaybookOptions,
-    playbook_options,
-)
+from smmlab.cli.options import PlaybookOptions, playbook_options
 from smmlab.cli.run_playbook import finish, play
 from smmlab.cli.summary import show_results
 from smmlab.core.errors import LabError

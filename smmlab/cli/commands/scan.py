@@ -10,11 +10,7 @@ import click
 from rich.console import Console
 
 from smmlab.ansible.playbook import INTERRUPTED
-from smmlab.cli.options import (
-    PlaybookOptions,
-    json_option,
-    playbook_options,
-)
+from smmlab.cli.options import PlaybookOptions, json_option, playbook_options
 from smmlab.cli.run_playbook import finish, play
 from smmlab.cli.summary import scans_of
 from smmlab.core.errors import LabError

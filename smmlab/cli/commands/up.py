@@ -2,11 +2,7 @@ from typing import Unpack
 
 import click
 
-from smmlab.cli.options import (
-    PlaybookOptions,
-    playbook_options,
-    yes_option,
-)
+from smmlab.cli.options import PlaybookOptions, playbook_options, yes_option
 from smmlab.cli.run_playbook import finish, play
 from smmlab.cli.summary import show_answers
 from smmlab.core.places import Lab
