@@ -9,7 +9,7 @@ from smmlab.provision.flash.flasher import Flashed, release_if_safe
 from smmlab.provision.flash.rom_file import read_rom
 from smmlab.provision.flash.transaction import FlashError
 from smmlab.provision.outdated import note_flashed
-from smmlab.provision.quotes.flashed import note_rom
+from smmlab.provision.tpm_quotes.flashed import note_rom
 
 
 class ActionModule(FlashAction):

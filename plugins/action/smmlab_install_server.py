@@ -3,7 +3,7 @@
 from smmlab.ansible.action import LabAction, Result
 from smmlab.hosts.facts import read_facts
 from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, install_server
-from smmlab.provision.quotes.enrolment import enrol, pin_file
+from smmlab.provision.tpm_quotes.enrolment import enrol, pin_file
 
 
 class ActionModule(LabAction):

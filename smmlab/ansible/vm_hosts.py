@@ -7,7 +7,7 @@ from typing import Any
 from smmlab.ansible.connection import ssh_target
 from smmlab.core.errors import UsageError
 from smmlab.core.places import CONTROLLER, Lab
-from smmlab.core.stored import DamagedFileError
+from smmlab.core.stored_files import DamagedFileError
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.placement import lock_route, read_placement, write_placement
 

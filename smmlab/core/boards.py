@@ -4,7 +4,7 @@ from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
-from smmlab.core.definitions import definitions
+from smmlab.core.asset_definitions import definitions
 from smmlab.core.errors import UsageError
 
 

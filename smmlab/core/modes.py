@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from smmlab.core.definitions import definitions
+from smmlab.core.asset_definitions import definitions
 from smmlab.core.errors import UsageError
 
 BIN_DIR = "/opt/smmlab/bin"

@@ -4,8 +4,8 @@ from functools import cache
 
 from pydantic import BaseModel, ConfigDict
 
+from smmlab.core.asset_definitions import definitions
 from smmlab.core.boards import Board
-from smmlab.core.definitions import definitions
 from smmlab.core.errors import UsageError
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, read_json
+from smmlab.core.stored_files import DamagedFileError, read_json
 
 REINSTALL = "`smmlab firmware` writes the build again"
 

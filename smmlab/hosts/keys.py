@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from smmlab.core.files import locked, write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, parse_text, read_stored
+from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
 
 _LOGIN_KEY = "ssh/id_ed25519"
 _HOST_KEY = "ssh_host_ed25519_key"

@@ -8,7 +8,7 @@ from pathlib import Path
 from smmlab.core.boards import Board
 from smmlab.core.errors import NotAvailableError, UsageError
 from smmlab.core.inventory import LAPTOP_GROUPS
-from smmlab.core.stored import DamagedFileError
+from smmlab.core.stored_files import DamagedFileError
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import LEASE_FOLDER, FlashRules, Host, PowerTraits
 from smmlab.hosts.shell import Session, Shell

@@ -8,7 +8,7 @@ from pathlib import Path
 from smmlab.core.errors import BootError, HostLostError, LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, parse_text, read_stored
+from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.keys import require_whole_keys

@@ -8,8 +8,8 @@ from smmlab.report.analysis.costs import Cost
 from smmlab.report.analysis.protection import Exposure, exposure, vantages
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Length, Table
-from smmlab.report.entries import contender_entry, entry_of_ratio, value_entry
 from smmlab.report.figures.palette import style_of
+from smmlab.report.table_entries import contender_entry, entry_of_ratio, value_entry
 from smmlab.report.text import wording
 from smmlab.report.text.answer_wording import measure, reader, where
 from smmlab.results.audits import Audit

@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.files import locked, sync_folder, write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, read_stored
+from smmlab.core.stored_files import DamagedFileError, read_stored
 from smmlab.results.clock import recency
 from smmlab.results.consistency import check_plan
 from smmlab.results.damage import (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from smmlab.core.errors import HostLostError, LabError
-from smmlab.core.stored import DamagedFileError
+from smmlab.core.stored_files import DamagedFileError
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError
+from smmlab.core.stored_files import DamagedFileError
 from smmlab.firmware.manifests import find_manifest
 from smmlab.hosts.keys import host_key, login_key
 from smmlab.hosts.shell import Session

@@ -1,6 +1,6 @@
 import pytest
 
-from smmlab.core.stored import DamagedFileError, read_json
+from smmlab.core.stored_files import DamagedFileError, read_json
 
 
 @pytest.mark.parametrize(

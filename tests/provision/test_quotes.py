@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from smmlab.core.errors import LabError
 from smmlab.firmware.rom.measurements import FILE_SYSTEM
-from smmlab.provision.quotes.evidence import Answer, Evidence
-from smmlab.provision.quotes.verify import Expected, judge
+from smmlab.provision.tpm_quotes.evidence import Answer, Evidence
+from smmlab.provision.tpm_quotes.verify import Expected, judge
 
 KEY = ec.derive_private_key(7, ec.SECP256R1())
 NONCE, ENCLAVE, SOFTWARE = b"n" * 32, b"\4enclave", b"\4software"

@@ -9,9 +9,9 @@ import pytest
 
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Entry, Table
-from smmlab.report.entries import estimate_entry
 from smmlab.report.latex.table import latex_table
 from smmlab.report.latex.text import latex_figure
+from smmlab.report.table_entries import estimate_entry
 from tests.report.made_up import TYPED
 
 NEVER_SHRUNK = r"\renewcommand\resizebox[3]{\errmessage{a table was shrunk}}"

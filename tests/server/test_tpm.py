@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from smmlab.measure.tools.tpm import TOOL
-from smmlab.provision.quotes.quote import parse_quote
+from smmlab.provision.tpm_quotes.quote import parse_quote
 from tests.server.swtpm import daemon, keygen, start_swtpm
 from tests.server.tpm_bus import recorded_bus
 

@@ -11,7 +11,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.core.text import printable
 from smmlab.results.damage import collected_damage, report_damage
-from smmlab.results.directions import Better, add_directions
+from smmlab.results.metric_directions import Better, add_directions
 from smmlab.results.nights import Acceptance, add_acceptance
 
 if TYPE_CHECKING:

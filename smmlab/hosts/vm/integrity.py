@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from smmlab.core.stored import DamagedFileError
+from smmlab.core.stored_files import DamagedFileError
 from smmlab.hosts.vm.machine import CHIP, CHIP_SIZE, KERNEL_DIGESTS, KERNEL_FILES, NEW_DISK_ADVICE
 from smmlab.hosts.vm.placement import DISK, VmFolder
 from smmlab.hosts.vm.tpm import TPM_STATE

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import read_json
+from smmlab.core.stored_files import read_json
 from smmlab.firmware.guest_image import build_image, image_name
 from smmlab.hosts.disk import personalised_copy
 from smmlab.hosts.keys import host_key, login_key

@@ -9,7 +9,7 @@ from pathlib import Path
 from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically, write_json
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, read_json
+from smmlab.core.stored_files import DamagedFileError, read_json
 from smmlab.hosts.keys import known_hosts, login_key_file
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.ssh import SshTarget

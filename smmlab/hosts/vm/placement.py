@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from smmlab.core.files import locked, write_atomically
 from smmlab.core.places import CONTROLLER, Lab
-from smmlab.core.stored import DamagedFileError, read_json
+from smmlab.core.stored_files import DamagedFileError, read_json
 from smmlab.hosts.shell import Completed, Session, Shell
 from smmlab.hosts.ssh import SshTarget
 

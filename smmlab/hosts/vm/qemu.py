@@ -6,7 +6,7 @@ from itertools import chain
 from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, parse_text, read_stored
+from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
 from smmlab.hosts.vm import counter_plugin, one_boot, tpm
 from smmlab.hosts.vm.backlog import backlog_launcher
 from smmlab.hosts.vm.integrity import require_whole

@@ -16,7 +16,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from smmlab.core.errors import LabError
 from smmlab.core.files import locked, write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, read_stored
+from smmlab.core.stored_files import DamagedFileError, read_stored
 
 _PEM = serialization.Encoding.PEM
 _AUTHORITY_LIFE = timedelta(days=20 * 365)

@@ -17,8 +17,8 @@ from smmlab.hosts.host import Host
 from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.provision.deploy.authority import Authority, is_in_date, proven_key, stored_certificate
 from smmlab.provision.deploy.key_history import KeyOrigin, note_key
-from smmlab.provision.quotes.key_check import require_enclave_key
-from smmlab.provision.quotes.verify import point_of
+from smmlab.provision.tpm_quotes.key_check import require_enclave_key
+from smmlab.provision.tpm_quotes.verify import point_of
 
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 _ASK_ALL = """

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from smmlab.core.errors import LabError
 from smmlab.core.files import locked, write_json
 from smmlab.core.places import Lab
-from smmlab.core.stored import read_json
+from smmlab.core.stored_files import read_json
 
 
 class KeyOrigin(BaseModel):

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, read_json
+from smmlab.core.stored_files import DamagedFileError, read_json
 
 _FILE = "flash.json"
 

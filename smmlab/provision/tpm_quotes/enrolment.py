@@ -13,10 +13,10 @@ from cryptography.hazmat.primitives.serialization import (
 from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
-from smmlab.core.stored import read_stored
+from smmlab.core.stored_files import read_stored
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
-from smmlab.provision.quotes.evidence import ask_for_quote
+from smmlab.provision.tpm_quotes.evidence import ask_for_quote
 
 _PIN = "attestation-key.pem"
 

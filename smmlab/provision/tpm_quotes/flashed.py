@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from smmlab.core.files import write_json
 from smmlab.core.places import Lab
-from smmlab.core.stored import read_json
+from smmlab.core.stored_files import read_json
 from smmlab.firmware.rom.image import Image
 from smmlab.firmware.rom.measurements import measurements
 from smmlab.hosts.host import Host

@@ -5,10 +5,10 @@ import secrets
 from smmlab.core.errors import LabError
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
-from smmlab.provision.quotes.enrolment import must_have_tpm, pinned_key, require_tpm
-from smmlab.provision.quotes.evidence import gather
-from smmlab.provision.quotes.flashed import flashed_roms
-from smmlab.provision.quotes.verify import Expected, failures, judge
+from smmlab.provision.tpm_quotes.enrolment import must_have_tpm, pinned_key, require_tpm
+from smmlab.provision.tpm_quotes.evidence import gather
+from smmlab.provision.tpm_quotes.flashed import flashed_roms
+from smmlab.provision.tpm_quotes.verify import Expected, failures, judge
 
 
 def require_enclave_key(host: Host, point: bytes) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from smmlab.core.errors import LabError
-from smmlab.provision.quotes.quote import SHA256
-from smmlab.provision.quotes.reader import Reader
+from smmlab.provision.tpm_quotes.quote import SHA256
+from smmlab.provision.tpm_quotes.reader import Reader
 
 _NO_ACTION = 3
 _SIZE = hashlib.sha256().digest_size

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from smmlab.core.errors import LabError
-from smmlab.provision.quotes.reader import Reader
+from smmlab.provision.tpm_quotes.reader import Reader
 
 SHA256 = 0x000B
 # A restricted key signs nothing that starts so unless the TPM itself wrote it.

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from smmlab.core.errors import LabError
 from smmlab.firmware.rom.measurements import FILE_SYSTEM
-from smmlab.provision.quotes.evidence import QUOTED_PCRS, Evidence
-from smmlab.provision.quotes.logs import Event, coreboot_events, payload_events, replay
-from smmlab.provision.quotes.quote import SHA256, parse_quote
+from smmlab.provision.tpm_quotes.evidence import QUOTED_PCRS, Evidence
+from smmlab.provision.tpm_quotes.logs import Event, coreboot_events, payload_events, replay
+from smmlab.provision.tpm_quotes.quote import SHA256, parse_quote
 from smmlab.results.inspections import Check
 
 FIRMWARE_PCR, KEY_PCR = 2, 6

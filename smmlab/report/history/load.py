@@ -9,7 +9,7 @@ from smmlab.core.places import Lab
 from smmlab.report.analysis.summaries import Summary, drop_other_summaries, summary_of
 from smmlab.report.history.series import Point, Series, is_quick
 from smmlab.results import clock
-from smmlab.results.directions import read_directions
+from smmlab.results.metric_directions import read_directions
 from smmlab.results.nights import Night
 from smmlab.results.outgoing import outgoing_verdict
 from smmlab.results.records import NO_TOOL, Cell, Plan, Run, cell_key

@@ -12,8 +12,8 @@ from smmlab.report.analysis.summaries import Figure, Summary
 from smmlab.report.history.count_steps import CountSteps, repeats_exactly
 from smmlab.report.history.noise import Step
 from smmlab.report.history.steps import FEWEST_NIGHTS, Fit, Steps
-from smmlab.results.directions import Better, better_by_unit
 from smmlab.results.machine_kind import MachineKind
+from smmlab.results.metric_directions import Better, better_by_unit
 from smmlab.results.records import NO_TOOL, Cell, Metric, Plan, Run, Setup, cell_key
 from smmlab.results.schedule import MISSED
 

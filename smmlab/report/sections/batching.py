@@ -8,9 +8,9 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import Estimate, estimate
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Charts, Entry, Heading, Paragraph, Table
-from smmlab.report.entries import MORE_CELLS, estimate_entry, value_entry
 from smmlab.report.figures.palette import style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.table_entries import MORE_CELLS, estimate_entry, value_entry
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.published import publication

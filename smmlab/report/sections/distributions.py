@@ -9,10 +9,10 @@ from smmlab.report.analysis.host_comparison import host_comparisons
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Charts, Entry, Fold
-from smmlab.report.entries import amount_entry, cell_table
 from smmlab.report.figures.captions import count_notes, marked_name
 from smmlab.report.figures.palette import mode_of, style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series
+from smmlab.report.table_entries import amount_entry, cell_table
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label, plain_level
 from smmlab.results.percentiles import has_percentile

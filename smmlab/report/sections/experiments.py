@@ -16,11 +16,11 @@ from smmlab.report.blocks import (
     Paragraph,
     Table,
 )
-from smmlab.report.entries import cell_table, contender_entry, ratio_entry, value_entry
 from smmlab.report.figures.captions import count_notes, marked_name
 from smmlab.report.figures.palette import style_of
 from smmlab.report.grid import Panel, contender_series, metric_scale, panels
 from smmlab.report.plot import Axis, Plot, Scale, ends_of
+from smmlab.report.table_entries import cell_table, contender_entry, ratio_entry, value_entry
 from smmlab.report.text import wording
 from smmlab.report.text.study_wording import result_sentence, study_caveats, wall_sentence
 from smmlab.results.labels import cell_label, counted, plain_level

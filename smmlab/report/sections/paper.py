@@ -10,9 +10,9 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import UNWALLED, Study
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Fold, Heading, Paragraph, Table
-from smmlab.report.entries import amount_entry, contender_entry, ratio_entry, value_entry
 from smmlab.report.figures.palette import style_of
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
+from smmlab.report.table_entries import amount_entry, contender_entry, ratio_entry, value_entry
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.published import PublishedTable, publication

@@ -10,7 +10,11 @@ from smmlab.report.analysis.host_comparison import HostComparison, host_comparis
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Block, Charts, Entry, Fold, Heading, Paragraph, Table
-from smmlab.report.entries import (
+from smmlab.report.figures.captions import count_notes
+from smmlab.report.figures.palette import style_of
+from smmlab.report.grid import contender_series, metric_scale
+from smmlab.report.plot import Axis, Plot, ends_of
+from smmlab.report.table_entries import (
     MORE_CELLS,
     cell_entries,
     host_entry,
@@ -18,10 +22,6 @@ from smmlab.report.entries import (
     unlike_warnings,
     value_entry,
 )
-from smmlab.report.figures.captions import count_notes
-from smmlab.report.figures.palette import style_of
-from smmlab.report.grid import contender_series, metric_scale
-from smmlab.report.plot import Axis, Plot, ends_of
 from smmlab.report.text import wording
 from smmlab.results.labels import baseline_label, cell_label
 

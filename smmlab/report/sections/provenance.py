@@ -8,7 +8,7 @@ from smmlab.report.analysis.differences import flattened
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Entry, Facts, Fold, Paragraph, Table
-from smmlab.report.entries import contender_entry
+from smmlab.report.table_entries import contender_entry
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.outgoing import outgoing_provenance

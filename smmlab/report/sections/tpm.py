@@ -6,7 +6,7 @@ from smmlab.report.analysis.host_comparison import host_comparisons
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import UNWALLED, Study
 from smmlab.report.blocks import Block, Bullets, Entry, Heading, Paragraph, Table
-from smmlab.report.entries import amount_entry, value_entry
+from smmlab.report.table_entries import amount_entry, value_entry
 from smmlab.report.text import wording
 from smmlab.results.labels import cell_label
 from smmlab.results.published import publication

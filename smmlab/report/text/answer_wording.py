@@ -16,7 +16,7 @@ from smmlab.report.analysis.protection import exposure, vantages
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import UNWALLED
 from smmlab.report.blocks import Entry
-from smmlab.report.entries import WITHOUT_THE_TPM, unlike_warnings
+from smmlab.report.table_entries import WITHOUT_THE_TPM, unlike_warnings
 from smmlab.report.text import wording
 from smmlab.report.text.build_wording import mismatch_sentence
 from smmlab.report.text.study_wording import next_run, signer_bits

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from smmlab.report.analysis.costs import Cost
-from smmlab.report.entries import WITHOUT_THE_TPM
 from smmlab.report.history.alarms import Alarm
 from smmlab.report.history.night_figures import HostFigures, Movement, NightFigure
+from smmlab.report.table_entries import WITHOUT_THE_TPM
 from smmlab.report.text import wording
 from smmlab.report.text.answer_wording import measure, where
 from smmlab.results.labels import counted

@@ -7,8 +7,8 @@ from smmlab.report.analysis.costs import shares_signer, walled_modes
 from smmlab.report.analysis.host_comparison import COUNTED_EXPERIMENT, USUAL_EXPERIMENT
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import UNWALLED, Study
-from smmlab.report.entries import WITHOUT_THE_TPM
 from smmlab.report.grid import Panel
+from smmlab.report.table_entries import WITHOUT_THE_TPM
 from smmlab.report.text import wording
 from smmlab.results.labels import baseline_label, cell_label
 from smmlab.results.records import NO_TOOL, Level

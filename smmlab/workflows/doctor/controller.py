@@ -20,7 +20,7 @@ from smmlab.core.packages import (
 )
 from smmlab.core.places import CONTROLLER, Lab, cache_dir
 from smmlab.core.process import search_path
-from smmlab.core.stored import DamagedFileError
+from smmlab.core.stored_files import DamagedFileError
 from smmlab.firmware.apt import debian_mirror
 from smmlab.firmware.cache import entries_folder
 from smmlab.hosts.shell import Session

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from smmlab.core.places import Lab
-from smmlab.core.stored import DamagedFileError, parse_text, read_stored
+from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
 from smmlab.firmware.manifests import manifest_files, read_manifest
 from smmlab.hosts.keys import stored_host_key, stored_login_key
 from smmlab.hosts.vm.integrity import damaged_files
@@ -18,8 +18,8 @@ from smmlab.power.switch import read_hold
 from smmlab.provision.deploy.authority import stored_certificate, stored_key
 from smmlab.provision.deploy.key_history import read_key_history
 from smmlab.provision.flash.record import read_record
-from smmlab.provision.quotes.enrolment import stored_pin
-from smmlab.provision.quotes.flashed import flashed_roms
+from smmlab.provision.tpm_quotes.enrolment import stored_pin
+from smmlab.provision.tpm_quotes.flashed import flashed_roms
 from smmlab.results.lab_id import known_id
 from smmlab.workflows.doctor.finding import Finding
 

@@ -21,9 +21,9 @@ from smmlab.hosts.kinds import Laptop
 from smmlab.measure import host_controls
 from smmlab.provision.deploy import authority, certificates
 from smmlab.provision.deploy.authority import Authority
-from smmlab.provision.quotes import flashed, key_check
-from smmlab.provision.quotes.enrolment import pin_file
-from smmlab.provision.quotes.verify import point_of
+from smmlab.provision.tpm_quotes import flashed, key_check
+from smmlab.provision.tpm_quotes.enrolment import pin_file
+from smmlab.provision.tpm_quotes.verify import point_of
 from tests.provision.test_quotes import EXPECTED, KEY, evidence, firmware, sha
 
 SMM, SOFTWARE = all_modes()["smm"], all_modes()["openssl"]

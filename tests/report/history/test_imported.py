@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from smmlab.cli import smmlab
 from smmlab.core.errors import UsageError
-from smmlab.results.directions import better_by_unit
+from smmlab.results.metric_directions import better_by_unit
 from tests.report.history.made_up import check
 
 

@@ -167,7 +167,7 @@ def test_a_night_that_could_not_start_gets_no_timer(empty_lab, settings, said):
 )
 def test_a_faulty_definition_is_named(tmp_path, monkeypatch, text, said):
     write_atomically(tmp_path / "server/modes/new/mode.yml", text)
-    monkeypatch.setattr("smmlab.core.definitions.ASSETS", tmp_path)
+    monkeypatch.setattr("smmlab.core.asset_definitions.ASSETS", tmp_path)
     with pytest.raises(UsageError, match=said):
         all_modes.__wrapped__()
 

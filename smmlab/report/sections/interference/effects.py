@@ -6,7 +6,6 @@ from smmlab.report.analysis.interference import HostStudies, Place
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import NO_SMIS
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Paragraph
-from smmlab.report.entries import ratio_entry
 from smmlab.report.figures.palette import SeriesStyle, spare_style
 from smmlab.report.plot import Axis, Plot, Scale, Series, ends_of
 from smmlab.report.sections.interference.figures import (
@@ -16,6 +15,7 @@ from smmlab.report.sections.interference.figures import (
     source_entry,
     table,
 )
+from smmlab.report.table_entries import ratio_entry
 from smmlab.report.text import wording
 from smmlab.results.published import publication
 from smmlab.results.records import Level

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from smmlab.report.analysis.interference import HostStudies, Place
 from smmlab.report.blocks import Entry, Table
-from smmlab.report.entries import estimate_entry
+from smmlab.report.table_entries import estimate_entry
 from smmlab.report.text import wording
 from smmlab.results.published import publication
 from smmlab.results.records import Level
