@@ -110,7 +110,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, machines(Path(scratch), names) as hosts:
         labs = {n: make_lab(Path(scratch, f"lab{n}"), hosts[:n]) for n in (FEW, SOME, MANY)}
         subprocess.run(smmlab(labs[MANY], "up", "--no-run"), check=True, stdout=subprocess.DEVNULL)
-        # From here on, so that the keeper of the leases is counted and the hosts are not.
+        # From here on, so that the leases' renewer is counted and the hosts are not.
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         costs: dict[int, list[Cost]] = {count: [] for count in labs}
         for _ in range(rounds):

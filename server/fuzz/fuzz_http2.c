@@ -1,4 +1,4 @@
-/* The input is an HTTP/2 client's script: succeeded requests, any frames, any bytes, and pauses to
+/* The input is an HTTP/2 client's script: valid requests, any frames, any bytes, and pauses to
  * read. The server's frames must be well formed, its answers the model's, and its open files few.
  */
 #include "fuzz/model_site.h"
@@ -25,7 +25,7 @@ enum step {
 };
 
 struct exchange {
-    unsigned expected; /* zero unless the script made a succeeded request */
+    unsigned expected; /* zero unless the script made a valid request */
     struct bytes expected_body;
     bool is_head;
     unsigned status;

@@ -33,7 +33,7 @@ static void load_key(void)
     REQUIRE(enclave_load_key(scalar) == MAILSLOT_OK);
 }
 
-static bool is_sound(const struct mailslot_request *request)
+static bool is_valid(const struct mailslot_request *request)
 {
     if (request->magic != MAILSLOT_MAGIC || request->version != MAILSLOT_VERSION)
         return false;
@@ -45,15 +45,15 @@ static bool is_sound(const struct mailslot_request *request)
 
 static void judge(const struct mailslot_request *request, const struct mailslot_response *response)
 {
-    bool succeeded = is_sound(request);
+    bool valid = is_valid(request);
     REQUIRE(response->sequence == request->sequence && response->version == MAILSLOT_VERSION);
-    REQUIRE((response->status == MAILSLOT_OK) == succeeded);
-    REQUIRE(response->count == (succeeded ? request->count : 0));
+    REQUIRE((response->status == MAILSLOT_OK) == valid);
+    REQUIRE(response->count == (valid ? request->count : 0));
     REQUIRE(!memmem(response, sizeof *response, scalar, 8));
     size_t used = (size_t)response->count * MAILSLOT_SIGNATURE_SIZE;
-    if (succeeded && request->operation == MAILSLOT_INFO)
+    if (valid && request->operation == MAILSLOT_INFO)
         used = sizeof response->info;
-    if (succeeded && request->operation == MAILSLOT_PUBLIC_KEY) {
+    if (valid && request->operation == MAILSLOT_PUBLIC_KEY) {
         used = sizeof public_key;
         REQUIRE(memcmp(response->public_key, public_key, used) == 0);
     }

@@ -15,8 +15,8 @@ static const char usage[] =
     "         [--http 1.1,2] [--tls 1.2,1.3] [--resumption on|off] [--batch N]\n"
     "         [--ciphers TLS1.2-SUITES] [--ciphersuites TLS1.3-SUITES] [--groups GROUPS]";
 
-/* smmlab/provision/deploy/groups.py gives nginx the same. As in OpenSSL's own list, the slash has a
- * client that knows ML-KEM use it, even if that takes another round trip. */
+/* smmlab/provision/deploy/tls_groups.py gives nginx the same. As in OpenSSL's own list, the slash
+ * has a client that knows ML-KEM use it, even if that takes another round trip. */
 #if OPENSSL_VERSION_PREREQ(3, 5)
 #define POST_QUANTUM_GROUP "X25519MLKEM768/"
 #else

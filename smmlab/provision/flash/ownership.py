@@ -63,9 +63,8 @@ def check_not_another_hosts(
         raise _refusal(host, "holds what a rollback found in place of the ROM just written")
     if running_build and running_build == contents.build_id:
         own = max(own, _Evidence.BUILD)
-    if (
-        own == _Evidence.BUILD and not own_record.holds
-    ):  # its build is all that the lab can know of it
+    # With no contents on record, its build is all that the lab can know of it.
+    if own == _Evidence.BUILD and not own_record.holds:
         own = _Evidence.CONTENTS
     recorded = {path.parent.name for path in host.lab.host_state("").glob("*/flash.json")}
     for other in sorted({*recorded, *backups.hosts_with_backups(host.lab)} - {host.name}):
