@@ -14,6 +14,8 @@ from smmlab.core.places import ASSETS
 
 # The task files that check their variables before they start. A class with a docstring has `main`.
 _ENTRY_POINTS = {"firmware": ["build"], "flash": ["main", "restore"]}
+# The flash step checks these itself, so that a mistake in one stops the other hosts' writes too.
+_CHECKED_WHEN_FLASHING = ("flash_graphics", "power_exclusive")
 
 
 def role_files() -> Iterator[tuple[Path, str]]:
@@ -24,7 +26,8 @@ def role_files() -> Iterator[tuple[Path, str]]:
         for name, field in model.model_fields.items():
             if isinstance(field.json_schema_extra, dict):
                 defaults[name] = field.json_schema_extra["role_default"]
-                options[name] = {**_ansible_type(field), "description": field.description}
+                kind = {"type": "raw"} if name in _CHECKED_WHEN_FLASHING else _ansible_type(field)
+                options[name] = {**kind, "description": field.description}
         yield folder / "defaults/main.yml", head + _as_yaml(defaults)
         if model.__doc__:
             spec = {"short_description": model.__doc__, "options": options}

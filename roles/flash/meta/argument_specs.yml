@@ -31,12 +31,8 @@ argument_specs:
         type: bool
         description: Write even if what the chip holds is not firmware.
       flash_graphics:
-        type: str
-        choices:
-          - ""
-          - intel
-          - ati
-        description: A T60's, if it cannot be asked.
+        type: raw
+        description: A T60's graphics, intel or ati, if it cannot be asked.
       flash_yes:
         type: bool
         description: As --yes.

@@ -7,7 +7,7 @@ argument_specs:
         type: str
         description: A module under smmlab/power/drivers.
       power_exclusive:
-        type: bool
+        type: raw
         description: No other controller uses this host, so its power may be cut when it shows no lease.
       power_boot_timeout:
         type: float

@@ -32,7 +32,9 @@ class FlashSettings(Variables):
     )
     flash_unattended: bool = variable(False, "This laptop may be written without --yes.")
     flash_over_unknown: bool = variable(False, "Write even if what the chip holds is not firmware.")
-    flash_graphics: Literal["", "intel", "ati"] = variable("", "A T60's, if it cannot be asked.")
+    flash_graphics: Literal["", "intel", "ati"] = variable(
+        "", "A T60's graphics, intel or ati, if it cannot be asked."
+    )
     # For one command, not for an inventory.
     flash_yes: bool = variable(False, "As --yes.")
     flash_clip_on: str = variable("", "As --clip-on.")

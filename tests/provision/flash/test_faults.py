@@ -79,8 +79,9 @@ def test_a_t60_under_anothers_clip_is_refused_until_the_user_says_otherwise(empt
 
 
 @slow
-def test_a_mistake_in_one_hosts_variables_stops_the_rest(empty_lab):
-    first, second = Laptop(empty_lab, "a").set(flash_graphics="nv"), Laptop(empty_lab, "b")
+@pytest.mark.parametrize("mistake", [{"flash_graphics": "nv"}, {"power_exclusive": "maybe"}])
+def test_a_mistake_in_one_hosts_variables_stops_the_rest(empty_lab, mistake):
+    first, second = Laptop(empty_lab, "a").set(**mistake), Laptop(empty_lab, "b")
     list_in_inventory(first, second)
     assert "not flashed, because a failed first" in first.flash(ROM, "--yes", status=1)
     assert second.events == []
