@@ -100,7 +100,7 @@ def nginx_configuration(folder: Path, port: int, release: str = "") -> str:
     """The lab's own, moved into a folder and onto loopback."""
     release = release or platform.freedesktop_os_release()["VERSION_CODENAME"]
     templates = jinja2.Environment(trim_blocks=True)
-    templates.filters["smmlab_port"] = lambda _: f"127.0.0.1:{port}"
+    templates.filters["smmlab.lab.port"] = lambda _: f"127.0.0.1:{port}"
     template = (ASSETS / "roles/server/templates/nginx.conf.j2").read_text()
     text = templates.from_string(template).render()
     for deployed, here in {

@@ -3,14 +3,15 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Attest
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Check the quotes
       block:
         - name: Attest each host
           ansible.builtin.import_role:
-            name: attest
+            name: smmlab.lab.attest
       always:
         - name: Report, on a failure too
           ansible.builtin.import_role:
-            name: report
+            name: smmlab.lab.report

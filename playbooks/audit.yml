@@ -3,29 +3,30 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Audit
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Prepare the controller
       ansible.builtin.import_role:
-        name: controller
+        name: smmlab.lab.controller
         tasks_from: packages
 
     - name: Tidy
       ansible.builtin.import_role:
-        name: power
+        name: smmlab.lab.power
         tasks_from: tidy
 
     - name: Refuse a host that is behind its sources
       ansible.builtin.import_role:
-        name: server
+        name: smmlab.lab.server
         tasks_from: check
 
     - name: Look for the keys
       block:
         - name: Audit each host
           ansible.builtin.import_role:
-            name: audit
+            name: smmlab.lab.audit
       always:
         - name: Report, on a leak too
           ansible.builtin.import_role:
-            name: report
+            name: smmlab.lab.report

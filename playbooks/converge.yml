@@ -3,9 +3,10 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Prepare the controller
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   roles:
-    - controller
+    - smmlab.lab.controller
 
 # Each play names every host, as Ansible ends the playbook once all of a play's hosts have failed.
 # The laptops come first: one may run VMs, and both flashing and preparing it can reboot it.
@@ -13,7 +14,8 @@
   ansible.builtin.import_playbook: prepare.yml
 
 - name: Bring the laptops up
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   vars:
     flash_bring_up: true
   tasks:
@@ -22,19 +24,20 @@
       block:
         - name: Build the firmware
           ansible.builtin.include_role:
-            name: firmware
+            name: smmlab.lab.firmware
             tasks_from: build
 
         - name: Flash and boot
           ansible.builtin.include_role:
-            name: flash
+            name: smmlab.lab.flash
 
         - name: Prepare the system
           ansible.builtin.include_role:
-            name: laptop
+            name: smmlab.lab.laptop
 
 - name: Bring the VMs up
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   vars:
     flash_bring_up: true
   tasks:
@@ -43,26 +46,27 @@
       block:
         - name: Make the VM
           ansible.builtin.include_role:
-            name: vm
+            name: smmlab.lab.vm
             public: true
 
         - name: Build the firmware
           ansible.builtin.include_role:
-            name: firmware
+            name: smmlab.lab.firmware
             tasks_from: build
 
         - name: Flash and boot
           ansible.builtin.include_role:
-            name: flash
+            name: smmlab.lab.flash
 
 - name: Deploy the servers
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Tidy
       ansible.builtin.import_role:
-        name: power
+        name: smmlab.lab.power
         tasks_from: tidy
 
     - name: Deploy
       ansible.builtin.import_role:
-        name: server
+        name: smmlab.lab.server

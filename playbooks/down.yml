@@ -7,8 +7,9 @@
 - name: Stop the VMs
   # The controller stands for the VMs that have left the inventory. --limit leaves it out.
   hosts: vm:localhost
+  gather_facts: false
   tasks:
     - name: Shut each one down
       ansible.builtin.import_role:
-        name: power
+        name: smmlab.lab.power
         tasks_from: shut_down

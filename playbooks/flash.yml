@@ -3,24 +3,25 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Flash
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Prepare the controller
       ansible.builtin.import_role:
-        name: controller
+        name: smmlab.lab.controller
         tasks_from: packages
 
     - name: Make the VMs
       ansible.builtin.include_role:
-        name: vm
+        name: smmlab.lab.vm
       when: "'vm' in group_names"
 
     - name: Build, unless the user has brought a ROM
       ansible.builtin.import_role:
-        name: firmware
+        name: smmlab.lab.firmware
         tasks_from: build
       when: not flash_rom
 
     - name: Write
       ansible.builtin.import_role:
-        name: flash
+        name: smmlab.lab.flash

@@ -1,5 +1,9 @@
 ---
+- name: Find the lab's hosts
+  ansible.builtin.import_playbook: groups.yml
+
 - name: Check each host's health
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   roles:
-    - health
+    - smmlab.lab.health

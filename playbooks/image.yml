@@ -1,5 +1,6 @@
 ---
 - name: Make the disk image
   hosts: x200:t60
+  gather_facts: false
   roles:
-    - image
+    - smmlab.lab.image

@@ -1,5 +1,9 @@
 ---
+- name: Find the lab's hosts
+  ansible.builtin.import_playbook: groups.yml
+
 - name: Lease
-  hosts: "{{ lease_hosts | default('x200:t60:vm') }}"
+  hosts: "{{ lease_hosts | default('lab') }}"
+  gather_facts: false
   roles:
-    - lease
+    - smmlab.lab.lease

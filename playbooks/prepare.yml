@@ -1,10 +1,14 @@
 ---
+- name: Find the lab's hosts
+  ansible.builtin.import_playbook: groups.yml
+
 # Flashing from inside needs what this sets up.
 - name: Prepare the laptops that are up
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Prepare each one, unless it is off or on hold
       when: "'vm' not in group_names"
       ansible.builtin.include_role:
-        name: laptop
+        name: smmlab.lab.laptop
         tasks_from: if_ready

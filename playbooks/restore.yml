@@ -3,14 +3,15 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Restore
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Prepare the controller
       ansible.builtin.import_role:
-        name: controller
+        name: smmlab.lab.controller
         tasks_from: packages
 
     - name: Write
       ansible.builtin.import_role:
-        name: flash
+        name: smmlab.lab.flash
         tasks_from: restore

@@ -3,9 +3,10 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Revive the hosts that hung since their last use
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Revive
       ansible.builtin.import_role:
-        name: power
+        name: smmlab.lab.power
         tasks_from: revive

@@ -3,28 +3,30 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Check the servers
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Refuse a host that is behind its sources
       ansible.builtin.import_role:
-        name: server
+        name: smmlab.lab.server
         tasks_from: check
 
     - name: Renew what a reboot has outdated
       ansible.builtin.import_role:
-        name: server
+        name: smmlab.lab.server
         tasks_from: serve
       when: bench_resume | default([]) is falsy  # resuming does so itself, after booting the host
 
 - name: Measure
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Measure and report
       block:
         - name: Take each host's samples
           ansible.builtin.import_role:
-            name: bench
+            name: smmlab.lab.bench
       always:
         - name: Report, on failures too
           ansible.builtin.import_role:
-            name: report
+            name: smmlab.lab.report

@@ -3,29 +3,30 @@
   ansible.builtin.import_playbook: lease.yml
 
 - name: Scan
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   tasks:
     - name: Install what a scan needs
       ansible.builtin.import_role:
-        name: controller
+        name: smmlab.lab.controller
         tasks_from: packages
 
     - name: Tidy
       ansible.builtin.import_role:
-        name: power
+        name: smmlab.lab.power
         tasks_from: tidy
 
     - name: Refuse a host that is behind its sources
       ansible.builtin.import_role:
-        name: server
+        name: smmlab.lab.server
         tasks_from: check
 
     - name: Scan and report
       block:
         - name: Scan each host's servers
           ansible.builtin.import_role:
-            name: scan
+            name: smmlab.lab.scan
       always:
         - name: Report, on failed scans too
           ansible.builtin.import_role:
-            name: report
+            name: smmlab.lab.report

@@ -6,7 +6,8 @@
 # The audit comes last: it then sees whatever the handshakes have left in memory, and it restarts
 # a server that is down, which the others should report.
 - name: Measure and inspect
-  hosts: x200:t60:vm
+  hosts: lab
+  gather_facts: false
   vars:
     run_by_up: true
     bench_quick: true
@@ -17,13 +18,13 @@
       block:
         - name: Measure briefly
           ansible.builtin.import_role:
-            name: bench
+            name: smmlab.lab.bench
       always:
         - name: Scan, then the rest
           block:
             - name: Scan briefly
               ansible.builtin.import_role:
-                name: scan
+                name: smmlab.lab.scan
               vars:
                 scan_run: "{{ bench_planned.runs | default([]) | first | default('') }}"
           always:
@@ -31,15 +32,15 @@
               block:
                 - name: Attest
                   ansible.builtin.import_role:
-                    name: attest
+                    name: smmlab.lab.attest
               always:
                 - name: Audit, then report
                   block:
                     - name: Audit
                       ansible.builtin.include_role:
-                        name: audit
+                        name: smmlab.lab.audit
                       when: audit_in_up | default(true) | bool
                   always:
                     - name: Report
                       ansible.builtin.import_role:
-                        name: report
+                        name: smmlab.lab.report

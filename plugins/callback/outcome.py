@@ -15,7 +15,7 @@ from smmlab.ansible.playbook import LOG_VARIABLE, OUTCOME_VARIABLE, Failure, Out
 class CallbackModule(CallbackBase):  # type: ignore[misc]
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
-    CALLBACK_NAME = "smmlab_outcome"
+    CALLBACK_NAME = "smmlab.lab.outcome"
     CALLBACK_NEEDS_ENABLED = True
 
     def __init__(self) -> None:

@@ -8,17 +8,18 @@ from ansible.plugins.callback import CallbackBase
 _WORTH_TIMING = 2
 _UNSEEN = (
     "validate_argument_spec",
+    "group_by",
     "include_role",
     "include_tasks",
     "set_fact",
-    "smmlab_refuse_busy",
+    "smmlab.lab.refuse_busy",
 )
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "stdout"
-    CALLBACK_NAME = "smmlab_progress"
+    CALLBACK_NAME = "smmlab.lab.progress"
 
     def __init__(self) -> None:
         super().__init__()

@@ -21,8 +21,8 @@ def usual_flash_host(programmer: str, host: str) -> str:
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., object]]:
         return {
-            "smmlab_usual_board": usual_board,
-            "smmlab_vm_ssh_arguments": vm_ssh_arguments,
-            "smmlab_usual_flash_host": usual_flash_host,
-            "smmlab_port": lambda mode: all_modes()[mode].port,
+            "usual_board": usual_board,
+            "vm_ssh_arguments": vm_ssh_arguments,
+            "usual_flash_host": usual_flash_host,
+            "port": lambda mode: all_modes()[mode].port,
         }

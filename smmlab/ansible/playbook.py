@@ -126,7 +126,6 @@ def ansible_environment(lab: Lab) -> dict[str, str]:
     return {
         **os.environ,
         "ANSIBLE_CONFIG": str(ASSETS / "ansible.cfg"),
-        **_plugin_paths(),
         # Given both, Ansible reports a fault in one form in the words of the other.
         "ANSIBLE_INVENTORY_ENABLED": "ini" if lab.inventory.suffix == ".ini" else "yaml",
         "LC_ALL": "C.UTF-8",  # Ansible refuses the locale that cron gives it
@@ -135,23 +134,13 @@ def ansible_environment(lab: Lab) -> dict[str, str]:
     }
 
 
-def _plugin_paths() -> dict[str, str]:
-    """A user's own variable takes the place of the path in ansible.cfg, so ours is added to it."""
-    variables = {f"ANSIBLE_{kind.name.upper()}_PLUGINS": kind for kind in ASSETS.glob("plugins/*")}
-    return {
-        name: f"{folder}{os.pathsep}{os.environ[name]}"
-        for name, folder in variables.items()
-        if name in os.environ
-    }
-
-
 def _environment(
     lab: Lab, log: Path, record: Path, lab_lock: LabLock, *, verbose: bool
 ) -> dict[str, str]:
     return {
         **ansible_environment(lab),
-        "ANSIBLE_STDOUT_CALLBACK": "default" if verbose else "smmlab_progress",
-        "ANSIBLE_CALLBACKS_ENABLED": "smmlab_outcome",
+        "ANSIBLE_STDOUT_CALLBACK": "default" if verbose else "smmlab.lab.progress",
+        "ANSIBLE_CALLBACKS_ENABLED": "smmlab.lab.outcome",
         LOG_VARIABLE: str(log),
         OUTCOME_VARIABLE: str(record),
         LEASE_SET_VARIABLE: str(lab_lock.lease_set.folder),

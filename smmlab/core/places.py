@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
+# Ansible finds the collection on Python's path. A checkout has only links there.
+IMPORT_ROOT = Path(__file__).resolve().parents[2]
+_COLLECTION = IMPORT_ROOT / "ansible_collections" / "smmlab" / "lab"
+ASSETS = _COLLECTION if (_COLLECTION / "enclave").is_dir() else IMPORT_ROOT
 CONTROLLER = "localhost"
 INVENTORY_NAMES = ("inventory.ini", "inventory.yml", "inventory.yaml")
 

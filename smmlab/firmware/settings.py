@@ -23,7 +23,7 @@ class FirmwareSettings(Variables):
     """Build a host's firmware into firmware-builds/out"""
 
     firmware_board: _Text = variable(
-        "{{ group_names | smmlab_usual_board }}", "A folder under firmware-builds/boards."
+        "{{ group_names | smmlab.lab.usual_board }}", "A folder under firmware-builds/boards."
     )
     # A laptop has no default: nobody should replace its firmware by leaving a line out.
     firmware_source: _Text = variable(

@@ -65,9 +65,8 @@ def test_the_wheel_carries_the_assets_and_works_far_from_the_checkout(tmp_path):
         argv, env = [sys.executable, *arguments], {**os.environ, "PYTHONPATH": str(path)}
         return subprocess.check_output(argv, cwd=tmp_path, env=env, text=True)
 
-    assert (
-        python("-c", "from smmlab.core.places import *; print(ASSETS)") == f"{site}/smmlab/assets\n"
-    )
+    assets = python("-c", "from smmlab.core.places import *; print(ASSETS)")
+    assert assets == f"{site}/ansible_collections/smmlab/lab\n"
     sources = (
         "from smmlab.firmware.cache import content_key; from smmlab.core.places import ASSETS;"
         "print([content_key(ASSETS / name) for name in "

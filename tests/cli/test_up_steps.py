@@ -24,8 +24,9 @@ def ran(folder, failing):
         (folder / "roles" / name / "tasks").mkdir(parents=True)
         (folder / "roles" / name / "tasks/main.yml").write_text(tasks)
     play = yaml.safe_load((ASSETS / "playbooks/site.yml").read_text())[-1]
-    (folder / "site.yml").write_text(yaml.safe_dump([play], sort_keys=False))
-    (folder / "hosts.ini").write_text("[vm]\nspared audit_in_up=false\na\nb\n")
+    text = yaml.safe_dump([play], sort_keys=False)
+    (folder / "site.yml").write_text(text.replace("smmlab.lab.", ""))
+    (folder / "hosts.ini").write_text("[lab]\nspared audit_in_up=false\na\nb\n")
     argv = [sys.executable, "-m", "ansible.cli.playbook", "-i", "hosts.ini", "site.yml"]
     done = subprocess.run(
         [*argv, "-e", f"failing={failing}"],

@@ -1,3 +1,3 @@
 ---
 dependencies:
-  - role: firmware
+  - role: smmlab.lab.firmware

@@ -1,11 +1,11 @@
 ---
 - name: Make the audit's folder
-  smmlab_start_inspection:
+  smmlab.lab.start_inspection:
     kind: audit
   register: audit_started
   run_once: true
 
 - name: Read the locks, and search for each key
-  smmlab_audit:
+  smmlab.lab.audit:
     run: "{{ audit_started.run }}"
     lenient: "{{ run_by_up | default(false) }}"

@@ -1,4 +1,4 @@
 ---
 dependencies:
-  - role: firmware
-  - role: power
+  - role: smmlab.lab.firmware
+  - role: smmlab.lab.power

@@ -1,9 +1,9 @@
 ---
 - name: Plan the runs
-  smmlab_start_runs:
+  smmlab.lab.start_runs:
   register: bench_planned
   run_once: true
 
 - name: Take the samples
-  smmlab_measure:
+  smmlab.lab.measure:
     runs: "{{ bench_planned.runs }}"

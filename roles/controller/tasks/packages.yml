@@ -1,4 +1,4 @@
 ---
 - name: Install the packages that the controller lacks
-  smmlab_packages:
+  smmlab.lab.packages:
   run_once: true

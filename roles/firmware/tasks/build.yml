@@ -1,4 +1,4 @@
 ---
 - name: Build and inspect the firmware
-  smmlab_firmware:
+  smmlab.lab.firmware:
   register: firmware_built

@@ -1,6 +1,6 @@
 --- # `python -m smmlab.ansible.role_files` writes this from FlashSettings.
 flash_programmer: "{{ 'dummy:emulate=MX25L6436,image=chip.bin' if 'vm' in group_names else '' }}"
-flash_host: "{{ vm_host | default('localhost') if 'vm' in group_names else flash_programmer | smmlab_usual_flash_host(inventory_hostname) }}"
+flash_host: "{{ vm_host | default('localhost') if 'vm' in group_names else flash_programmer | smmlab.lab.usual_flash_host(inventory_hostname) }}"
 flash_chip: "{{ 'MX25L6405D' if 'vm' in group_names else '' }}"
 flash_tool: flashrom
 flash_rescue_programmer: ""

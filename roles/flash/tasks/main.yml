@@ -1,6 +1,6 @@
 ---
 - name: Flash the chip, boot, and confirm the running firmware
-  smmlab_flash:
+  smmlab.lab.flash:
     rom: "{{ flash_rom or firmware_built.rom }}"
     own: "{{ flash_rom is truthy }}"
     bring_up: "{{ flash_bring_up }}"

@@ -1,3 +1,3 @@
 ---
 - name: Put the backup on the chip, and boot it
-  smmlab_restore:
+  smmlab.lab.restore:

@@ -1,3 +1,3 @@
 ---
 - name: Look at the disk, power and load
-  smmlab_health:
+  smmlab.lab.health:

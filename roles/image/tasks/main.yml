@@ -1,8 +1,8 @@
 ---
 - name: Install what building the image needs
   ansible.builtin.import_role:
-    name: controller
+    name: smmlab.lab.controller
     tasks_from: packages
 
 - name: Build the system, and write in the host's name and keys
-  smmlab_image:
+  smmlab.lab.image:

@@ -1,4 +1,4 @@
 ---
 - name: Set up packages, kernel arguments and the lid, if the laptop is up
-  smmlab_prepare_laptop:
+  smmlab.lab.prepare_laptop:
     only_if_ready: true

@@ -1,3 +1,3 @@
 ---
 - name: Cycle the power of a host that is on and silent
-  smmlab_revive:
+  smmlab.lab.revive:

@@ -1,3 +1,3 @@
 ---
 - name: Shut down
-  smmlab_power_off:
+  smmlab.lab.power_off:

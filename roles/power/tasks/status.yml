@@ -1,3 +1,3 @@
 ---
 - name: Look at the host
-  smmlab_status:
+  smmlab.lab.status:

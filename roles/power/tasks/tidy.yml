@@ -1,3 +1,3 @@
 ---
 - name: Undo what an interrupted run has left
-  smmlab_tidy:
+  smmlab.lab.tidy:

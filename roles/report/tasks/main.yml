@@ -1,5 +1,5 @@
 ---
 - name: Build the report
-  smmlab_report:
+  smmlab.lab.report:
   run_once: true
   when: not report_later

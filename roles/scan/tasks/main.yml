@@ -1,9 +1,9 @@
 ---
 - name: Get testssl.sh
-  smmlab_start_scan:
+  smmlab.lab.start_scan:
   register: scan_started
   run_once: true
 
 - name: Grade the servers and try real clients
-  smmlab_scan:
+  smmlab.lab.scan:
     run: "{{ scan_started.run }}"

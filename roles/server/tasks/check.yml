@@ -4,7 +4,7 @@
 
 # A night has just deployed. A resumed run checks each host itself, once that is booted.
 - name: Check that the host runs what the sources give
-  smmlab_check_sources:
+  smmlab.lab.check_sources:
   when:
     - not server_just_deployed | default(false)
     - bench_resume | default([]) is falsy

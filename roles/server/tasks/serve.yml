@@ -1,3 +1,3 @@
 ---
 - name: Certify each key and start its server
-  smmlab_serve:
+  smmlab.lab.serve:

@@ -1,3 +1,3 @@
 ---
 dependencies:
-  - role: power
+  - role: smmlab.lab.power

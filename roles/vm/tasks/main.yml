@@ -1,3 +1,3 @@
 ---
 - name: Make the VM's chip, disk and SSH keys
-  smmlab_vm:
+  smmlab.lab.vm:

@@ -14,7 +14,7 @@ class FlashSettings(Variables):
     )
     flash_host: str = variable(
         "{{ vm_host | default('localhost') if 'vm' in group_names "
-        "else flash_programmer | smmlab_usual_flash_host(inventory_hostname) }}",
+        "else flash_programmer | smmlab.lab.usual_flash_host(inventory_hostname) }}",
         "Where flashrom runs.",
     )
     flash_chip: str = variable(

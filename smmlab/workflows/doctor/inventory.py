@@ -157,7 +157,7 @@ def _has_unknown(prefix: str, host: InventoryHost, stated: Mapping[str, object])
 def _with_defaults(model: type[Model], host: InventoryHost, stated: Mapping[str, object]) -> Model:
     """Renders the defaults that depend on the host's groups, as a playbook would."""
     jinja, values = Environment(), dict(stated)
-    jinja.filters["smmlab_usual_board"] = usual_board
+    jinja.filters["smmlab.lab.usual_board"] = usual_board
     for name, field in model.model_fields.items():
         if field.is_required():
             default = lab_variables()[name]
