@@ -49,7 +49,7 @@ def playbook_options(command: Command) -> Command:
 
 
 def flash_options(command: Command) -> Command:
-    return yes_option(_clip_on_option(_check_option(playbook_options(command))))
+    return yes_option(_clip_on_option(check_option(playbook_options(command))))
 
 
 verbose_option = click.option("-v", "--verbose", count=True, help="Show Ansible's own output.")
@@ -71,4 +71,4 @@ _clip_on_option = click.option(
     default="",
     help="Take it that the clip is on HOST, though the chip seems to be another laptop's.",
 )
-_check_option = click.option("--check", is_flag=True, help="Show what would happen; touch no host.")
+check_option = click.option("--check", is_flag=True, help="Only say what would change.")

@@ -32,7 +32,8 @@ def play(
 ) -> Outcome:
     require_lab(lab)
     # A playbook has no terminal on which sudo could ask for a password.
-    if name in _INSTALL_PACKAGES and not can_install_unattended():
+    installs = name in _INSTALL_PACKAGES and not options.get("check")
+    if installs and not can_install_unattended():
         install_missing(CONTROLLER_JOBS, lab.logs / "packages.log", partial(click.echo, err=True))
     _name_damaged_files(lab)
     try:

@@ -7,6 +7,7 @@ from smmlab.ansible.playbook import Outcome
 from smmlab.core.places import Lab
 from smmlab.report.terminal.scans import scan_summary
 from smmlab.results.inspections import read_inspections
+from smmlab.results.labels import counted
 from smmlab.results.scans import Scan, in_lab_order
 
 
@@ -38,3 +39,9 @@ def show_answers(lab: Lab, outcome: Outcome) -> None:
         Console().print(scan_summary(scans))
     Console().print(answers_text(lab))
     click.echo(f"Report: {outcome.answers['report'][0]}")
+
+
+def check_summary(outcome: Outcome) -> str:
+    if not outcome.changed:
+        return "\nNothing would change."
+    return f"\n{counted(outcome.changed, 'step')} would change something. Nothing was changed."

@@ -2,15 +2,16 @@ from typing import Unpack
 
 import click
 
-from smmlab.cli.options import PlaybookOptions, playbook_options, yes_option
+from smmlab.cli.options import PlaybookOptions, check_option, playbook_options, yes_option
 from smmlab.cli.run_playbook import finish, play
-from smmlab.cli.summary import show_answers
+from smmlab.cli.summary import check_summary, show_answers
 from smmlab.core.places import Lab
 
 
 @click.command()
 @click.option("--no-run", is_flag=True, help="Stop once the servers are deployed.")
 @yes_option
+@check_option
 @playbook_options
 @click.pass_obj
 def command(lab: Lab, no_run: bool, yes: bool, **options: Unpack[PlaybookOptions]) -> None:
@@ -22,6 +23,10 @@ def command(lab: Lab, no_run: bool, yes: bool, **options: Unpack[PlaybookOptions
     """
     playbook = "converge" if no_run else "site"
     outcome = play(lab, playbook, {"flash_yes": yes}, **options)
+    if options["check"]:
+        finish(outcome)
+        click.echo(check_summary(outcome))
+        return
     show_answers(lab, outcome)
     finish(outcome, lab)
     if no_run:
