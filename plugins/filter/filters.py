@@ -6,6 +6,7 @@ from pathlib import Path
 
 from smmlab.core.inventory import usual_board
 from smmlab.core.modes import all_modes
+from smmlab.core.packages import package_list
 from smmlab.core.places import Lab
 from smmlab.hosts.vm.network import ssh_config
 
@@ -24,5 +25,6 @@ class FilterModule:
             "usual_board": usual_board,
             "vm_ssh_arguments": vm_ssh_arguments,
             "usual_flash_host": usual_flash_host,
+            "package_list": package_list,
             "port": lambda mode: all_modes()[mode].port,
         }

@@ -10,9 +10,11 @@ import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import yaml
+
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.files import locked
-from smmlab.core.places import cache_dir
+from smmlab.core.places import ASSETS, cache_dir
 from smmlab.core.process import run_program, search_path
 
 LIST_INSTALLED = (
@@ -20,14 +22,16 @@ LIST_INSTALLED = (
     "--show",
     "--showformat=${db:Status-Status} ${Package} ${Provides}\n",
 )
-CONTROLLER_JOBS = ("controller", "scan", "scan-clients")
+CONTROLLER_JOBS = ("controller_packages", "controller_scan_packages", "controller_scan_clients")
 NO_UPGRADES_VARIABLE = "SMMLAB_NO_UPGRADES"
 SUPPORTED_SYSTEMS = "Debian 12 or 13 on x86-64"
 _APT = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", "-oDPkg::Lock::Timeout=300")
 
 
 def package_list(*jobs: str) -> list[str]:
+    """A job is a list in packages.toml, or one of the role `controller`."""
     lists = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+    lists |= yaml.safe_load((ASSETS / "roles/controller/vars/main.yml").read_bytes())
     return sorted({package for job in jobs for package in lists[job]})
 
 
@@ -72,12 +76,21 @@ def controller_system() -> tuple[str, bool]:
     return name, kind in (("debian", "12", "x86_64"), ("debian", "13", "x86_64"))
 
 
-def missing_packages(*jobs: str) -> list[str]:
+def missing_on_controller(wanted: Sequence[str]) -> list[str]:
     if not shutil.which("dpkg-query"):
         raise UsageError(
             f"the controller must run {SUPPORTED_SYSTEMS}. `smmlab doctor` lists what it lacks"
         )
-    return absent_from(run_program(LIST_INSTALLED), package_list(*jobs))
+    return absent_from(run_program(LIST_INSTALLED), wanted)
+
+
+def require_supported_controller(missing: Sequence[str]) -> None:
+    system, is_supported = controller_system()
+    if not is_supported:
+        raise UsageError(
+            f"the controller must run {SUPPORTED_SYSTEMS}, and this is {system}, so nothing "
+            f"was installed. It lacks what Debian calls {' '.join(missing)}"
+        )
 
 
 def can_install_unattended() -> bool:
@@ -91,17 +104,12 @@ def can_install_unattended() -> bool:
 
 
 def install_missing(jobs: Sequence[str], log: Path, say: Callable[[str], None]) -> list[str]:
-    """Install what the controller lacks, and return the names. Only this uses sudo."""
+    """Install what the controller lacks outside a playbook, where sudo can ask for a password."""
     with locked(cache_dir() / "locks" / "packages"):
-        missing = missing_packages(*jobs)
+        missing = missing_on_controller(package_list(*jobs))
         if not missing:
             return []
-        system, is_supported = controller_system()
-        if not is_supported:
-            raise UsageError(
-                f"the controller must run {SUPPORTED_SYSTEMS}, and this is {system}, so nothing "
-                f"was installed. It lacks what Debian calls {' '.join(missing)}"
-            )
+        require_supported_controller(missing)
         if not can_install_unattended() and not (shutil.which("sudo") and sys.stdin.isatty()):
             raise UsageError(
                 "the controller lacks packages, and sudo cannot be used here. As root, run: "

@@ -36,10 +36,12 @@ def test_smmlab_checks_the_system_first(tmp_path, monkeypatch, name, version, ma
     monkeypatch.setattr(packages, "run_program", lambda argv, **_: ran.extend(argv) or "")
 
     if supported:
-        assert "swtpm" in packages.install_missing(["controller"], tmp_path / "log", print)
+        assert "swtpm" in packages.install_missing(
+            packages.CONTROLLER_JOBS, tmp_path / "log", print
+        )
     else:
         with pytest.raises(UsageError, match=f"this is {name} {version} on {machine}.* swtpm"):
-            packages.install_missing(["controller"], tmp_path / "log", print)
+            packages.install_missing(packages.CONTROLLER_JOBS, tmp_path / "log", print)
     assert ("apt-get" in ran) == supported
 
 

@@ -92,7 +92,7 @@ def _scan_target(
 ) -> Scan:
     server = Server(parse_target(address, name))
     scanner = Scanner(lab.name, depth, read_authorities(ca) if ca else [])
-    install_missing(["scan"], cache_dir() / "packages.log", _say)
+    install_missing(["controller_scan_packages"], cache_dir() / "packages.log", _say)
     try:
         with lock_machines([Session(CONTROLLER)], _say):
             _say(f"Scanning {address}")

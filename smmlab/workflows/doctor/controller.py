@@ -16,7 +16,8 @@ from smmlab.core.packages import (
     SUPPORTED_SYSTEMS,
     absent_programs,
     controller_system,
-    missing_packages,
+    missing_on_controller,
+    package_list,
 )
 from smmlab.core.places import CONTROLLER, Lab, cache_dir
 from smmlab.core.process import search_path
@@ -60,7 +61,8 @@ def _system() -> Finding:
 
 
 def _tools(*, is_debian: bool) -> Iterator[Finding]:
-    missing = missing_packages(*CONTROLLER_JOBS) if shutil.which("dpkg-query") else []
+    wanted = package_list(*CONTROLLER_JOBS)
+    missing = missing_on_controller(wanted) if shutil.which("dpkg-query") else []
     install = f"apt-get install --no-install-recommends {' '.join(missing)}"
     if is_debian and missing and (os.geteuid() == 0 or shutil.which("sudo")):
         yield Finding("tools", "note", f"missing: {' '.join(missing)}", "`smmlab up` installs them")

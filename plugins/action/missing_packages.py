@@ -1,0 +1,33 @@
+"""Says which of some Debian packages a machine lacks, in one command and without becoming root."""
+
+from smmlab.ansible.action import LabAction, Result
+from smmlab.core.packages import missing_on_controller, require_supported_controller
+from smmlab.core.places import CONTROLLER
+from smmlab.hosts.software import missing_packages
+
+_FOR_THE_APT_MODULE = "python3-apt"
+
+
+class ActionModule(LabAction):
+    _supports_check_mode = True
+
+    def step(self, names: list[str], host: str) -> Result:
+        shell = self.shell_on(host, root=False)
+        asked = [*names, _FOR_THE_APT_MODULE]
+        is_controller = host == CONTROLLER
+        absent = missing_on_controller(asked) if is_controller else missing_packages(shell, asked)
+        missing = [name for name in names if name in absent]
+        if not missing:
+            return {"missing": []}
+        if is_controller:
+            require_supported_controller(missing)
+        where = "" if host == self.variables["inventory_hostname"] else f"on {host}, "
+        doing = "would install" if self._task.check_mode else "installing"
+        return {
+            "changed": bool(self._task.check_mode),
+            "msg": f"{where}{doing}: {' '.join(missing)}",
+            "diff": {"before": "", "after": "".join(f"{name}\n" for name in missing)},
+            "missing": missing,
+            "prerequisites": [_FOR_THE_APT_MODULE] if _FOR_THE_APT_MODULE in absent else [],
+            "login_is_root": shell.run(["id", "-u"]).check().stdout.strip() == "0",
+        }

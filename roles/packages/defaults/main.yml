@@ -1,0 +1,3 @@
+---
+# The machine that gets the packages: a host of the inventory, or localhost for the controller.
+packages_host: "{{ inventory_hostname }}"
