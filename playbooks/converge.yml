@@ -20,7 +20,7 @@
     flash_bring_up: true
   tasks:
     - name: For each laptop
-      when: "'vm' not in group_names"
+      when: (group_names | smmlab.lab.kind).is_laptop
       block:
         - name: Build the firmware
           ansible.builtin.include_role:
@@ -42,7 +42,7 @@
     flash_bring_up: true
   tasks:
     - name: For each VM
-      when: "'vm' in group_names"
+      when: (group_names | smmlab.lab.kind).is_vm
       block:
         - name: Make the VM
           ansible.builtin.include_role:

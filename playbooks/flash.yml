@@ -14,7 +14,7 @@
     - name: Make the VMs
       ansible.builtin.include_role:
         name: smmlab.lab.vm
-      when: "'vm' in group_names"
+      when: (group_names | smmlab.lab.kind).is_vm
 
     - name: Build, unless the user has brought a ROM
       ansible.builtin.import_role:

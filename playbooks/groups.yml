@@ -1,7 +1,7 @@
 ---
 # An inventory need not define the group `lab`.
 - name: Find the lab's hosts
-  hosts: vm:x200:t60:linux:!lab
+  hosts: "{{ 'is_lab_host' | smmlab.lab.groups_where + ['!lab'] }}"
   gather_facts: false
   tasks:
     - name: Put each in the group lab

@@ -1,6 +1,6 @@
 ---
 - name: Make the disk image
-  hosts: x200:t60
+  hosts: "{{ 'is_laptop' | smmlab.lab.groups_where }}"
   gather_facts: false
   roles:
     - smmlab.lab.image

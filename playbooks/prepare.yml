@@ -8,7 +8,7 @@
   gather_facts: false
   tasks:
     - name: Prepare each one, unless it is off or on hold
-      when: "'vm' not in group_names"
+      when: (group_names | smmlab.lab.kind).is_laptop
       ansible.builtin.include_role:
         name: smmlab.lab.laptop
         tasks_from: if_ready

@@ -17,7 +17,7 @@ class ActionModule(LabAction):
         laptop = None
         if load_host == name:
             outside = self.shell_on(self.host.default_outside_load_host(), root=False)
-        elif self.kind_of(load_host).is_quieted_as_load_host:
+        elif self.kind_of(load_host).kind.is_laptop:
             laptop = self.shell_on(load_host, root=True)
         measurement = HostMeasurement(
             self.switch, self.firmware.firmware_board, LoadHosts(usual, outside, laptop)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from smmlab.core.inventory import usual_board
+from smmlab.core.host_kinds import groups_where, kind_fields
 from smmlab.core.modes import all_modes
 from smmlab.core.packages import package_list
 from smmlab.core.places import Lab
@@ -22,7 +22,8 @@ def usual_flash_host(programmer: str, host: str) -> str:
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., object]]:
         return {
-            "usual_board": usual_board,
+            "kind": kind_fields,
+            "groups_where": groups_where,
             "vm_ssh_arguments": vm_ssh_arguments,
             "usual_flash_host": usual_flash_host,
             "package_list": package_list,

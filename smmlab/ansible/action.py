@@ -21,6 +21,7 @@ from smmlab.ansible.prompt import TerminalPrompt
 from smmlab.ansible.variable_typos import find_typos
 from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
+from smmlab.core.host_kinds import check_groups
 from smmlab.core.inventory import role_defaults
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
@@ -60,6 +61,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
             with self.lease_set.worker_lock(), ExitStack() as self._sessions:
                 exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
                 self._refuse_typos()
+                check_groups(self.variables["inventory_hostname"], self.variables["group_names"])
                 arguments = json.loads(json.dumps(self._task.args))
                 return {"changed": False, **validate_call(self.step)(**arguments)}
         except ValidationError as error:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from smmlab.ansible.action import LabAction
-from smmlab.ansible.vm_hosts import follow_inventory
-from smmlab.core.inventory import GROUPS
+from smmlab.ansible.vm_hosts import follow_inventory, listed_vms
+from smmlab.core.host_kinds import kind_of
 from smmlab.core.places import CONTROLLER
 from smmlab.power.drivers import all_power_settings
 from smmlab.power.switch import Switch
@@ -14,11 +14,11 @@ from smmlab.power.unlisted_vms import unlisted_vm_names, unlisted_vm_switch
 class UnlistedVmAction(LabAction):
     @property
     def on_controller(self) -> bool:
-        in_lab = {*GROUPS} & set(self.variables["group_names"])
+        in_lab = kind_of(self.variables["group_names"]).is_lab_host
         return self.variables["inventory_hostname"] == CONTROLLER and not in_lab
 
     def unlisted_vms(self) -> Iterator[Switch]:
-        for name in unlisted_vm_names(self.lab, self.variables["groups"].get("vm", ())):
+        for name in unlisted_vm_names(self.lab, listed_vms(self.variables)):
             follow_inventory(self.lab, name, self.variables)
             with unlisted_vm_switch(self.host, name, self.settings(all_power_settings())) as switch:
                 yield switch

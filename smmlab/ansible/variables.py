@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from smmlab.core.inventory import Names, Variables, role_defaults, variable
+from smmlab.core.inventory import Names, Variables, role_defaults, variable, vm_host_or
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.lease.lease import LeaseSeconds
 from smmlab.hosts.vm.settings import VmSettings
@@ -28,7 +28,7 @@ class BenchSettings(Variables):
     bench_like: str = variable("", "An earlier run, whose plan and seed replace those experiments.")
     bench_resume: Names = variable([], "Runs to finish, in place of starting any.")
     bench_load_host: str = variable(
-        "{{ vm_host | default('localhost') if 'vm' in group_names else inventory_hostname }}",
+        vm_host_or("inventory_hostname"),
         "Where the load generator runs.",
     )
 

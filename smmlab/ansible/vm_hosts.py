@@ -6,10 +6,15 @@ from typing import Any
 
 from smmlab.ansible.connection import ssh_target
 from smmlab.core.errors import UsageError
+from smmlab.core.host_kinds import VM
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.core.stored_files import DamagedFileError
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.placement import lock_route, read_placement, write_placement
+
+
+def listed_vms(variables: Mapping[str, Any]) -> list[str]:
+    return [host for group in VM.groups for host in variables["groups"].get(group, ())]
 
 
 def route_to(machine: str, variables: Mapping[str, Any]) -> SshTarget | None:
@@ -18,7 +23,7 @@ def route_to(machine: str, variables: Mapping[str, Any]) -> SshTarget | None:
         return None
     if machine not in variables["groups"]["all"]:
         raise UsageError(f"vm_host is {machine!r}, which is not a host in the inventory")
-    if machine in variables["groups"].get("vm", ()):
+    if machine in listed_vms(variables):
         raise UsageError(f"vm_host is {machine}, which is a VM, and has no network to get QEMU by")
     settings = variables["hostvars"][machine]
     return None if settings.get("ansible_connection") == "local" else ssh_target(machine, settings)

@@ -12,6 +12,7 @@ import click
 
 from smmlab.ansible.playbook import INTERRUPTED, Outcome, run_playbook
 from smmlab.core.errors import UsageError
+from smmlab.core.host_kinds import group_list
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.packages import CONTROLLER_JOBS, can_install_unattended, install_missing
 from smmlab.core.places import Lab
@@ -61,7 +62,7 @@ def _name_damaged_files(lab: Lab) -> None:
 
 def require_hosts(lab: Lab, outcome: Outcome) -> None:
     if outcome.exit_status == 0 and not outcome.hosts:
-        raise UsageError(f"no host was chosen from the groups vm, x200 and t60 of {lab.inventory}")
+        raise UsageError(f"no host was chosen from the group {group_list()} of {lab.inventory}")
 
 
 def resume_command(lab: Lab, outcome: Outcome) -> str | None:

@@ -1,7 +1,7 @@
-"""The inventory's groups, and how one of its variables is declared."""
+"""How one of the inventory's variables is declared."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any
 
@@ -10,8 +10,6 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from smmlab.core.places import ASSETS
 
-LAPTOP_GROUPS = ("x200", "t60")
-GROUPS = ("vm", *LAPTOP_GROUPS)
 # An INI inventory makes a list only of quoted Python, so `a,b` and `[a, b]` arrive as text.
 Names = Annotated[
     list[str],
@@ -32,6 +30,17 @@ def variable(default: Any, description: str) -> Any:
     )
 
 
+def by_kind(field: str) -> str:
+    """A default that is a field of the host's kind, in host_kinds.py."""
+    return f"{{{{ (group_names | smmlab.lab.kind).{field} }}}}"
+
+
+def vm_host_or(otherwise: str) -> str:
+    """A default that is, for a VM, the machine that runs it."""
+    is_vm = "(group_names | smmlab.lab.kind).is_vm"
+    return f"{{{{ vm_host | default('localhost') if {is_vm} else {otherwise} }}}}"
+
+
 def is_template(value: object) -> bool:
     return "{{" in str(value)
 
@@ -40,7 +49,3 @@ def is_template(value: object) -> bool:
 def role_defaults() -> Mapping[str, object]:
     files = (ASSETS / "roles").glob("*/defaults/main.yml")
     return {name: v for path in files for name, v in yaml.safe_load(path.read_bytes()).items()}
-
-
-def usual_board(groups: Collection[str]) -> str:
-    return "q35" if "vm" in groups else next(group for group in LAPTOP_GROUPS if group in groups)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from smmlab.core.boards import Board, find_board
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory import Variables, variable
+from smmlab.core.inventory import Variables, by_kind, variable
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware import build_rom
 from smmlab.firmware.flavours import check_flavour
@@ -22,12 +22,9 @@ _Choice = Annotated[bool | None, BeforeValidator(lambda value: None if value == 
 class FirmwareSettings(Variables):
     """Build a host's firmware into firmware-builds/out"""
 
-    firmware_board: _Text = variable(
-        "{{ group_names | smmlab.lab.usual_board }}", "A folder under firmware-builds/boards."
-    )
-    # A laptop has no default: nobody should replace its firmware by leaving a line out.
+    firmware_board: _Text = variable(by_kind("board"), "A folder under firmware-builds/boards.")
     firmware_source: _Text = variable(
-        "{{ 'coreboot' if 'vm' in group_names else '' }}",
+        by_kind("firmware_source"),
         "coreboot, libreboot or stock. A laptop must state it.",
     )
     firmware_size: _Text = variable("", "In MiB, as 8, 8M or 8MiB. Empty means the board's usual.")
@@ -73,6 +70,8 @@ class FirmwareSettings(Variables):
             raise UsageError(f"{host} must state its firmware_source in the inventory: {_CHOICES}")
         if not self.is_stock and source not in build_rom.BUILT_SOURCES:
             raise UsageError(f"{host} has firmware_source {source!r}. Choose {_CHOICES}")
+        if self.is_stock and not self.firmware_board:
+            return
         if host != CONTROLLER:  # which builds for any board, as it is never flashed
             check_board(host, self.board)
         build_rom.chip_size(self.board, self.firmware_size)

@@ -13,6 +13,7 @@ from typing import ClassVar
 
 from smmlab.core.boards import Board
 from smmlab.core.errors import NotAvailableError, UsageError
+from smmlab.core.host_kinds import OTHER, Kind
 from smmlab.core.packages import package_list
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.hosts import grub
@@ -64,14 +65,12 @@ class Host:
     say: Callable[[str], None]
     prompt: Prompt
 
-    groups: ClassVar[tuple[str, ...]] = ()  # the inventory's groups that hold hosts of this kind
+    kind: ClassVar[Kind] = OTHER
     power: ClassVar = PowerTraits()
     flashing: ClassVar = FlashRules()
     locks_outlast_power: ClassVar = False  # true if its lease and lock are on another machine
     can_count_instructions: ClassVar = False
     can_boot_laptop_image: ClassVar = True
-    is_quieted_as_load_host: ClassVar = False
-    is_vm: ClassVar = False  # only for code that goes on to use the VM's own files or its QEMU
 
     def __post_init__(self) -> None:
         check_host_name(self.name)
@@ -79,6 +78,11 @@ class Host:
     @property
     def state(self) -> Path:
         return self.lab.host_state(self.name)
+
+    @property
+    def is_vm(self) -> bool:
+        """Only for code that goes on to use the VM's own files or its QEMU."""
+        return self.kind.is_vm
 
     # The machine that runs it
 

@@ -1,4 +1,4 @@
-"""The kinds of host, and how each differs from an ordinary machine."""
+"""How each kind of host in core/host_kinds.py is reached, named and flashed."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from smmlab.core.boards import Board
 from smmlab.core.errors import NotAvailableError, UsageError
-from smmlab.core.inventory import LAPTOP_GROUPS
+from smmlab.core.host_kinds import LAPTOP, LINUX, VM, kind_of
 from smmlab.core.stored_files import DamagedFileError
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import LEASE_FOLDER, FlashRules, Host, PowerTraits
@@ -24,14 +24,17 @@ _USER_NETWORK_MTU = 1500
 
 
 class Laptop(Host):
-    groups = LAPTOP_GROUPS
-    is_quieted_as_load_host = True
+    kind = LAPTOP
+
+
+class Linux(Host):
+    kind = LINUX
 
 
 class Vm(Host):
     """A QEMU guest that the lab makes, on the controller or on its `vm_host`."""
 
-    groups = ("vm",)
+    kind = VM
     power = PowerTraits(
         may_ignore_power_on=False,
         driver_is_exact=True,
@@ -50,7 +53,6 @@ class Vm(Host):
     locks_outlast_power = True
     can_count_instructions = True
     can_boot_laptop_image = False
-    is_vm = True
 
     def vm_host(self) -> str:
         return read_placement(self.lab, self.name).machine
@@ -167,8 +169,6 @@ class Vm(Host):
 
 
 def host_kind(groups: Collection[str]) -> type[Host]:
-    """The kind of a host that is in these groups of the inventory."""
-    for kind in (Vm, Laptop):
-        if any(group in groups for group in kind.groups):
-            return kind
-    return Host
+    """The class of a host that is in these groups of the inventory."""
+    kind = kind_of(groups)
+    return next(each for each in (Vm, Laptop, Linux, Host) if each.kind is kind)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from smmlab.core.inventory import Variables, variable
+from smmlab.core.inventory import Variables, by_kind, variable
 
 Command = Annotated[
     list[str],
@@ -17,9 +17,7 @@ Seconds = Annotated[float, Field(gt=0, le=86400)]
 class PowerSettings(Variables):
     """How a host is turned on and off, for the roles that depend on this one"""
 
-    power_driver: str = variable(
-        "{{ 'qemu' if 'vm' in group_names else 'manual' }}", "A module under smmlab/power/drivers."
-    )
+    power_driver: str = variable(by_kind("power_driver"), "A module under smmlab/power/drivers.")
     power_exclusive: bool = variable(
         False, "No other controller uses this host, so its power may be cut when it shows no lease."
     )

@@ -4,19 +4,17 @@ import pytest
 
 from smmlab.core.places import ASSETS
 from smmlab.hosts.host import Host
-from smmlab.hosts.kinds import Laptop, Vm, host_kind
+from smmlab.hosts.kinds import Laptop, Linux, Vm, host_kind
 
-# Beside the definitions, these go on to use a VM's own settings, files or QEMU.
+# These go on to use a VM's own settings, files or QEMU.
 MAY_TEST_FOR_A_VM = {
-    "smmlab/hosts/host.py",
-    "smmlab/hosts/kinds.py",
     "smmlab/ansible/action.py",
     "smmlab/security/audit/flash_lock.py",
     "smmlab/security/audit/hypervisor.py",
     "smmlab/security/audit/tpm_keys.py",
     "smmlab/security/audit/vantages/root.py",
 }
-TEST_FOR_A_VM = re.compile(r"\bis_vm\b|isinstance\(.*\b(Vm|Laptop)\b|\bis (not )?(Vm|Laptop)\b")
+TEST_FOR_A_VM = re.compile(r"host\.is_vm\b|isinstance\(.*\b(Vm|Laptop)\b|\bis (not )?(Vm|Laptop)\b")
 
 
 def test_other_code_asks_the_host_and_not_whether_it_is_a_vm():
@@ -27,7 +25,14 @@ def test_other_code_asks_the_host_and_not_whether_it_is_a_vm():
 
 @pytest.mark.parametrize(
     ("groups", "kind"),
-    [(["vm"], Vm), (["rack", "x200"], Laptop), (["t60"], Laptop), (["ungrouped"], Host)],
+    [
+        (["vm"], Vm),
+        (["rack", "x200"], Laptop),
+        (["t60"], Laptop),
+        (["ungrouped"], Host),
+        (["linux"], Linux),
+        (["linux", "x200"], Host),
+    ],
 )
 def test_the_groups_of_a_host_give_its_kind(groups, kind):
     assert host_kind(groups) is kind

@@ -4,4 +4,4 @@ bench_experiments:
 bench_quick: false
 bench_like: ""
 bench_resume: []
-bench_load_host: "{{ vm_host | default('localhost') if 'vm' in group_names else inventory_hostname }}"
+bench_load_host: "{{ vm_host | default('localhost') if (group_names | smmlab.lab.kind).is_vm else inventory_hostname }}"

@@ -4,5 +4,5 @@
 
 - name: Get the sources, the build root and the guest image
   smmlab.lab.prefetch:
-    guest: "{{ ansible_play_hosts | intersect(groups.vm | default([])) | length > 0 }}"
+    guest: "{{ ansible_play_hosts | map('extract', hostvars, 'group_names') | map('smmlab.lab.kind') | map(attribute='is_vm') is any }}"
   run_once: true

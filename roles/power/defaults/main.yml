@@ -1,5 +1,5 @@
 --- # `python -m smmlab.ansible.role_files` writes this from PowerSettings.
-power_driver: "{{ 'qemu' if 'vm' in group_names else 'manual' }}"
+power_driver: "{{ (group_names | smmlab.lab.kind).power_driver }}"
 power_exclusive: false
 power_boot_timeout: 180
 power_shutdown_timeout: 60

@@ -5,6 +5,7 @@ import click
 from smmlab.cli.options import verbose_option
 from smmlab.cli.run_playbook import finish, play
 from smmlab.core.errors import UsageError
+from smmlab.core.host_kinds import group_list
 from smmlab.core.places import Lab
 from smmlab.provision.laptop.login import login_config
 
@@ -33,4 +34,5 @@ def command(lab: Lab, host: str, verbose: int) -> None:
         )
     finish(outcome)
     if not outcome.hosts:
-        raise UsageError(f"{host} is not a laptop in the groups x200 and t60 of {lab.inventory}")
+        groups = group_list("is_laptop")
+        raise UsageError(f"{host} is not a laptop in the group {groups} of {lab.inventory}")

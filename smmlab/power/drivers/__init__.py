@@ -28,7 +28,8 @@ class PowerDriver(ABC):
     @classmethod
     def check_kind(cls, name: str, kind: type[Host]) -> None:
         if not issubclass(kind, cls.works_on):
-            driver, groups = cls.__module__.rpartition(".")[2], " or ".join(cls.works_on.groups)
+            driver = cls.__module__.rpartition(".")[2]
+            groups = " or ".join(cls.works_on.kind.groups)
             raise UsageError(f"power_driver is {driver}, but {name} is not in the group {groups}")
 
     @staticmethod  # noqa: B027 (some need nothing)

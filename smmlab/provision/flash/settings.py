@@ -2,33 +2,26 @@
 
 from typing import Literal
 
-from smmlab.core.inventory import Variables, variable
+from smmlab.core.inventory import Variables, by_kind, variable, vm_host_or
 
 
 class FlashSettings(Variables):
     """Write a ROM or a stored backup to a host's chip, with a way back"""
 
-    flash_programmer: str = variable(
-        "{{ 'dummy:emulate=MX25L6436,image=chip.bin' if 'vm' in group_names else '' }}",
-        "flashrom's -p.",
-    )
+    flash_programmer: str = variable(by_kind("flash_programmer"), "flashrom's -p.")
     flash_host: str = variable(
-        "{{ vm_host | default('localhost') if 'vm' in group_names "
-        "else flash_programmer | smmlab.lab.usual_flash_host(inventory_hostname) }}",
+        vm_host_or("flash_programmer | smmlab.lab.usual_flash_host(inventory_hostname)"),
         "Where flashrom runs.",
     )
-    flash_chip: str = variable(
-        "{{ 'MX25L6405D' if 'vm' in group_names else '' }}",
-        "flashrom's -c, if several chips match.",
-    )
+    flash_chip: str = variable(by_kind("flash_chip"), "flashrom's -c, if several chips match.")
     flash_tool: str = variable("flashrom", "flashrom, flashprog, or the path of either.")
     flash_rescue_programmer: str = variable("", "The clip, for a laptop flashed from inside.")
     flash_rescue_host: str = variable(
-        "{{ vm_host | default('localhost') if 'vm' in group_names else 'localhost' }}",
+        vm_host_or("'localhost'"),
         "The machine that this clip is wired to.",
     )
     flash_wired: bool = variable(
-        "{{ 'vm' in group_names }}", "The clip stays on, and the power driver removes all power."
+        by_kind("is_vm"), "The clip stays on, and the power driver removes all power."
     )
     flash_unattended: bool = variable(False, "This laptop may be written without --yes.")
     flash_over_unknown: bool = variable(False, "Write even if what the chip holds is not firmware.")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.core.errors import LabError
+from smmlab.core.host_kinds import kind_of
 from smmlab.core.modes import all_modes
 from smmlab.core.packages import (
     CONTROLLER_JOBS,
@@ -39,7 +40,7 @@ def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
     here = [
         host
         for host in hosts
-        if "vm" in host.groups and host.variables.get("vm_host", CONTROLLER) == CONTROLLER
+        if kind_of(host.groups).is_vm and host.variables.get("vm_host", CONTROLLER) == CONTROLLER
     ]
     system = _system()
     yield system

@@ -14,7 +14,8 @@ from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.ansible.variable_typos import find_typos
 from smmlab.ansible.variables import ROLE_SETTINGS, lab_variables
 from smmlab.core.errors import LabError
-from smmlab.core.inventory import GROUPS, Names, is_template, usual_board
+from smmlab.core.host_kinds import GROUPS, check_groups, kind_fields, kind_of
+from smmlab.core.inventory import Names, is_template
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.firmware.build_rom import BUILT_SOURCES
@@ -37,7 +38,7 @@ _SHELL_OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1", "2>/dev/null",
 def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
     fix = f"edit {lab.inventory}"
     found: list[str | Finding] = [*_group_faults(hosts)]
-    ours = [host for host in hosts if host.groups & {*GROUPS}]
+    ours = [host for host in hosts if kind_of(host.groups).is_lab_host]
     for host in ours:
         found += _host_faults(lab, host, {CONTROLLER, *(each.name for each in hosts)})
     found += _faults_between_hosts(ours)
@@ -53,10 +54,11 @@ def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
 
 def _group_faults(hosts: Sequence[InventoryHost]) -> Iterator[str]:
     for host in hosts:
-        own = sorted(host.groups & {*GROUPS})
-        if len(own) > 1:
-            yield f"{host.name} is in both {own[0]} and {own[1]}"
-        if own:
+        try:
+            check_groups(host.name, host.groups)
+        except LabError as error:
+            yield str(error)
+        if host.groups & {*GROUPS}:
             continue
         for group in sorted(host.groups):
             if close := difflib.get_close_matches(group.lower(), GROUPS, n=1, cutoff=0.75):
@@ -66,7 +68,7 @@ def _group_faults(hosts: Sequence[InventoryHost]) -> Iterator[str]:
 
 
 def _faults_between_hosts(hosts: Sequence[InventoryHost]) -> Iterator[str]:
-    vms = {host.name for host in hosts if "vm" in host.groups}
+    vms = {host.name for host in hosts if kind_of(host.groups).is_vm}
     for host in hosts:
         if (machine := str(host.variables.get("vm_host", ""))) in vms:
             yield f"{host.name} has vm_host={machine}, which is itself a VM"
@@ -116,7 +118,7 @@ def _missing_values(host: InventoryHost, stated: Mapping[str, object]) -> Iterat
     for name, value in host.variables.items():
         if value is None and lab_variables().get(name):
             yield f"{host.name} has {name} with no value. Give it one, or remove it"
-    flashed = "vm" not in host.groups and stated.get("firmware_source") in BUILT_SOURCES
+    flashed = kind_of(host.groups).is_laptop and stated.get("firmware_source") in BUILT_SOURCES
     if flashed and not host.variables.get("flash_programmer"):
         yield f"{host.name} is to be flashed, and has no flash_programmer"
 
@@ -157,7 +159,7 @@ def _has_unknown(prefix: str, host: InventoryHost, stated: Mapping[str, object])
 def _with_defaults(model: type[Model], host: InventoryHost, stated: Mapping[str, object]) -> Model:
     """Renders the defaults that depend on the host's groups, as a playbook would."""
     jinja, values = Environment(), dict(stated)
-    jinja.filters["smmlab.lab.usual_board"] = usual_board
+    jinja.filters["smmlab.lab.kind"] = kind_fields
     for name, field in model.model_fields.items():
         if field.is_required():
             default = lab_variables()[name]

@@ -7,6 +7,7 @@ from typing import cast
 
 from smmlab.ansible.playbook import INTERRUPTED, Outcome, hold_lab, run_playbook
 from smmlab.core.errors import LabError
+from smmlab.core.host_kinds import group_list
 from smmlab.core.units import duration_label
 from smmlab.report.analysis.gaps import cannot_count
 from smmlab.report.analysis.scans import grade_periods, has_fallen
@@ -38,7 +39,7 @@ class HostStages:
             revived = self._play("converge", "revive", {}, limit)
             outcome = self._play("converge", "converge", {}, limit)
             if not outcome.hosts:
-                raise LabError("no host was chosen from the groups vm, x200 and t60")
+                raise LabError(f"no host was chosen from the group {group_list()}")
             hosts = self._noted("converge", outcome, outcome.hosts, _remarks(revived))
             for stage in (self._health, self._measure, self._scan, self._audit, self._attest):
                 name = stage.__name__.removeprefix("_")
