@@ -12,7 +12,7 @@ repository: "" # It has no public address.
 manifest:
   omit_default_directives: true
   directives:
-    - include README.md CHANGELOG.md LICENSE meta/runtime.yml
+    - include README.md CHANGELOG.md LICENSE meta/runtime.yml docs/*.md docs/*.svg
     - include playbooks/*.yml playbooks/group_vars/vm.yml
     - recursive-include plugins *.py *.yml
     - graft roles/attest

@@ -1,38 +1,74 @@
-"""Writes the roles' defaults and argument specs from the classes that declare their variables."""
+"""Writes each role's defaults, argument specs and README table from its settings class."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, get_args, get_origin
+from typing import Literal, NamedTuple, get_args, get_origin
 
 import yaml
-from pydantic import BeforeValidator
+from pydantic import BaseModel, BeforeValidator
 from pydantic.fields import FieldInfo
 
 from smmlab.ansible.variables import ROLE_SETTINGS
 from smmlab.core.files import write_atomically
+from smmlab.core.inventory import GENERATED, is_template
 from smmlab.core.places import ASSETS
 
-# The task files that check their variables before they start. A class with a docstring has `main`.
+# The task files that check their variables before they start, where that is not `main`.
 _ENTRY_POINTS = {"firmware": ["build"], "flash": ["main", "restore"]}
 # The flash step checks these itself, so that a mistake in one stops the other hosts' writes too.
 _CHECKED_WHEN_FLASHING = ("flash_graphics", "power_exclusive")
+_TABLE_HEADING = "## Variables\n"
+
+
+class _Variable(NamedTuple):
+    name: str
+    default: object
+    field: FieldInfo
 
 
 def role_files() -> Iterator[tuple[Path, str]]:
     for role, model in ROLE_SETTINGS.items():
         folder = ASSETS / "roles" / role
-        head = f"--- # `python -m smmlab.ansible.role_files` writes this from {model.__name__}.\n"
-        defaults, options = {}, {}
-        for name, field in model.model_fields.items():
-            if isinstance(field.json_schema_extra, dict):
-                defaults[name] = field.json_schema_extra["role_default"]
-                kind = {"type": "raw"} if name in _CHECKED_WHEN_FLASHING else _ansible_type(field)
-                options[name] = {**kind, "description": field.description}
-        yield folder / "defaults/main.yml", head + _as_yaml(defaults)
-        if model.__doc__:
-            spec = {"short_description": model.__doc__, "options": options}
-            specs = dict.fromkeys(_ENTRY_POINTS.get(role, ["main"]), spec)
-            yield folder / "meta/argument_specs.yml", head + _as_yaml({"argument_specs": specs})
+        head = f"{GENERATED} from {model.__name__}.\n"
+        variables = list(_variables(model))
+        yield folder / "defaults/main.yml", head + "\n".join(map(_commented_default, variables))
+        options = {variable.name: _option(variable) for variable in variables}
+        spec = {"short_description": model.__doc__, "options": options}
+        specs = dict.fromkeys(_ENTRY_POINTS.get(role, ["main"]), spec)
+        yield folder / "meta/argument_specs.yml", head + _as_yaml({"argument_specs": specs})
+        readme = folder / "README.md"
+        written = readme.read_text() if readme.exists() else f"# smmlab.lab.{role}"
+        prose = written.partition(_TABLE_HEADING)[0].rstrip()
+        yield readme, f"{prose}\n\n{_TABLE_HEADING}\n{_table(variables)}"
+
+
+def _variables(model: type[BaseModel]) -> Iterator[_Variable]:
+    for name, field in model.model_fields.items():
+        if isinstance(field.json_schema_extra, dict):
+            yield _Variable(name, field.json_schema_extra["role_default"], field)
+
+
+def _commented_default(variable: _Variable) -> str:
+    return f"# {variable.field.description}\n{_as_yaml({variable.name: variable.default})}"
+
+
+def _option(variable: _Variable) -> dict[str, object]:
+    name, default, field = variable
+    kind = {"type": "raw"} if name in _CHECKED_WHEN_FLASHING else _ansible_type(field)
+    if is_template(default):  # Ansible would render it here, even for a host that has a value
+        return {**kind, "description": f"{field.description} The default depends on the host."}
+    return {**kind, "default": default, "description": field.description}
+
+
+def _table(variables: Sequence[_Variable]) -> str:
+    rows = ["| Variable | Default | Meaning |", "|---|---|---|"]
+    for name, default, field in variables:
+        shown = f"`{json.dumps(default)}`"
+        if is_template(default):
+            shown = "[depends on the host](defaults/main.yml)"
+        rows.append(f"| `{name}` | {shown} | {field.description} |")
+    return "".join(f"{row}\n" for row in rows)
 
 
 def _ansible_type(field: FieldInfo) -> dict[str, object]:

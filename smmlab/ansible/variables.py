@@ -41,20 +41,30 @@ class ScanSettings(Variables):
 
 
 class AttestSettings(Variables):
-    attest_enrol: bool = variable(False, "As --enrol.")
+    """Check a fresh TPM quote of the host's firmware and key"""
+
+    attest_enrol: bool = variable(False, "Pin the TPM's key anew, as --enrol does.")
 
 
 class AuditSettings(Variables):
+    """Read the host's locks, and search its memory for each mode's key"""
+
     audit_in_up: bool = variable(True, "Whether `up` audits the host.")
 
 
 class LeaseSettings(Variables):
+    """Keep other commands off the hosts until the playbook ends"""
+
     lease_seconds: LeaseSeconds = variable(30, "How long a lease outlasts its controller.")
-    lease_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = variable(0, "As --wait.")
+    lease_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = variable(
+        0, "Seconds to wait for a busy host, as with --wait."
+    )
 
 
 class ReportSettings(Variables):
-    report_later: bool = variable(False, "For a night, which reports once at its end.")
+    """Write the report from the lab's results"""
+
+    report_later: bool = variable(False, "Write nothing now, as a night reports once at its end.")
 
 
 ROLE_SETTINGS: dict[str, type[Variables]] = {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
@@ -10,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from smmlab.core.places import ASSETS
 
+GENERATED = "--- # `python -m smmlab.ansible.role_files` writes this"
 # An INI inventory makes a list only of quoted Python, so `a,b` and `[a, b]` arrive as text.
 Names = Annotated[
     list[str],
@@ -47,5 +49,7 @@ def is_template(value: object) -> bool:
 
 @cache
 def role_defaults() -> Mapping[str, object]:
-    files = (ASSETS / "roles").glob("*/defaults/main.yml")
-    return {name: v for path in files for name, v in yaml.safe_load(path.read_bytes()).items()}
+    """Those that a settings class declares. In a checkout, a lab's own roles lie beside ours."""
+    texts = map(Path.read_bytes, (ASSETS / "roles").glob("*/defaults/main.yml"))
+    ours = [yaml.safe_load(text) for text in texts if text.startswith(GENERATED.encode())]
+    return {name: value for defaults in ours for name, value in defaults.items()}

@@ -102,7 +102,7 @@ def test_the_collection_has_the_packages_version():
 def test_a_used_checkout_gives_only_the_projects_ansible_files(archive):
     files = contents(archive)
     assert [name for name, data in files.items() if SECRET in data] == []
-    ours = project_files("meta", "playbooks", "plugins", "roles")
+    ours = project_files("docs", "meta", "playbooks", "plugins", "roles")
     beside = ["README.md", "CHANGELOG.md", "LICENSE", "MANIFEST.json", "FILES.json"]
     assert set(files) == {*ours, *beside}, "galaxy.yml lists what goes in"
 

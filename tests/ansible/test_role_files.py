@@ -1,8 +1,6 @@
 from smmlab.ansible.role_files import role_files
-from smmlab.core.places import ASSETS
 
 
-def test_the_roles_defaults_and_specs_are_those_that_the_settings_declare():
-    stored = [*ASSETS.glob("roles/*/defaults/*"), *ASSETS.glob("roles/*/meta/argument_specs.yml")]
-    advice = "run `python -m smmlab.ansible.role_files`"
-    assert {path: path.read_text() for path in stored} == dict(role_files()), advice
+def test_the_roles_defaults_specs_and_tables_are_those_that_the_settings_declare():
+    stale = [path for path, text in role_files() if path.read_text() != text]
+    assert stale == [], "run `python -m smmlab.ansible.role_files`"

@@ -6,17 +6,22 @@ argument_specs:
       bench_experiments:
         type: list
         elements: str
+        default:
+          - handshake
         description: Shipped names, names in the lab's experiments/, or files.
       bench_quick:
         type: bool
+        default: false
         description: Run each experiment's short form.
       bench_like:
         type: str
+        default: ""
         description: An earlier run, whose plan and seed replace those experiments.
       bench_resume:
         type: list
         elements: str
+        default: []
         description: Runs to finish, in place of starting any.
       bench_load_host:
         type: str
-        description: Where the load generator runs.
+        description: Where the load generator runs. The default depends on the host.

@@ -5,22 +5,27 @@ argument_specs:
     options:
       firmware_board:
         type: raw
-        description: A folder under firmware-builds/boards.
+        description: A folder under firmware-builds/boards. The default depends on the host.
       firmware_source:
         type: raw
-        description: coreboot, libreboot or stock. A laptop must state it.
+        description: coreboot, libreboot or stock. A laptop must state it. The default depends on the host.
       firmware_size:
         type: raw
+        default: ""
         description: In MiB, as 8, 8M or 8MiB. Empty means the board's usual.
       firmware_lbmk:
         type: raw
+        default: ""
         description: Libreboot's lbmk, as a git URL or a path from the lab. Empty means the pinned one.
       firmware_flavour:
         type: raw
+        default: ""
         description: A special build, from firmware-builds/flavours.
       firmware_word_bits:
         type: raw
+        default: ""
         description: Of the signer in SMM, 32 or 64. Empty means 64 for a VM and 32 for a laptop.
       firmware_lock:
         type: raw
+        default: ""
         description: Whether a laptop locks its flash. Empty means true, unless flashed from inside.

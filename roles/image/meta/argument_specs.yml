@@ -5,10 +5,13 @@ argument_specs:
     options:
       image_address:
         type: raw
+        default: ""
         description: The wired port's IPv4 address and prefix length; DHCP if empty.
       image_gateway:
         type: raw
+        default: ""
         description: The router, with a fixed address.
       image_dns:
         type: raw
+        default: ""
         description: The name server.

@@ -9,7 +9,9 @@ argument_specs:
           - quick
           - standard
           - full
+        default: standard
         description: How far the scan goes.
       scan_run:
         type: str
+        default: ""
         description: The run whose folder takes the scans. Empty means a new folder.

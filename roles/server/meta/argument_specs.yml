@@ -6,7 +6,9 @@ argument_specs:
       server_modes:
         type: list
         elements: str
+        default: []
         description: The modes to deploy; all of them if empty, or `none`.
       server_workers:
         type: int
+        default: 1
         description: Worker processes in each server, nginx too.

@@ -29,9 +29,9 @@ class FlashSettings(Variables):
         "", "A T60's graphics, intel or ati, if it cannot be asked."
     )
     # For one command, not for an inventory.
-    flash_yes: bool = variable(False, "As --yes.")
-    flash_clip_on: str = variable("", "As --clip-on.")
-    flash_rom: str = variable("", "As --rom.")
+    flash_yes: bool = variable(False, "Write to laptops without asking, as --yes does.")
+    flash_clip_on: str = variable("", "The laptop that the clip is on, as with --clip-on.")
+    flash_rom: str = variable("", "A ROM of your own, in place of the lab's build.")
     flash_backup: str = variable("", "The backup to restore.")
-    flash_by_rescue: bool = variable(False, "As --rescue.")
+    flash_by_rescue: bool = variable(False, "Restore by the rescue programmer, as --rescue does.")
     flash_bring_up: bool = variable(False, "The host must end up running, as for `up`.")
