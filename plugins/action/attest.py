@@ -1,22 +1,29 @@
 """Attests one host, and stores the outcome."""
 
+from typing import Annotated
+
 from smmlab.ansible.action import LabAction, Result
-from smmlab.ansible.variables import AttestSettings
-from smmlab.provision.deploy.install import ServerModes
+from smmlab.ansible.arguments import Firmware, RunFolder
+from smmlab.core.inventory import Names
 from smmlab.provision.outdated import require_manifest_up_to_date
 from smmlab.results.inspections import store_inspection
 from smmlab.security.attest import attest_host
 
 
 class ActionModule(LabAction):
-    def step(self, run: str, just_deployed: bool) -> Result:
-        self.firmware.check(self.host.name, self.host.check_board)
-        manifest = None if self.firmware.is_stock else self.firmware.manifest_file(self.lab)
+    def step(
+        self,
+        run: RunFolder,
+        attest_enrol: bool,
+        server_modes: Names,
+        firmware: Firmware,
+        just_deployed: Annotated[bool, "Do not compare the lab's build with the sources."] = False,
+    ) -> Result:
+        firmware.check(self.host.name, self.host.check_board)
+        manifest = None if firmware.is_stock else firmware.manifest_file(self.lab)
         if manifest and not just_deployed:
-            require_manifest_up_to_date(self.host, self.firmware)
-        modes = self.settings(ServerModes).server_modes
-        enrolling = self.settings(AttestSettings).attest_enrol
-        found = attest_host(self.host, manifest, modes, enrolling=enrolling)
+            require_manifest_up_to_date(self.host, firmware)
+        found = attest_host(self.host, manifest, server_modes, enrolling=attest_enrol)
         store_inspection(self.lab, run, found)
         return {
             "failed": found.outcome == "failed",

@@ -1,13 +1,23 @@
 """Audits one host, stores what it found, and fails on any problem."""
 
+from typing import Annotated
+
 from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.arguments import Firmware, RunFolder
 from smmlab.results.inspections import store_inspection
 from smmlab.security.audit.audit_host import audit_host
 
 
 class ActionModule(LabAction):
-    def step(self, run: str, lenient: bool) -> Result:
-        inside = self.firmware.is_flashed_from_inside
+    def step(
+        self,
+        run: RunFolder,
+        firmware: Firmware,
+        lenient: Annotated[
+            bool, "A host that cannot be audited is no failure, as in `up`."
+        ] = False,
+    ) -> Result:
+        inside = firmware.is_flashed_from_inside
         audit = audit_host(self.host, flashed_from_inside=inside, lenient=lenient)
         store_inspection(self.lab, run, audit)
         return {

@@ -1,10 +1,17 @@
-"""Puts a ROM on one host's chip. The role runs it for one host at a time."""
+"""Puts a ROM on one host's chip, boots it, and confirms what it runs.
 
+Run it for one host at a time. Once a host has failed, it writes no other host's chip.
+"""
+
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated, Any
 
 from smmlab.ansible.action import Result, scratch_folder
+from smmlab.ansible.arguments import Firmware, Flash, Power
 from smmlab.ansible.flash_action import FlashAction
 from smmlab.core.errors import LabError
+from smmlab.power.switch import Switch
 from smmlab.provision.flash.flasher import Flashed, release_if_safe
 from smmlab.provision.flash.rom_file import read_rom
 from smmlab.provision.flash.transaction import FlashError
@@ -13,49 +20,81 @@ from smmlab.provision.tpm_quotes.flashed import note_rom
 
 
 class ActionModule(FlashAction):
-    def step(self, rom: str, own: bool, bring_up: bool) -> Result:
-        """With `bring_up` the host must end up running, and a dead one stops no other."""
+    def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> Result:
+        """Around the whole step, so that a bad argument stops the other hosts too."""
+        result: Result = {"failed": True}
         try:
-            done = self._flash(rom, own, bring_up)
-        except Exception as error:
-            stops_rest = isinstance(error, FlashError) or not (bring_up or self._task.check_mode)
-            if stops_rest and not self._first_failure.exists():
-                self._first_failure.write_text(self.host.name)
-            raise
-        if bring_up and not done.running:
-            raise LabError(done.summary)
-        return {"changed": done.changed, "msg": done.summary}
+            result = super().run(tmp, task_vars)
+        finally:
+            if result.get("failed") and not (
+                self._task.args.get("bring_up") or self._task.check_mode
+            ):
+                self._stop_the_rest()
+        return result
+
+    def step(
+        self,
+        rom: Annotated[str, "The ROM's path, from the lab directory. Empty for stock firmware."],
+        firmware: Firmware,
+        power: Power,
+        flash: Flash,
+        own: Annotated[bool, "The ROM is the user's, so its build id proves nothing."] = False,
+        bring_up: Annotated[
+            bool, "The host must end up running. A dead one stops no other."
+        ] = False,
+        failed_hosts: Annotated[tuple[str, ...], "Hosts that failed before this task."] = (),
+    ) -> Result:
+        switch = Switch(self.host, power)
+        if firmware.is_stock:
+            return _result(self._stock(switch, rom, bring_up), bring_up)
+        flasher, image = self.flasher(switch, firmware, flash), read_rom(self.lab.root / rom)
+        libreboot = firmware.firmware_source == "libreboot"
+        if self._task.check_mode:
+            return _result(flasher.preview(image, own=own, libreboot=libreboot), bring_up)
+        done = flasher.skip_if_current(image, own=own, may_boot=bring_up)
+        left_alone = done is not None
+        if done is None:
+            self._refuse_after_failure(() if bring_up else failed_hosts)
+            try:
+                done = flasher.flash(
+                    image, libreboot=libreboot, clips=scratch_folder() / "smmlab-clips"
+                )
+            except FlashError:
+                self._stop_the_rest()
+                raise
+        note_flashed(self.host, firmware, image.build_id, own=own)
+        note_rom(self.host, image, left_alone=left_alone)
+        return _result(done, bring_up)
 
     @property
     def _first_failure(self) -> Path:
         """In a folder that lasts as long as this playbook, and that its workers share."""
         return scratch_folder() / "smmlab-flash-failed"
 
-    def _flash(self, path: str, own: bool, bring_up: bool) -> Flashed:
-        if self.firmware.is_stock:
-            return self._stock(path, bring_up)
-        flasher, rom = self.flasher(), read_rom(self.lab.root / path)
-        libreboot = self.firmware.firmware_source == "libreboot"
-        if self._task.check_mode:
-            return flasher.preview(rom, own=own, libreboot=libreboot)
-        done = flasher.skip_if_current(rom, own=own, may_boot=bring_up)
-        left_alone = done is not None
-        if done is None:
-            if self._first_failure.exists():
-                first = self._first_failure.read_text()
-                raise LabError(f"not flashed, because {first} failed first")
-            clips = self._first_failure.with_name("smmlab-clips")
-            done = flasher.flash(rom, libreboot=libreboot, clips=clips)
-        note_flashed(self.host, self.firmware, rom.build_id, own=own)
-        note_rom(self.host, rom, left_alone=left_alone)
-        return done
+    def _stop_the_rest(self) -> None:
+        if not self._first_failure.exists():
+            self._first_failure.write_text(self.variables["inventory_hostname"])
 
-    def _stock(self, path: str, bring_up: bool) -> Flashed:
+    def _refuse_after_failure(self, failed_hosts: tuple[str, ...]) -> None:
+        """A host that is busy has not failed: it is another command's."""
+        failed = [name for name in failed_hosts if not self.lease_set.refusal(name)]
+        if self._first_failure.exists():
+            failed.append(self._first_failure.read_text())
+        if failed:
+            raise LabError(f"not flashed, because {failed[0]} failed first")
+
+    def _stock(self, switch: Switch, path: str, bring_up: bool) -> Flashed:
         if path:
             raise LabError(f"{self.host.name} has firmware_source stock, so it is never flashed")
         if not bring_up or self._task.check_mode:
             return Flashed(False, "stock firmware, left alone")
-        found = self.switch.look()
-        facts = found or self.switch.boot()
-        release_if_safe(self.switch, facts)  # it may have been under a clip, for `restore`
+        found = switch.look()
+        facts = found or switch.boot()
+        release_if_safe(switch, facts)  # it may have been under a clip, for `restore`
         return Flashed(not found, f"runs its stock firmware, {facts.firmware_version}")
+
+
+def _result(done: Flashed, bring_up: bool) -> Result:
+    if bring_up and not done.running:
+        raise LabError(done.summary)
+    return {"changed": done.changed, "msg": done.summary}

@@ -1,27 +1,30 @@
 """Fills the cache with sources, the build root and the guest image."""
 
+from typing import Annotated, Any
+
 from smmlab.ansible.action import LabAction, Result
-from smmlab.core.host_kinds import kind_of
+from smmlab.ansible.vm_hosts import listed_vms
 from smmlab.firmware.prefetch import prefetch
 from smmlab.provision.deploy.install import NO_SERVERS, ServerModes
 
+# Unchecked, since a mistake in one host's variables must fail only that host.
+HostVariables = Annotated[dict[str, dict[str, Any]], "Each host's firmware and server variables."]
+
 
 class ActionModule(LabAction):
-    def step(self, guest: bool) -> Result:
-        if not guest and all(map(self._builds_nothing, self.variables["ansible_play_hosts"])):
+    def step(self, hosts: HostVariables) -> Result:
+        vms = [hosts[name] for name in listed_vms(self.variables) if name in hosts]
+        if not vms and all(map(_builds_nothing, hosts.values())):
             return {}
-        usual_rom = any(map(self._wants_usual_rom, self.variables["ansible_play_hosts"]))
-        return {"changed": prefetch(guest=guest, usual_rom=usual_rom, say=self.say)}
+        usual_rom = any(map(_wants_usual_rom, vms))
+        return {"changed": prefetch(guest=bool(vms), usual_rom=usual_rom, say=self.say)}
 
-    def _wants_usual_rom(self, host: str) -> bool:
-        variables = self.variables["hostvars"][host]
-        chosen = any(variables.get(f"firmware_{name}") for name in ("flavour", "word_bits"))
-        built = variables.get("firmware_source", "coreboot") == "coreboot"
-        return kind_of(variables["group_names"]).is_vm and built and not chosen
 
-    def _builds_nothing(self, host: str) -> bool:
-        variables = self.variables["hostvars"][host]
-        modes = ServerModes(server_modes=variables.get("server_modes", [])).server_modes
-        may_flash = kind_of(variables["group_names"]).may_flash
-        is_stock = not may_flash or variables.get("firmware_source") == "stock"
-        return is_stock and modes == NO_SERVERS
+def _wants_usual_rom(variables: dict[str, Any]) -> bool:
+    chosen = variables["firmware_flavour"] or variables["firmware_word_bits"]
+    return variables["firmware_source"] == "coreboot" and not chosen
+
+
+def _builds_nothing(variables: dict[str, Any]) -> bool:
+    modes = ServerModes(server_modes=variables["server_modes"]).server_modes
+    return variables["firmware_source"] == "stock" and modes == NO_SERVERS

@@ -1,12 +1,25 @@
-"""Makes the one folder that all hosts' audits, or attestations, go to."""
+"""Settles the one folder that all hosts' scans, audits or attestations go to.
+
+It returns that folder's name as `run`. For a scan, it also fetches testssl.sh.
+"""
 
 from datetime import UTC, datetime
+from typing import Annotated, Literal
 
 from smmlab.ansible.action import LabAction, Result
-from smmlab.results.store import new_run_folder
+from smmlab.firmware.testssl import fetch_testssl
+from smmlab.results.store import new_run_folder, run_folder
 
 
 class ActionModule(LabAction):
-    def step(self, kind: str) -> Result:
-        run = new_run_folder(self.lab, kind, datetime.now(UTC)).path.name
-        return {"changed": True, "msg": run, "run": run, "answer": {f"{kind}_run": run}}
+    def step(
+        self,
+        kind: Annotated[Literal["scan", "audit", "attest"], "What the folder is for."],
+        run: Annotated[str, "A run whose folder is taken, in place of a new one."] = "",
+    ) -> Result:
+        if kind == "scan":
+            fetch_testssl()
+        now = datetime.now(UTC)
+        folder = run_folder(self.lab, run) if run else new_run_folder(self.lab, kind, now)
+        name = folder.path.name
+        return {"changed": not run, "msg": name, "run": name, "answer": {f"{kind}_run": name}}

@@ -1,9 +1,14 @@
-"""Plans a run for each part of each experiment, or one like an earlier; or resumes some."""
+"""Plans a run for each part of each experiment.
+
+It can instead plan one like an earlier run, or resume some.
+One task does this for all hosts, and returns `runs`.
+"""
+
+from typing import Annotated
 
 from smmlab.ansible.action import LabAction, Result
-from smmlab.ansible.variables import BenchSettings
 from smmlab.core.errors import UsageError
-from smmlab.core.inventory import role_defaults
+from smmlab.core.inventory import Names, role_defaults
 from smmlab.experiment.earlier_run import earlier_run, resumable_run
 from smmlab.experiment.load import load_experiment
 from smmlab.measure.new_run import start_run
@@ -13,26 +18,32 @@ _NOT_READY = "it could not be made ready to measure"
 
 
 class ActionModule(LabAction):
-    def step(self) -> Result:
-        bench = self.settings(BenchSettings)
-        if bench.bench_resume:
-            runs = [resumable_run(self.lab, run).id for run in bench.bench_resume]
+    def step(
+        self,
+        bench_experiments: Names,
+        bench_quick: bool,
+        bench_like: str,
+        bench_resume: Names,
+        night: Annotated[str, "The night that the runs belong to."] = "",
+        may_count: Annotated[bool, "Count instructions too, if no experiment is chosen."] = False,
+    ) -> Result:
+        if bench_resume:
+            runs = [resumable_run(self.lab, run).id for run in bench_resume]
             return _planned(list(dict.fromkeys(runs)))
         hosts = [str(host) for host in self.variables["ansible_play_hosts_all"]]
         stated = {str(self.variables["hostvars"][host].get("bench_experiments")) for host in hosts}
         if len(stated) > 1:
             raise UsageError("bench_experiments is for the whole lab: set it under [all:vars]")
-        if bench.bench_like:
-            like = earlier_run(self.lab, bench.bench_like)
+        if bench_like:
+            like = earlier_run(self.lab, bench_like)
             runs = [start_run(self.lab, like.plan, hosts, seed=like.seed, like=like.id)]
         else:
-            names = list(bench.bench_experiments)
-            if self._counts_instructions(names):
+            names = list(bench_experiments)
+            if may_count and self._counts_instructions(names):
                 names.append("instructions")
             experiments = [load_experiment(name, self.lab) for name in names]
-            plans = [plan for each in experiments for plan in each.plans(quick=bench.bench_quick)]
-            night = str(self.variables.get("bench_night", "")) or None
-            runs = [start_run(self.lab, plan, hosts, night=night) for plan in plans]
+            plans = [plan for each in experiments for plan in each.plans(quick=bench_quick)]
+            runs = [start_run(self.lab, plan, hosts, night=night or None) for plan in plans]
         for host in set(hosts) - set(self.variables["ansible_play_hosts"]):
             busy = self.lease_set.refusal(host)
             reason = "another command had its lease" if busy else _NOT_READY
@@ -41,14 +52,12 @@ class ActionModule(LabAction):
         return _planned(runs)
 
     def _counts_instructions(self, experiments: list[str]) -> bool:
-        """`up` does, unless the user has chosen the experiments or no host can count."""
+        """Not if the user has chosen the experiments or no host can count."""
         own = self.variables["hostvars"][self.variables["inventory_hostname"]]
         if "bench_experiments" in own or experiments != role_defaults()["bench_experiments"]:
             return False
         hosts = map(self.host_named, self.variables["ansible_play_hosts"])
-        return "run_by_up" in self.variables and any(
-            host.machine_kind() == "emulated" for host in hosts
-        )
+        return any(host.machine_kind() == "emulated" for host in hosts)
 
 
 def _planned(runs: list[str]) -> Result:

@@ -14,6 +14,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from pydantic import BaseModel, ValidationError, validate_call
 
+from smmlab.ansible.arguments import explain_refusal
 from smmlab.ansible.connection import ssh_target
 from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
@@ -46,7 +47,8 @@ Settings = TypeVar("Settings", bound=BaseModel)
 class LabAction(ActionBase):  # type: ignore[misc]
     """A subclass defines `step`, whose parameters are the task's arguments.
 
-    It reads the host's variables with `settings`.
+    ansible-doc shows the plugin's docstring, and the text in each parameter's `Annotated`. A
+    parameter that is named as an inventory variable has that variable's description.
     Its result may hold `changed`, a `msg` to show, and an `answer` for the command line.
     """
 
@@ -63,9 +65,10 @@ class LabAction(ActionBase):  # type: ignore[misc]
                 self._refuse_typos()
                 check_groups(self.variables["inventory_hostname"], self.variables["group_names"])
                 arguments = json.loads(json.dumps(self._task.args))
-                return {"changed": False, **validate_call(self.step)(**arguments)}
+                step = validate_call(config={"coerce_numbers_to_str": True})(self.step)
+                return {"changed": False, **step(**arguments)}
         except ValidationError as error:
-            return _failure(UsageError(_explain(error)))
+            return _failure(UsageError(explain_refusal(error, self._task.args)))
         except LabError as error:
             return _failure(error)
         except (LeaseError, OSError) as error:
@@ -119,6 +122,11 @@ class LabAction(ActionBase):  # type: ignore[misc]
         """For the tasks that follow the `server` role's rendering."""
         vm = self.settings(VmSettings) if self.host.is_vm else None
         return Wanted(self.firmware, self.settings(ServerSettings), vm)
+
+    def wanted_from(
+        self, firmware: FirmwareSettings, server: ServerSettings, vm: VmSettings
+    ) -> Wanted:
+        return Wanted(firmware, server, vm if self.host.is_vm else None)
 
     def kind_of(self, name: str) -> type[Host]:
         return host_kind(self.variables["hostvars"][name]["group_names"])
@@ -185,13 +193,6 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
 def _failure(error: LabError) -> Result:
     return {"failed": True, "msg": str(error), "exit_status": error.exit_status}
-
-
-def _explain(error: ValidationError) -> str:
-    return "; ".join(
-        f"{'_'.join(map(str, fault['loc']))} is {fault['input']!r}: {fault['msg']}"
-        for fault in error.errors()
-    )
 
 
 def scratch_folder() -> Path:

@@ -1,8 +1,10 @@
-"""The base of the action plugins that write to a chip. Their role depends on `power`."""
+"""The base of the action plugins that write to a chip."""
 
 from smmlab.ansible.action import LabAction
 from smmlab.core.errors import UsageError
 from smmlab.firmware.build_rom import BUILT_SOURCES
+from smmlab.firmware.settings import FirmwareSettings
+from smmlab.power.switch import Switch
 from smmlab.provision.flash.flasher import Flasher
 from smmlab.provision.flash.settings import FlashSettings
 
@@ -10,17 +12,12 @@ from smmlab.provision.flash.settings import FlashSettings
 class FlashAction(LabAction):
     _supports_check_mode = True
 
-    def flasher(self) -> Flasher:
-        board, source = self.firmware.board, self.firmware.firmware_source
+    def flasher(self, switch: Switch, firmware: FirmwareSettings, flash: FlashSettings) -> Flasher:
+        board, source = firmware.board, firmware.firmware_source
         if source not in BUILT_SOURCES:
             raise UsageError(
                 f"{self.host.name}'s chip is written only if its firmware_source in the inventory "
                 f"is coreboot or libreboot, and it is {source or 'not stated'}"
             )
         self.host.check_board(self.host.name, board)
-        return Flasher(
-            self.switch,
-            board,
-            self.settings(FlashSettings),
-            lambda name: self.shell_on(name, root=True),
-        )
+        return Flasher(switch, board, flash, lambda name: self.shell_on(name, root=True))

@@ -55,7 +55,7 @@ def _commented_default(variable: _Variable) -> str:
 
 def _option(variable: _Variable) -> dict[str, object]:
     name, default, field = variable
-    kind = {"type": "raw"} if name in _CHECKED_WHEN_FLASHING else _ansible_type(field)
+    kind = {"type": "raw"} if name in _CHECKED_WHEN_FLASHING else ansible_type(field)
     if is_template(default):  # Ansible would render it here, even for a host that has a value
         return {**kind, "description": f"{field.description} The default depends on the host."}
     return {**kind, "default": default, "description": field.description}
@@ -71,7 +71,7 @@ def _table(variables: Sequence[_Variable]) -> str:
     return "".join(f"{row}\n" for row in rows)
 
 
-def _ansible_type(field: FieldInfo) -> dict[str, object]:
+def ansible_type(field: FieldInfo) -> dict[str, object]:
     if get_origin(field.annotation) is Literal:
         return {"type": "str", "choices": list(get_args(field.annotation))}
     if field.annotation == list[str]:

@@ -6,7 +6,7 @@ from smmlab.ansible.action import LabAction
 from smmlab.ansible.vm_hosts import follow_inventory, listed_vms
 from smmlab.core.host_kinds import kind_of
 from smmlab.core.places import CONTROLLER
-from smmlab.power.drivers import all_power_settings
+from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 from smmlab.power.unlisted_vms import unlisted_vm_names, unlisted_vm_switch
 
@@ -17,8 +17,8 @@ class UnlistedVmAction(LabAction):
         in_lab = kind_of(self.variables["group_names"]).is_lab_host
         return self.variables["inventory_hostname"] == CONTROLLER and not in_lab
 
-    def unlisted_vms(self) -> Iterator[Switch]:
+    def unlisted_vms(self, power: PowerSettings) -> Iterator[Switch]:
         for name in unlisted_vm_names(self.lab, listed_vms(self.variables)):
             follow_inventory(self.lab, name, self.variables)
-            with unlisted_vm_switch(self.host, name, self.settings(all_power_settings())) as switch:
+            with unlisted_vm_switch(self.host, name, power) as switch:
                 yield switch

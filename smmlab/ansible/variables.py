@@ -52,13 +52,14 @@ class AuditSettings(Variables):
     audit_in_up: bool = variable(True, "Whether `up` audits the host.")
 
 
+Wait = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
 class LeaseSettings(Variables):
     """Keep other commands off the hosts until the playbook ends"""
 
     lease_seconds: LeaseSeconds = variable(30, "How long a lease outlasts its controller.")
-    lease_wait: Annotated[float, Field(ge=0, allow_inf_nan=False)] = variable(
-        0, "Seconds to wait for a busy host, as with --wait."
-    )
+    lease_wait: Wait = variable(0, "Seconds to wait for a busy host, as with --wait.")
 
 
 class ReportSettings(Variables):
@@ -81,6 +82,11 @@ ROLE_SETTINGS: dict[str, type[Variables]] = {
     "attest": AttestSettings,
     "report": ReportSettings,
 }
+
+
+def role_settings(role: str) -> type[Variables]:
+    """The role's variables, with those that the power drivers add to theirs."""
+    return all_power_settings() if role == "power" else ROLE_SETTINGS[role]
 
 
 @cache

@@ -8,4 +8,5 @@
 - name: Read the locks, and search for each key
   smmlab.lab.audit:
     run: "{{ audit_started.run }}"
+    firmware: "{{ lookup('smmlab.lab.settings', 'firmware') }}"
     lenient: "{{ run_by_up | default(false) }}"

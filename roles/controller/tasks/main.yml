@@ -4,5 +4,5 @@
 
 - name: Get the sources, the build root and the guest image
   smmlab.lab.prefetch:
-    guest: "{{ ansible_play_hosts | map('extract', hostvars, 'group_names') | map('smmlab.lab.kind') | map(attribute='is_vm') is any }}"
+    hosts: "{{ lookup('smmlab.lab.settings', 'firmware', 'server', hosts=ansible_play_hosts) }}"
   run_once: true

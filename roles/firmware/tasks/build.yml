@@ -1,4 +1,5 @@
 ---
 - name: Build and inspect the firmware
   smmlab.lab.firmware:
+    firmware: "{{ lookup('smmlab.lab.settings', 'firmware') }}"
   register: firmware_built

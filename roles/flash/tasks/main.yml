@@ -4,4 +4,8 @@
     rom: "{{ flash_rom or firmware_built.rom }}"
     own: "{{ flash_rom is truthy }}"
     bring_up: "{{ flash_bring_up }}"
+    failed_hosts: "{{ ansible_play_hosts_all | reject('in', ansible_play_hosts) }}"
+    firmware: "{{ lookup('smmlab.lab.settings', 'firmware') }}"
+    power: "{{ lookup('smmlab.lab.settings', 'power') }}"
+    flash: "{{ lookup('smmlab.lab.settings', 'flash') }}"
   throttle: 1

@@ -1,3 +1,6 @@
 ---
 - name: Put the backup on the chip, and boot it
   smmlab.lab.restore:
+    firmware: "{{ lookup('smmlab.lab.settings', 'firmware') }}"
+    power: "{{ lookup('smmlab.lab.settings', 'power') }}"
+    flash: "{{ lookup('smmlab.lab.settings', 'flash') }}"

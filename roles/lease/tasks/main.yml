@@ -1,6 +1,8 @@
 ---
 - name: Lease the hosts
   smmlab.lab.lease:
+    lease_seconds: "{{ lease_seconds }}"
+    lease_wait: "{{ lease_wait }}"
   register: lease_taken
   run_once: true
   when: not ansible_check_mode

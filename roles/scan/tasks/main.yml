@@ -1,9 +1,12 @@
 ---
 - name: Get testssl.sh
-  smmlab.lab.start_scan:
+  smmlab.lab.start_inspection:
+    kind: scan
+    run: "{{ scan_run }}"
   register: scan_started
   run_once: true
 
 - name: Grade the servers and try real clients
   smmlab.lab.scan:
     run: "{{ scan_started.run }}"
+    scan_depth: "{{ scan_depth }}"

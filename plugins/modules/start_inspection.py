@@ -1,0 +1,5 @@
+# `python -m smmlab.ansible.module_files` writes this from the action plugin.
+DOCUMENTATION = """
+short_description: Settles the one folder that all hosts' scans, audits or attestations go to
+extends_documentation_fragment: smmlab.lab.step.start_inspection
+"""

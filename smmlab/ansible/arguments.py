@@ -1,0 +1,41 @@
+"""The arguments that several action plugins take, and how a bad one is explained."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import PlainValidator, ValidationError
+
+from smmlab.firmware.settings import FirmwareSettings
+from smmlab.hosts.vm.settings import VmSettings
+from smmlab.power.drivers import all_power_settings
+from smmlab.power.settings import PowerSettings
+from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.flash.settings import FlashSettings
+
+
+def _variables_of(role: str) -> str:
+    return f"The host's {role} variables. The lookup smmlab.lab.settings gives them."
+
+
+Firmware = Annotated[FirmwareSettings, _variables_of("firmware")]
+Flash = Annotated[FlashSettings, _variables_of("flash")]
+Server = Annotated[ServerSettings, _variables_of("server")]
+Vm = Annotated[VmSettings, _variables_of("vm")]
+Power = Annotated[
+    PowerSettings,
+    PlainValidator(lambda values: all_power_settings().model_validate(values)),
+    _variables_of("power"),
+]
+RunFolder = Annotated[str, "The folder in results/, from M(smmlab.lab.start_inspection)."]
+
+
+def explain_refusal(error: ValidationError, arguments: Mapping[str, object]) -> str:
+    """A value in a mapping is called by its key alone, which is the inventory's variable."""
+    faults = []
+    for fault in error.errors():
+        path = [str(part) for part in fault["loc"]]
+        if len(path) > 1 and isinstance(arguments.get(path[0]), Mapping):
+            del path[0]
+        value = "missing" if fault["type"].startswith("missing") else repr(fault["input"])
+        faults.append(f"{'_'.join(path)} is {value}: {fault['msg']}")
+    return "; ".join(dict.fromkeys(faults))
