@@ -5,5 +5,8 @@
 - name: Lease
   hosts: "{{ lease_hosts | default('lab') }}"
   gather_facts: false
+  # This play also comes before a user's playbook, which may have other settings.
+  strategy: ansible.builtin.linear
+  timeout: 0
   roles:
     - smmlab.lab.lease

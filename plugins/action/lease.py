@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.shown_command import shown_command
 from smmlab.ansible.variables import Wait
 from smmlab.core.errors import LabError
 from smmlab.hosts.lease.acquire import lease_location, take_all
@@ -18,7 +19,7 @@ class ActionModule(LabAction):
         lease_set = self.lease_set
         names = [str(name) for name in self.variables["ansible_play_hosts"]]
         if lease_set.owner is None:
-            lease_set.begin(self.playbook.pid, ["ansible-playbook", *sys.argv[1:]])
+            lease_set.begin(self.playbook.pid, shown_command("ansible-playbook", sys.argv[1:]))
         leases = []
         for name in [name for name in names if lease_set.lease_seconds(name) is None]:
             lease_set.add_host(name, lease_seconds)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +11,9 @@ from typing import Any
 from ansible.plugins.callback import CallbackBase
 
 from smmlab.ansible.playbook import LOG_VARIABLE, OUTCOME_VARIABLE, Failure, Outcome
+
+# These repeat a task's variables and a file's text, which may be secrets.
+_NOT_LOGGED = ("invocation", "ansible_facts", "diff", "item", "_ansible_item_label")
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -23,8 +27,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._outcome = Outcome()
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        self._outcome.step = str(task.name)
+        self._outcome.step = str(task.name or task.action)
         self._record(f"step: {task.get_name()}")
+
+    def v2_playbook_on_handler_task_start(self, task: Any) -> None:
+        self.v2_playbook_on_task_start(task, is_conditional=False)
 
     def v2_runner_on_ok(self, result: Any) -> None:
         if result.is_changed():
@@ -36,7 +43,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         failure = Failure(
             host=result.host.get_name(),
             step="Check the inventory's variables" if bad_variable else self._outcome.step,
-            message=str(result.result.get("msg", "")),
+            message=_cause(result.result),
             exit_status=result.result.get("exit_status", 2 if bad_variable else 1),
         )
         if not ignore_errors:
@@ -50,9 +57,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         host = result.host.get_name()
         if host not in self._outcome.hosts:
             self._outcome.hosts.append(host)
-        for name, value in result.result.get("answer", {}).items():
-            self._outcome.answers.setdefault(name, []).append(value)
-        details = {key: value for key, value in result.result.items() if key != "invocation"}
+        if str(result.task.resolved_action).startswith("smmlab.lab."):
+            for name, value in result.result.get("answer", {}).items():
+                self._outcome.answers.setdefault(name, []).append(value)
+        details = _for_the_log(result.result)
         if result.exception:
             details["traceback"] = result.exception.event.formatted_traceback
         self._record(f"{host}: {verdict}: {json.dumps(details, default=str)}")
@@ -65,3 +73,23 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         with suppress(OSError):
             record.with_suffix(".new").write_text(self._outcome.model_dump_json())
             record.with_suffix(".new").replace(record)
+
+
+def _cause(result: Mapping[str, Any]) -> str:
+    """A loop has it in its items, and a command in its error output."""
+    if failed := [item for item in _items(result) if item.get("failed")]:
+        return "\n".join(map(_cause, failed))
+    said = (result.get(key) for key in ("msg", "stderr", "censored"))
+    return "\n".join(str(each) for each in said if each)
+
+
+def _for_the_log(result: Mapping[str, Any]) -> dict[str, object]:
+    kept = {key: value for key, value in result.items() if key not in _NOT_LOGGED}
+    if items := _items(result):
+        kept["results"] = list(map(_for_the_log, items))
+    return kept
+
+
+def _items(result: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    results = result.get("results")
+    return [it for it in results if isinstance(it, Mapping)] if isinstance(results, list) else []

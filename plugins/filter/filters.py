@@ -2,17 +2,16 @@
 
 import shlex
 from collections.abc import Callable
-from pathlib import Path
 
+from smmlab.ansible.lab_directory import lab_of_source
 from smmlab.core.host_kinds import groups_where, kind_fields
 from smmlab.core.modes import all_modes
 from smmlab.core.packages import package_list
-from smmlab.core.places import Lab
 from smmlab.hosts.vm.network import ssh_config
 
 
-def vm_ssh_arguments(host: str, lab_directory: str) -> str:
-    return shlex.join(["-F", str(ssh_config(Lab(Path(lab_directory)), host))])
+def vm_ssh_arguments(host: str, inventory: str) -> str:
+    return shlex.join(["-F", str(ssh_config(lab_of_source(str(inventory)), host))])
 
 
 def usual_flash_host(programmer: str, host: str) -> str:

@@ -16,8 +16,10 @@ from pydantic import BaseModel, ValidationError, validate_call
 
 from smmlab.ansible.arguments import explain_refusal
 from smmlab.ansible.connection import ssh_target
+from smmlab.ansible.lab_directory import lab_of
 from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
+from smmlab.ansible.play_settings import check_play_settings
 from smmlab.ansible.prompt import TerminalPrompt
 from smmlab.ansible.variable_typos import find_typos
 from smmlab.ansible.vm_hosts import follow_inventory
@@ -61,6 +63,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
         self.variables = task_vars or {}
         try:
             with self.lease_set.worker_lock(), ExitStack() as self._sessions:
+                check_play_settings(self._task)
                 exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
                 self._refuse_typos()
                 check_groups(self.variables["inventory_hostname"], self.variables["group_names"])
@@ -76,10 +79,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
     @cached_property
     def lab(self) -> Lab:
-        # Ansible's implicit localhost has no inventory_dir.
-        source = Path(self.variables["ansible_inventory_sources"][0])
-        folder = source if source.is_dir() else source.parent
-        return Lab(Path(self.variables.get("inventory_dir") or folder))
+        return lab_of(self.variables)
 
     @cached_property
     def lease_set(self) -> LeaseSet:

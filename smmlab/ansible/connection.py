@@ -1,13 +1,12 @@
 """A host's SSH settings, resolved as Ansible's own ssh connection resolves them."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ansible import constants
 from ansible.plugins.loader import connection_loader
 
-from smmlab.core.places import Lab
+from smmlab.ansible.lab_directory import lab_of
 from smmlab.hosts.kinds import host_kind
 from smmlab.hosts.ssh import SshTarget
 from smmlab.provision.laptop.login import with_image_login
@@ -34,6 +33,6 @@ def ssh_target(name: str, variables: Mapping[str, Any]) -> SshTarget:
         arguments=" ".join(option(f"ssh_{kind}args") or "" for kind in ("", "common_", "extra_")),
     )
     kind = host_kind(variables["group_names"])
-    if not kind.can_boot_laptop_image or not variables.get("inventory_dir"):
+    if not kind.can_boot_laptop_image or not variables.get("inventory_file"):
         return target
-    return with_image_login(target, Lab(Path(variables["inventory_dir"])))
+    return with_image_login(target, lab_of(variables))

@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from smmlab.ansible.shown_command import shown_command
 from smmlab.core.errors import UsageError
 from smmlab.core.files import try_lock
 from smmlab.core.places import Lab
@@ -45,7 +46,7 @@ def lock_lab(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[LabLock]:
         tempfile.TemporaryDirectory(prefix="smmlab-", ignore_cleanup_errors=True) as scratch,
     ):
         lab_lock = LabLock(LeaseSet(Path(scratch)), lock, until)
-        lab_lock.lease_set.begin(os.getpid(), ["smmlab", *sys.argv[1:]])
+        lab_lock.lease_set.begin(os.getpid(), shown_command("smmlab", sys.argv[1:]))
         if exclusive:
             _held[lab.root] = lab_lock
         try:
@@ -73,5 +74,6 @@ def _locked_file(lab: Lab, until: float) -> Iterator[int]:
             time.sleep(_POLL_SECONDS)
         with suppress(OSError):  # on a full disk the lock holds all the same
             lock.truncate(0)
-            lock.write(os.fsencode(f"`smmlab {' '.join(sys.argv[1:])}` (process {os.getpid()})"))
+            command = " ".join(shown_command("smmlab", sys.argv[1:]))
+            lock.write(os.fsencode(f"`{command}` (process {os.getpid()})"))
         yield lock.fileno()

@@ -4,9 +4,8 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE, LabLock, lock_lab
+from smmlab.ansible.request import Launch, Request, launching
 from smmlab.core.errors import UsageError
 from smmlab.core.places import ASSETS, Lab
 from smmlab.provision.flash.chip_write import is_writing
@@ -52,23 +52,32 @@ class Outcome(BaseModel):
 
 
 @contextmanager
-def hold_lab(lab: Lab, *, limit: str | None = None, wait: float = 0) -> Iterator[None]:
+def hold_lab(
+    lab: Lab, *, limit: str | None = None, wait: float = 0, flags: Sequence[str] = ()
+) -> Iterator[None]:
     """Keep the lab and its hosts from one `run_playbook` to the next.
 
     A busy lab raises UsageError. A host that is still busy after `wait` seconds fails in each
     playbook, by its holder's name, and the others go on.
     """
     with lock_lab(lab, wait=wait, exclusive=True):
-        if run_playbook(lab, "lease", {}, limit=limit, quiet=True).exit_status == INTERRUPTED:
+        leased = run_playbook(lab, "lease", {}, limit=limit, flags=flags, quiet=True)
+        if leased.exit_status == INTERRUPTED:
             raise KeyboardInterrupt
         yield
 
 
+def variables_flag(variables: Mapping[str, object]) -> str:
+    """Marked unsafe, so that a user's text is never read as a template."""
+    return "--extra-vars=" + json.dumps({key: _unsafe(value) for key, value in variables.items()})
+
+
 def run_playbook(
     lab: Lab,
-    name: str,
+    playbook: str | Path,
     variables: Mapping[str, object],
     *,
+    flags: Sequence[str] = (),
     limit: str | None = None,
     verbose: int = 0,
     quiet: bool = False,
@@ -77,23 +86,28 @@ def run_playbook(
     wait: float = 0,
     deadline: float | None = None,
 ) -> Outcome:
-    """At `deadline`, a time.monotonic(), it is stopped as by Ctrl-C, but with exit status 1."""
+    """`playbook` is the name of one of the lab's, or a user's file. `flags` are Ansible's.
+
+    At `deadline`, a time.monotonic(), it is stopped as by Ctrl-C, but with exit status 1.
+    It raises UsageError if the inventory, the configuration or `flags` keep it from starting.
+    """
     with lock_lab(lab, wait=wait, exclusive=exclusive) as lab_lock:
-        log, record = new_log(lab, name), lab_lock.lease_set.folder / "outcome.json"
+        log, record = new_log(lab, Path(playbook).stem), lab_lock.lease_set.folder / "outcome.json"
         waiting = {"lease_wait": lab_lock.seconds_left} if lab_lock.seconds_left else {}
-        # Marked unsafe, so that a user's text is never read as a template.
-        extra = {key: _unsafe(value) for key, value in {**variables, **waiting}.items()}
-        # Relative, as Ansible takes a comma in the path for a list of hosts, and expands a $.
-        argv = [sys.executable, "-P", "-m", "ansible.cli.playbook", "-i", lab.inventory.name]
-        argv += ["--extra-vars", json.dumps(extra), str(ASSETS / "playbooks" / f"{name}.yml")]
-        argv += ["-v"] * verbose
+        arguments = [variables_flag({**variables, **waiting}), *flags, *["-v"] * verbose]
         if limit:
-            argv.append(f"--limit={limit}")
+            arguments.append(f"--limit={limit}")
         if check:
-            argv.append("--check")
+            arguments.append("--check")
         record.unlink(missing_ok=True)
-        environment = _environment(lab, log, record, lab_lock, verbose=bool(verbose))
-        status = _wait_for(argv, lab, environment, lab_lock, deadline, quiet=quiet)
+        environment = {
+            LOG_VARIABLE: str(log),
+            OUTCOME_VARIABLE: str(record),
+            LEASE_SET_VARIABLE: str(lab_lock.lease_set.folder),
+        }
+        with launching(lab, _request(playbook, arguments)) as launch:
+            status = _wait_for(launch, environment, lab_lock, deadline, quiet=quiet)
+            launch.reply()
         # Those of a playbook that was killed end by themselves, once no chip is being written.
         if exclusive:
             _wait_for_the_chip(lab)
@@ -122,34 +136,18 @@ def _unsafe(value: object) -> object:
     return {"__ansible_unsafe": value} if isinstance(value, str) else value
 
 
-def ansible_environment(lab: Lab) -> dict[str, str]:
-    return {
-        **os.environ,
-        "ANSIBLE_CONFIG": str(ASSETS / "ansible.cfg"),
-        # Given both, Ansible reports a fault in one form in the words of the other.
-        "ANSIBLE_INVENTORY_ENABLED": "ini" if lab.inventory.suffix == ".ini" else "yaml",
-        "LC_ALL": "C.UTF-8",  # Ansible refuses the locale that cron gives it
-        "PYTHONUNBUFFERED": "1",
-        "PYTHONWARNINGS": "ignore:DSA is deprecated",  # about an import in Ansible's SSH agent
-    }
+def _request(playbook: str | Path, arguments: Sequence[str]) -> Request:
+    if isinstance(playbook, Path):
+        return Request("playbook", [*arguments, _shipped("lease"), str(playbook)])
+    return Request("own playbook", [*arguments, _shipped(playbook)])
 
 
-def _environment(
-    lab: Lab, log: Path, record: Path, lab_lock: LabLock, *, verbose: bool
-) -> dict[str, str]:
-    return {
-        **ansible_environment(lab),
-        "ANSIBLE_STDOUT_CALLBACK": "default" if verbose else "smmlab.lab.progress",
-        "ANSIBLE_CALLBACKS_ENABLED": "smmlab.lab.outcome",
-        LOG_VARIABLE: str(log),
-        OUTCOME_VARIABLE: str(record),
-        LEASE_SET_VARIABLE: str(lab_lock.lease_set.folder),
-    }
+def _shipped(name: str) -> str:
+    return str(ASSETS / "playbooks" / f"{name}.yml")
 
 
 def _wait_for(
-    argv: list[str],
-    lab: Lab,
+    launch: Launch,
     environment: dict[str, str],
     lab_lock: LabLock,
     deadline: float | None,
@@ -159,20 +157,13 @@ def _wait_for(
     """The playbook's status, or None if the deadline stopped it."""
     if deadline is not None and time.monotonic() >= deadline:
         return None
-    for descriptor in (1, 2):
-        os.set_blocking(descriptor, True)  # Ansible refuses non-blocking streams
+    lab = launch.lab
     # The terminal signals its whole group. Blocked here, those reach only this process, which
     # chooses when to stop the playbook.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGHUP])
-    process = subprocess.Popen(
-        argv,
-        cwd=lab.root,
-        env=environment,
-        stdin=None if os.isatty(0) else subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL if quiet else None,
-        # The lock lasts as long as the playbook does, even if this process is killed.
-        pass_fds=[] if lab_lock.lock is None else [lab_lock.lock],
-    )
+    # The lock lasts as long as the playbook does, even if this process is killed.
+    inherited = [] if lab_lock.lock is None else [lab_lock.lock]
+    process = launch.start(environment, inherited, stdout=subprocess.DEVNULL if quiet else None)
     received: list[int] = []
 
     def forward(number: int, frame: object) -> None:

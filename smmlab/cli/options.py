@@ -1,13 +1,18 @@
 """The options that several commands take."""
 
-from collections.abc import Callable
-from typing import TypedDict, TypeVar
+from typing import TypedDict
 
 import click
 
+from smmlab.cli.ansible_flags import (
+    Command,
+    diff_flag,
+    host_pattern,
+    inventory_flags,
+    login_flags,
+    tag_flags,
+)
 from smmlab.core.units import read_microseconds, read_seconds
-
-Command = TypeVar("Command", bound=Callable[..., None])
 
 
 class PlaybookOptions(TypedDict, total=False):
@@ -40,19 +45,25 @@ def latency(text: str) -> float:
 
 
 def host_options(command: Command) -> Command:
-    limit = click.option("--limit", metavar="PATTERN", help="Only the hosts that match.")
-    return limit(verbose_option(command))
+    limit = click.option(
+        "--limit", "-l", metavar="PATTERN", type=host_pattern, help="Only the hosts that match."
+    )
+    return limit(ansible_options(command))
+
+
+def ansible_options(command: Command) -> Command:
+    return _verbose_option(inventory_flags(login_flags(command)))
 
 
 def playbook_options(command: Command) -> Command:
-    return _wait_option(host_options(command))
+    return _wait_option(tag_flags(diff_flag(host_options(command))))
 
 
 def flash_options(command: Command) -> Command:
     return yes_option(_clip_on_option(check_option(playbook_options(command))))
 
 
-verbose_option = click.option("-v", "--verbose", count=True, help="Show Ansible's own output.")
+_verbose_option = click.option("-v", "--verbose", count=True, help="Show Ansible's own output.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 _wait_option = click.option(
     "--wait",

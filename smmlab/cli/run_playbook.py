@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from smmlab.ansible.playbook import INTERRUPTED, Outcome, run_playbook
+from smmlab.cli.ansible_flags import ansible_flags
 from smmlab.core.errors import UsageError
 from smmlab.core.host_kinds import group_list
 from smmlab.core.inventory_file import require_lab
@@ -25,7 +26,7 @@ _INSTALL_PACKAGES = ("audit", "converge", "firmware", "flash", "image", "restore
 
 def play(
     lab: Lab,
-    name: str,
+    name: str | Path,
     variables: Mapping[str, object],
     *,
     needs_hosts: bool = True,
@@ -38,14 +39,12 @@ def play(
         install_missing(CONTROLLER_JOBS, lab.logs / "packages.log", partial(click.echo, err=True))
     _name_damaged_files(lab)
     try:
-        outcome = run_playbook(lab, name, variables, **options)
+        outcome = run_playbook(lab, name, variables, flags=ansible_flags(), **options)
     except KeyboardInterrupt:  # while it waited for the lab
         click.echo("\nInterrupted.", err=True)
         sys.exit(INTERRUPTED)
     for found in outcome.answers.get("damage", []):
         report_damage(*(Damage(Path(path), cause, fix) for path, cause, fix in found))
-    if (limit := options.get("limit")) and outcome.exit_status == 2 and not outcome.step:
-        click.echo(f"Does --limit {limit} match a host of {lab.inventory}?", err=True)
     if needs_hosts:
         require_hosts(lab, outcome)
     return outcome

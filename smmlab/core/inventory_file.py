@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from pathlib import Path
 
 import yaml
 
@@ -14,13 +15,24 @@ _COMMENT_OR_QUOTED = re.compile(r"""[#;].*|"[^"]*"|'[^']*'""")
 
 def require_lab(lab: Lab) -> None:
     path = lab.inventory
-    if not path.is_file():
+    usual = [lab.root / name for name in INVENTORY_NAMES]
+    if path in usual and not path.exists():
         raise UsageError(
             f"{lab.root} is not a lab directory: it has no {path.name}. "
             "Name one with -C DIR, or make one with `smmlab init DIR`"
         )
-    if others := [n for n in INVENTORY_NAMES if n != path.name and (lab.root / n).exists()]:
-        raise UsageError(f"{lab.root} has both {path.name} and {others[0]}. Remove one")
+    others = [each for each in usual if each.exists() and each not in lab.inventories]
+    if path in usual and others:
+        raise UsageError(f"{lab.root} has both {path.name} and {others[0].name}. Remove one")
+    for source in lab.inventories:
+        if not source.exists():
+            raise UsageError(f"Ansible is set to use the inventory {source}, which does not exist")
+        for file in sorted(source.glob("[!.]*")) if source.is_dir() else [source]:
+            if file.suffix in (".ini", ".yml", ".yaml"):
+                _check_file(file)
+
+
+def _check_file(path: Path) -> None:
     content = path.read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise UsageError(f"{path} is in UTF-16, which Ansible cannot read. Save it as UTF-8")
@@ -32,7 +44,7 @@ def require_lab(lab: Lab) -> None:
             raise UsageError(f"{path}, line {number}: {ODD_SPACE_CAUSE}")
     if path.suffix != ".ini":
         if re.fullmatch(r"\[[\w:]+\]", first):
-            raise UsageError(f"{path} is in INI form. Rename it to inventory.ini")
+            raise UsageError(f"{path} is in INI form. Rename it to {path.stem}.ini")
         try:
             yaml.compose(text, yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:  # Ansible would name no line
@@ -42,7 +54,7 @@ def require_lab(lab: Lab) -> None:
         except yaml.YAMLError as error:
             raise UsageError(f"{path} is not YAML: {error}") from None
     elif re.fullmatch(r"(---|\w+:)(\s.*)?", first):
-        raise UsageError(f"{path} is in YAML. Rename it to inventory.yml")
+        raise UsageError(f"{path} is in YAML. Rename it to {path.stem}.yml")
     elif content.startswith(codecs.BOM_UTF8 + b"["):
         # Before a comment the mark does no harm. Before a group, Ansible blames a host range.
         raise UsageError(

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from smmlab.core.inventory_setting import stated_inventories
+
 # Ansible finds the collection on Python's path. A checkout has only links there.
 IMPORT_ROOT = Path(__file__).resolve().parents[2]
 _COLLECTION = IMPORT_ROOT / "ansible_collections" / "smmlab" / "lab"
@@ -38,9 +40,18 @@ class Lab:
         return self.root.name
 
     @property
+    def inventories(self) -> list[Path]:
+        """Files, folders and scripts, as Ansible takes them."""
+        usual = [self.root / name for name in (*INVENTORY_NAMES, "inventory")]
+        stated = stated_inventories(self.root)
+        # A user may give the inventory another of its usual names, and leave ansible.cfg as it is.
+        if not all(path in usual and not path.exists() for path in stated):
+            return stated
+        return [next(filter(Path.exists, usual), usual[0])]
+
+    @property
     def inventory(self) -> Path:
-        paths = [self.root / name for name in INVENTORY_NAMES]
-        return next(filter(Path.exists, paths), paths[0])
+        return self.inventories[0]
 
     @property
     def experiments(self) -> Path:

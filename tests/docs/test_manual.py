@@ -47,7 +47,7 @@ def test_a_command_that_is_shown_parses(line, tmp_path):
     name, *words = shlex.split(line.partition(" > ")[0])
     with contextlib.chdir(tmp_path):
         for word in words:
-            if re.fullmatch(r"[\w-]+\.(pem|rom)", word):
+            if re.fullmatch(r"[\w-]+\.(pem|rom|yml)", word):
                 (tmp_path / word).touch()
         assert smmlab.get_command(None, name).make_context(name, words).params
 

@@ -45,7 +45,7 @@ def command(
     from smmlab.report.alarm_json import review_json
     from smmlab.report.history.alarms import review
 
-    if not lab.results.is_dir() and not lab.inventory.is_file():
+    if not lab.results.is_dir() and not lab.inventory.exists():
         raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
     with collected_damage() as damage:
         found = review(lab)

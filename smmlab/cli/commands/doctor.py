@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import click
 
+from smmlab.cli.ansible_flags import ansible_flags, inventory_flags
 from smmlab.cli.options import json_option
 from smmlab.core.places import Lab
 
@@ -12,6 +13,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
 @click.command()
 @json_option
+@inventory_flags
 @click.pass_obj
 def command(lab: Lab, as_json: bool) -> None:
     """Check this machine and the inventory, and say how to fix each fault.
@@ -22,7 +24,7 @@ def command(lab: Lab, as_json: bool) -> None:
     """
     from smmlab.workflows.doctor.all_checks import run_checks  # it loads most of the lab
 
-    findings = run_checks(lab)
+    findings = run_checks(lab, ansible_flags())
     if as_json:
         click.echo(json.dumps([asdict(each) for each in findings], indent=2))
     else:

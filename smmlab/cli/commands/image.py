@@ -2,7 +2,7 @@ import shlex
 
 import click
 
-from smmlab.cli.options import verbose_option
+from smmlab.cli.options import ansible_options
 from smmlab.cli.run_playbook import finish, play
 from smmlab.core.errors import UsageError
 from smmlab.core.host_kinds import group_list
@@ -12,7 +12,7 @@ from smmlab.provision.laptop.login import login_config
 
 @click.command()
 @click.argument("host")
-@verbose_option
+@ansible_options
 @click.pass_obj
 def command(lab: Lab, host: str, verbose: int) -> None:
     """Make a bootable disk image for a laptop, ready for the lab. No device is written.

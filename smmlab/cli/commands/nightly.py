@@ -4,9 +4,10 @@ import sys
 import click
 
 from smmlab.ansible.playbook import INTERRUPTED
+from smmlab.ansible.read_inventory import read_inventory
+from smmlab.cli.ansible_flags import ansible_flags
 from smmlab.cli.options import duration, host_options
 from smmlab.core.errors import LabError, UsageError
-from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.results.schedule import store_schedule
 from smmlab.workflows.nightly import checkout, start
@@ -46,7 +47,7 @@ def command(
         if lab.results.is_dir():
             store_schedule(lab, installed=False)
         return
-    if not lab.inventory.is_file():
+    if not lab.inventory.exists():
         raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
     try:
         settings, secret_variables = load_settings(lab)
@@ -61,27 +62,29 @@ def command(
     )
     stated = {"budget": budget and f"{budget:.3f}s", "ref": ref, "limit": limit}
     arguments = [f"--{name}={value}" for name, value in stated.items() if value]
+    flags = ansible_flags()
     if install:
         if secret_variables:
             raise UsageError(
                 f"a timer has no {secret_variables[0]}: in {FILE_NAME}, give it as {{file: PATH}}"
             )
-        require_lab(lab)
+        start.check_flags_in_files(flags, "a timer", can_ask=False)
+        read_inventory(lab, flags)  # a vault that will not open should not wait for the night
         start.check_startable(lab, settings)
-        click.echo(install_timer(lab, settings.at, arguments))
+        click.echo(install_timer(lab, settings.at, [*arguments, *flags]))
         store_schedule(lab, installed=True)
     elif test_notify:
         _test_notifications(lab, settings)
     elif settings.ref and checkout.COMMIT_VARIABLE not in os.environ:
-        sys.exit(
-            start.run_night_from_ref(lab, settings, settings.ref, [*arguments, *["-v"] * verbose])
-        )
+        start.check_flags_in_files(flags, "a night from a ref", can_ask=True)
+        arguments += [*flags, *["-v"] * verbose]
+        sys.exit(start.run_night_from_ref(lab, settings, settings.ref, arguments))
     else:
         start.detach_from_terminal(secret_variables)
-        sys.exit(_run(lab, settings, limit, verbose))
+        sys.exit(_run(lab, settings, limit, [*flags, *["-v"] * verbose]))
 
 
-def _run(lab: Lab, settings: Settings, limit: str | None, verbose: int) -> int:
+def _run(lab: Lab, settings: Settings, limit: str | None, flags: list[str]) -> int:
     from smmlab.workflows.nightly.cycle import run_night  # SciPy is slow to load
 
     os.chdir(lab.root)
@@ -89,7 +92,7 @@ def _run(lab: Lab, settings: Settings, limit: str | None, verbose: int) -> int:
     record = NightRecord(lab, os.environ.get(checkout.COMMIT_VARIABLE))
     try:
         summary = run_night(
-            record, settings.model_copy(update={"experiments": experiments}), limit, verbose
+            record, settings.model_copy(update={"experiments": experiments}), limit, flags
         )
     except KeyboardInterrupt:
         click.echo(f"Interrupted. See {lab.results / record.night.id}", err=True)

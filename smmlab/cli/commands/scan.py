@@ -104,7 +104,7 @@ def _scan_target(
         _print_json([scan])
     elif not scan.error:
         Console().print(scan_details(scan))
-    if lab.inventory.is_file():
+    if lab.inventory.exists():
         folder = new_run_folder(lab, "scan", datetime.now(UTC)).path
         store_inspection(lab, folder.name, scan, raw)
         _say(f"Stored in {folder}, for `smmlab report`")

@@ -35,7 +35,7 @@ def load_frame(
     until: str | date | None,
 ) -> pd.DataFrame:
     lab = Lab(Path(directory).expanduser().resolve())
-    if not (lab.results.is_dir() or lab.inventory.is_file()):
+    if not (lab.results.is_dir() or lab.inventory.exists()):
         raise UsageError(f"{lab.root} is not a lab directory; name one, as in load('~/lab')")
     first, end = _time("since", since), _time("until", until)
     with collected_damage() as damage:

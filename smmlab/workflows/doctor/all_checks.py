@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from smmlab.ansible.read_inventory import read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
@@ -8,13 +10,13 @@ from smmlab.workflows.nightly.settings import FILE_NAME, load_settings
 from smmlab.workflows.nightly.start import check_startable
 
 
-def run_checks(lab: Lab) -> list[Finding]:
-    return [*_setup(lab), *state.findings(lab), *results.findings(lab)]
+def run_checks(lab: Lab, flags: Sequence[str] = ()) -> list[Finding]:
+    return [*_setup(lab, flags), *state.findings(lab), *results.findings(lab)]
 
 
-def _setup(lab: Lab) -> list[Finding]:
+def _setup(lab: Lab, flags: Sequence[str]) -> list[Finding]:
     try:
-        hosts = read_inventory(lab)
+        hosts = read_inventory(lab, flags)
     except UsageError as error:
         cause, _, advice = str(error).strip().rpartition(". ")
         unread = Finding(

@@ -1,6 +1,7 @@
 """One night, from converging the lab to the heartbeat."""
 
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from smmlab.experiment.load import load_experiment
@@ -26,11 +27,11 @@ _RESERVE_SHARE, _MOST_RESERVE_SECONDS = 0.1, 600
 
 
 def run_night(
-    record: NightRecord, settings: Settings, limit: str | None, verbose: int
+    record: NightRecord, settings: Settings, limit: str | None, flags: Sequence[str]
 ) -> NightSummary:
     lab = record.lab
     reserve = min(settings.budget * _RESERVE_SHARE, _MOST_RESERVE_SECONDS)
-    stages = HostStages(record, settings, time.monotonic() + settings.budget - reserve, verbose)
+    stages = HostStages(record, settings, time.monotonic() + settings.budget - reserve, flags)
     write_provisional_outputs(record)
     with record.stage("tidy"):
         tidy_results(record, settings)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from smmlab.ansible.playbook import INTERRUPTED, Outcome, hold_lab, run_playbook
+from smmlab.ansible.playbook import INTERRUPTED, Outcome, hold_lab, run_playbook, variables_flag
 from smmlab.core.errors import LabError
 from smmlab.core.host_kinds import group_list
 from smmlab.core.units import duration_label
@@ -29,12 +29,13 @@ class HostStages:
     record: NightRecord
     settings: Settings
     deadline: float
-    verbose: int = 0
+    flags: Sequence[str] = ()  # Ansible's
     measured: bool = False  # whether any host gave a valid sample
 
     def run(self, limit: str | None) -> None:
         wait = max(0.0, min(self.settings.wait, self.deadline - time.monotonic()))
-        with self.record.stage("converge"), hold_lab(self.record.lab, limit=limit, wait=wait):
+        holding = hold_lab(self.record.lab, limit=limit, wait=wait, flags=self.flags)
+        with self.record.stage("converge"), holding:
             # What this cannot mend, converging will report.
             revived = self._play("converge", "revive", {}, limit)
             outcome = self._play("converge", "converge", {}, limit)
@@ -117,9 +118,10 @@ class HostStages:
         outcome = run_playbook(
             self.record.lab,
             playbook,
-            {**variables, **_UNATTENDED},
+            {},
+            # They come last, so that the user's -e cannot change them.
+            flags=[*self.flags, variables_flag({**variables, **_UNATTENDED})],
             limit=limit,
-            verbose=self.verbose,
             deadline=self.deadline,
         )
         if outcome.runs:

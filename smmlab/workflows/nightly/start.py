@@ -6,7 +6,7 @@ from contextlib import chdir, suppress
 from datetime import UTC, datetime
 
 from smmlab.ansible.playbook import INTERRUPTED
-from smmlab.core.errors import LabError
+from smmlab.core.errors import LabError, UsageError
 from smmlab.core.packages import NO_UPGRADES_VARIABLE
 from smmlab.core.places import Lab
 from smmlab.experiment.load import load_experiment
@@ -25,6 +25,17 @@ def check_startable(lab: Lab, settings: Settings) -> None:
         with chdir(lab.root):
             for name in settings.experiments:
                 load_experiment(name, lab)
+
+
+def check_flags_in_files(flags: Sequence[str], starter: str, *, can_ask: bool) -> None:
+    """They become the arguments of another command, which anyone on this machine can read."""
+    for flag in flags:
+        name, _, value = flag.partition("=")
+        if name == "--extra-vars" and not value.startswith("@"):
+            raise UsageError(f"{starter} takes variables only from a file: give -e @FILE")
+        asks = name.startswith("--ask-") or value.rpartition("@")[2] == "prompt"
+        if asks and not can_ask:
+            raise UsageError(f"{starter} cannot answer {flag}: give that password in a file")
 
 
 def detach_from_terminal(secret_variables: Sequence[str]) -> None:

@@ -54,6 +54,7 @@ def install_timer(lab: Lab, at: str, arguments: Sequence[str]) -> str:
     program = [str(launcher)] if launcher.is_file() else [sys.executable, "-P", "-m", "smmlab"]
     words = ["/usr/bin/env", *program, "-C", str(lab.root), "nightly", *arguments]
     variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    variables |= _ansible_variables()
     variables["HOME"] = str(Path.home())
     service = _SERVICE.format(
         command=" ".join(_quoted(word).replace("$", "$$") for word in words),
@@ -71,6 +72,17 @@ def install_timer(lab: Lab, at: str, arguments: Sequence[str]) -> str:
     _systemctl("restart", f"{name}.timer")
     journal = f"journalctl {'' if _is_root() else '--user '}--unit {name}"
     return f"Installed {name}.timer for {at} each night. Its log: {journal}"
+
+
+def _ansible_variables() -> dict[str, str]:
+    """Anyone can ask systemd for a unit's variables, so none may be a secret."""
+    found = {name: value for name, value in os.environ.items() if name.startswith("ANSIBLE_")}
+    for name, value in found.items():
+        if name.endswith(("_PASS", "_PASSWORD", "_PRIVATE_KEY", "_TOKEN")):
+            raise UsageError(f"a timer cannot keep {name}. Unset it, and use a file or a vault")
+        if name.endswith(("_CONFIG", "_FILE")):
+            found[name] = str(Path(value).expanduser().absolute())
+    return found
 
 
 def uninstall_timer(lab: Lab) -> str:

@@ -1,0 +1,134 @@
+"""Ansible's own ansible-playbook, extended to serve a command's request."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from ansible import constants, context
+from ansible.cli import CLI
+from ansible.cli.playbook import PlaybookCLI
+from ansible.errors import AnsibleError
+from ansible.parsing.vault import EncryptedString
+from ansible.utils.display import Display
+
+from smmlab.ansible.configuration import complete_configuration
+from smmlab.ansible.passwords import asking_once
+from smmlab.ansible.request import MemoryFile, Request
+from smmlab.ansible.tags import check_tags
+from smmlab.core.errors import UsageError
+from smmlab.core.places import Lab
+
+# What smmlab.lab.groups and `auto` say of a source that is another plugin's.
+_NOT_ITS_SOURCE = ("only adds the group lab", "no root 'plugin' key")
+
+
+class _Base(CLI):  # type: ignore[misc]
+    """It comes between PlaybookCLI and CLI, to act once plugins can be loaded."""
+
+    lab: ClassVar[Lab]
+    request: ClassVar[Request]
+    channel: ClassVar[MemoryFile]
+    passwords: ClassVar[MemoryFile]
+
+    def run(self) -> None:
+        super().run()
+        complete_configuration()
+
+    def ask_passwords(self) -> Any:
+        with self.starting():
+            return super().ask_passwords()
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """The command line reports a fault here as its own."""
+        try:
+            with asking_once(self.passwords):
+                yield
+        except (AnsibleError, UsageError) as error:
+            advice = ""
+            if "no vault secrets" in str(error).lower():
+                advice = " Give the vault's password with --ask-vault-pass or --vault-password-file"
+            self.channel.write({"refusal": f"{error}{advice}"})
+            sys.exit(UsageError.exit_status)
+
+    def load_inventory(self) -> tuple[Any, Any, Any]:
+        with _naming_the_cause(self.lab):
+            return super()._play_prereqs()  # type: ignore[no-any-return]
+
+
+class _RunPlaybook(PlaybookCLI, _Base):  # type: ignore[misc]
+    def _play_prereqs(self) -> tuple[Any, Any, Any]:
+        with self.starting():
+            loader, inventory, variable_manager = self.load_inventory()
+            limit = context.CLIARGS["subset"]
+            inventory.subset(limit)
+            if limit and not inventory.list_hosts():
+                raise UsageError(f"{limit} matches no host of {self.lab.inventory}")
+            for host in inventory.list_hosts():
+                variable_manager.get_vars(host=host)  # opens its vaults
+            check_tags(self.lab, loader, variable_manager)
+        return loader, inventory, variable_manager
+
+
+class _ListInventory(PlaybookCLI, _Base):  # type: ignore[misc]
+    def run(self) -> int:  # type: ignore[override]
+        _Base.run(self)
+        with self.starting():
+            _, inventory, variable_manager = self.load_inventory()
+            hosts = [_describe(host, variable_manager) for host in inventory.get_hosts()]
+        self.channel.write({"reply": hosts})
+        return 0
+
+
+def run_program(lab: Lab, request: Request, channel: MemoryFile, passwords: MemoryFile) -> None:
+    _Base.lab, _Base.request, _Base.channel, _Base.passwords = lab, request, channel, passwords
+    # Relative, as Ansible takes a comma in the path for a list of hosts, and expands a $.
+    sources = [f"--inventory={os.path.relpath(path)}" for path in lab.inventories]
+    program = _ListInventory if request.job == "inventory" else _RunPlaybook
+    program.cli_executor([sys.argv[0], *sources, *request.arguments])
+
+
+@contextmanager
+def _naming_the_cause(lab: Lab) -> Iterator[None]:
+    """Ansible warns once for each plugin that cannot read a source, and fails with no cause."""
+    display, causes = Display(), []
+
+    def note(msg: str, exception: BaseException) -> None:
+        if not any(words in str(exception) for words in _NOT_ITS_SOURCE):
+            said = re.sub(r', found "<class .*', "", str(exception))
+            # A script's error output is only there.
+            causes.append(f"{said}\n{getattr(exception, '_help_text', '') or ''}".strip())
+
+    display.error_as_warning = note
+    try:
+        yield
+    except AnsibleError as error:
+        if not causes:
+            raise
+        source = str(error).partition("inventory source ")[2] or lab.inventory
+        raise UsageError(f"Ansible cannot read {source}: {causes[0]}") from error
+    else:
+        for cause in causes:
+            display.warning(cause)
+    finally:
+        del display.error_as_warning
+
+
+def _describe(host: Any, variable_manager: Any) -> dict[str, object]:
+    found = variable_manager.get_vars(host=host, include_hostvars=False, stage="all")
+    ansibles_own = {*constants.INTERNAL_STATIC_VARS, "ansible_check_mode"}
+    stated = {name: found[name] for name in found if name not in ansibles_own}
+    return {
+        "name": host.name,
+        "groups": [group.name for group in host.get_groups()],
+        "variables": json.loads(json.dumps(stated, default=_as_text)),
+    }
+
+
+def _as_text(value: object) -> str:
+    """A secret is listed as a template, which has its value only in a playbook."""
+    return "{{ vault }}" if isinstance(value, EncryptedString) else str(value)
