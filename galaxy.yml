@@ -13,7 +13,7 @@ manifest:
   omit_default_directives: true
   directives:
     - include README.md CHANGELOG.md LICENSE meta/runtime.yml docs/*.md docs/*.svg
-    - include playbooks/*.yml playbooks/group_vars/vm.yml
+    - include playbooks/*.yml
     - recursive-include plugins *.py *.yml
     - graft roles/attest
     - graft roles/audit
@@ -26,6 +26,7 @@ manifest:
     - graft roles/image
     - graft roles/laptop
     - graft roles/lease
+    - graft roles/login
     - graft roles/own_roles
     - graft roles/packages
     - graft roles/power

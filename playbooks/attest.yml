@@ -7,6 +7,8 @@
   gather_facts: false
   tasks:
     - name: Check the quotes
+      vars:
+        lab_always_goes_on: true # Ansible runs no `always` for a host that is unreachable, so it fails instead
       block:
         - name: Attest each host
           ansible.builtin.import_role:

@@ -22,6 +22,8 @@
         tasks_from: check
 
     - name: Look for the keys
+      vars:
+        lab_always_goes_on: true # Ansible runs no `always` for a host that is unreachable, so it fails instead
       block:
         - name: Audit each host
           ansible.builtin.import_role:

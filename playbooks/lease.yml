@@ -9,4 +9,5 @@
   strategy: ansible.builtin.linear
   timeout: 0
   roles:
+    - smmlab.lab.login
     - smmlab.lab.lease

@@ -22,6 +22,8 @@
   gather_facts: false
   tasks:
     - name: Measure and report
+      vars:
+        lab_always_goes_on: true # Ansible runs no `always` for a host that is unreachable, so it fails instead
       block:
         - name: Take each host's samples
           ansible.builtin.import_role:

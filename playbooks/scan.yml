@@ -22,6 +22,8 @@
         tasks_from: check
 
     - name: Scan and report
+      vars:
+        lab_always_goes_on: true # Ansible runs no `always` for a host that is unreachable, so it fails instead
       block:
         - name: Scan each host's servers
           ansible.builtin.import_role:

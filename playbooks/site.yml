@@ -15,6 +15,8 @@
     server_just_deployed: true
   tasks:
     - name: Measure, then the rest
+      vars:
+        lab_always_goes_on: true # Ansible runs no `always` for a host that is unreachable, so it fails instead
       block:
         - name: Measure briefly
           ansible.builtin.import_role:

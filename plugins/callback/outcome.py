@@ -51,7 +51,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._finished(result, "failed")
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
-        self.v2_runner_on_failed(result)
+        self.v2_runner_on_failed(result, ignore_errors=result.task.ignore_unreachable is True)
 
     def _finished(self, result: Any, verdict: str) -> None:
         host = result.host.get_name()

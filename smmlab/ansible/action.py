@@ -15,7 +15,7 @@ from ansible.utils.display import Display
 from pydantic import BaseModel, ValidationError, validate_call
 
 from smmlab.ansible.arguments import explain_refusal
-from smmlab.ansible.connection import ssh_target
+from smmlab.ansible.connection import login_to
 from smmlab.ansible.lab_directory import lab_of
 from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
@@ -23,7 +23,15 @@ from smmlab.ansible.play_settings import check_play_settings
 from smmlab.ansible.prompt import TerminalPrompt
 from smmlab.ansible.variable_typos import find_typos
 from smmlab.ansible.vm_hosts import follow_inventory
-from smmlab.core.errors import HostLostError, LabError, LeaseError, UsageError
+from smmlab.core.errors import (
+    BecomeError,
+    BootError,
+    HostLostError,
+    LabError,
+    LeaseError,
+    LoginError,
+    UsageError,
+)
 from smmlab.core.host_kinds import check_groups
 from smmlab.core.inventory import role_defaults
 from smmlab.core.places import CONTROLLER, Lab
@@ -73,7 +81,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
         except ValidationError as error:
             return _failure(UsageError(explain_refusal(error, self._task.args)))
         except LabError as error:
-            return _failure(error)
+            return self._unreachable(error) or _failure(error)
         except (LeaseError, OSError) as error:
             return _failure(LabError(str(error)))
 
@@ -132,12 +140,10 @@ class LabAction(ActionBase):  # type: ignore[misc]
         return host_kind(self.variables["hostvars"][name]["group_names"])
 
     def host_named(self, name: str) -> Host:
-        variables = self.variables["hostvars"][name]
-        follow_inventory(self.lab, name, self.variables)
         return self.kind_of(name)(
             lab=self.lab,
             name=name,
-            address=ssh_target(name, variables).address,
+            address=login_to(name).address,
             shell=self.shell_on(name, root=True),
             say=lambda text: self.say(f"{name}: {text}"),
             prompt=TerminalPrompt(),
@@ -163,9 +169,21 @@ class LabAction(ActionBase):  # type: ignore[misc]
             return Session(name)
         if name not in self.variables["groups"]["all"]:
             raise UsageError(f"{name} is not a host in {self.lab.inventory}")
-        variables = self.variables["hostvars"][name]
-        local = variables.get("ansible_connection") == "local"
-        return Session(name) if local else ssh_target(name, variables).session(root=root)
+        follow_inventory(self.lab, name, self.variables)
+        session = login_to(name).session(root=root)
+        session.environment = self._compute_environment_string()
+        return session
+
+    def _unreachable(self, error: LabError) -> Result | None:
+        """None for a host that was reached, or whose boot the task was to bring about."""
+        was_reached = isinstance(error, BecomeError | BootError)
+        if was_reached or not isinstance(error, HostLostError | LoginError):
+            return None
+        # Ansible runs no `always` for an unreachable host, and lets the others of a run_once go on.
+        must_fail = self.variables.get("lab_always_goes_on") or self._task.run_once
+        if must_fail and not self._task.ignore_unreachable:
+            return None
+        return {"unreachable": True, "msg": str(error), "exit_status": error.exit_status}
 
     def _refuse_typos(self) -> None:
         """Ansible ignores a name that it does not know, and the default would take its place."""

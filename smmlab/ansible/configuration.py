@@ -18,10 +18,14 @@ from smmlab.core.places import ASSETS, IMPORT_ROOT, Lab
 _GROUPS_PLUGIN = "smmlab.lab.groups"
 _SHIPPED = str(ASSETS / CONFIG_NAME)
 # These take their values from the shipped ansible.cfg, if the user has set none.
-_DEFAULTS = ("DEFAULT_FORKS", "DEFAULT_INTERNAL_POLL_INTERVAL", "INVENTORY_ANY_UNPARSED_IS_FAILED")
+_DEFAULTS = (
+    "DEFAULT_TRANSPORT",
+    "DEFAULT_FORKS",
+    "DEFAULT_INTERNAL_POLL_INTERVAL",
+    "INVENTORY_ANY_UNPARSED_IS_FAILED",
+)
 _PLUGIN_DEFAULTS = (
     ("connection", "ssh", "pipelining"),
-    ("connection", "ssh", "control_path"),
     ("callback", "default", "result_format"),
 )
 # These hold for the lab's own playbooks, whatever the user has set.

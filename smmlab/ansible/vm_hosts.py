@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from smmlab.ansible.connection import ssh_target
+from smmlab.ansible.connection import login_to
 from smmlab.core.errors import UsageError
 from smmlab.core.host_kinds import VM
 from smmlab.core.places import CONTROLLER, Lab
@@ -25,8 +25,8 @@ def route_to(machine: str, variables: Mapping[str, Any]) -> SshTarget | None:
         raise UsageError(f"vm_host is {machine!r}, which is not a host in the inventory")
     if machine in listed_vms(variables):
         raise UsageError(f"vm_host is {machine}, which is a VM, and has no network to get QEMU by")
-    settings = variables["hostvars"][machine]
-    return None if settings.get("ansible_connection") == "local" else ssh_target(machine, settings)
+    login = login_to(machine)
+    return None if login.is_local else login.target()
 
 
 def follow_inventory(lab: Lab, host: str, variables: Mapping[str, Any]) -> None:

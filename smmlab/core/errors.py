@@ -28,6 +28,14 @@ class BootError(HostLostError):
     """A host was turned on and did not come up."""
 
 
+class BecomeError(HostLostError):
+    """A host answers, and does not let the lab become root."""
+
+
+class LoginError(LabError):
+    """A host is up and refuses the login, so nothing waits for it or cycles its power."""
+
+
 class LeaseError(Exception):
     """A host is another command's. It is no LabError, so that no step carries on after one."""
 

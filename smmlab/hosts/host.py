@@ -70,7 +70,6 @@ class Host:
     flashing: ClassVar = FlashRules()
     locks_outlast_power: ClassVar = False  # true if its lease and lock are on another machine
     can_count_instructions: ClassVar = False
-    can_boot_laptop_image: ClassVar = True
 
     def __post_init__(self) -> None:
         check_host_name(self.name)

@@ -52,7 +52,6 @@ class Vm(Host):
     )
     locks_outlast_power = True
     can_count_instructions = True
-    can_boot_laptop_image = False
 
     def vm_host(self) -> str:
         return read_placement(self.lab, self.name).machine

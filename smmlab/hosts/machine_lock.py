@@ -27,7 +27,7 @@ _OPEN = (
 
 class MachineLock:
     def __init__(self, machines: Sequence[Session], say: Callable[[str], None]) -> None:
-        self._names = {machine.launcher: machine.name for machine in machines}
+        self._machines = {machine.launcher: machine for machine in machines}
         self._say = say
         self._shells: list[Session] = []
         self._taken = False
@@ -40,8 +40,8 @@ class MachineLock:
         """Locks every machine anew, in an order that all controllers share, so none deadlocks."""
         self.release()
         by_identity = {}
-        for launcher, name in self._names.items():
-            shell = _connect(Session(name, launcher))
+        for machine in self._machines.values():
+            shell = _connect(Session(machine.name, machine.launcher, machine.login))
             self._shells.append(shell)
             by_identity[shell.run(["eval", _OPEN], brief=True).check().stdout] = shell
         for _, shell in sorted(by_identity.items()):

@@ -13,6 +13,8 @@ from dataclasses import dataclass, replace
 from typing import IO, Protocol, Self, cast
 
 from smmlab.core.errors import HostLostError, LabError
+from smmlab.hosts.become import wait_for_shell
+from smmlab.hosts.passwords import ssh_environment
 
 _TIMED_OUT = 124
 _KILLED = 137
@@ -69,12 +71,15 @@ class Shell(Protocol):
 class Session:
     """A Shell over `launcher`: `sh` for this machine, or an ssh command that ends in a shell.
 
+    `login` names the host whose passwords it may need, if it runs one of become.py's scripts.
     `before_each` and `meanwhile` may raise, to keep a command from starting or to end it.
     """
 
-    def __init__(self, name: str, launcher: Sequence[str] = _LOCAL) -> None:
+    def __init__(self, name: str, launcher: Sequence[str] = _LOCAL, login: str = "") -> None:
         self.name = name
         self.launcher = tuple(launcher)
+        self.login = login
+        self.environment = ""  # a shell's assignments, for every command
         self.grace_seconds: float = _GRACE_SECONDS
         self.before_each: Callable[[], None] = lambda: None
         self.meanwhile: Callable[[], None] = lambda: None
@@ -113,7 +118,7 @@ class Session:
         """The next command, if any, connects anew."""
         process, self._process = self._process, None
         if process is not None:
-            with process:
+            with process, suppress(PermissionError):  # a local sudo ends when its input does
                 process.kill()
 
     def end_when_idle(self, seconds: int) -> None:
@@ -132,23 +137,31 @@ class Session:
                 process.stdin.write(b"\n")
 
     def _execute(self, script: str, marker: str, timeout: float) -> tuple[bytearray, bytearray]:
-        if self._process is None:
-            pipe = subprocess.PIPE
-            self._process = subprocess.Popen(
-                self.launcher,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                bufsize=0,
-                # What kills our process group must leave a local shell to end its command.
-                start_new_session=self.launcher == _LOCAL,
-            )
-            script = _PREAMBLE + _SUPERVISE + script
+        seconds = timeout + self.grace_seconds
         try:
-            return self._exchange(self._process, script, marker, timeout + self.grace_seconds)
+            if self._process is None:
+                self._process = self._launch()
+                if self.login:
+                    wait_for_shell(self._process, self.name, self.login, seconds, self.meanwhile)
+                exports = f"export {self.environment}\n" if self.environment else ""
+                script = exports + _PREAMBLE + _SUPERVISE + script
+            return self._exchange(self._process, script, marker, seconds)
         except BaseException:
             self.close()
             raise
+
+    def _launch(self) -> subprocess.Popen[bytes]:
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            self.launcher,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            bufsize=0,
+            env=ssh_environment(self.login),
+            # What kills our process group must leave a local shell to end its command.
+            start_new_session=self.launcher == _LOCAL,
+        )
 
     def _exchange(
         self, process: subprocess.Popen[bytes], script: str, marker: str, seconds: float

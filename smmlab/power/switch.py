@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from smmlab.core.errors import BootError, HostLostError, LabError
+from smmlab.core.errors import BecomeError, BootError, HostLostError, LabError, LoginError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
 from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
@@ -21,7 +21,6 @@ _LOGIN_REFUSALS = (
     "Host key verification failed",
     "Permission denied",
     "Too many authentication failures",
-    "sudo:",
 )
 # A system goes on writing to its disk after its sshd has stopped.
 _AFTER_SSH_SECONDS = 20
@@ -172,10 +171,12 @@ class Switch:
     def _facts(self) -> Facts:
         try:
             return read_facts(self.host.shell)
+        except BecomeError as error:
+            raise LabError(str(error)) from None
         except HostLostError as error:
             if any(refusal in str(error) for refusal in _LOGIN_REFUSALS):
                 require_whole_keys(self.host.lab, self.host.name)
-                raise LabError(str(error)) from None
+                raise LoginError(str(error)) from None
             raise
 
     def _ask_system(self, action: str) -> None:

@@ -1,6 +1,5 @@
 """VMs that the lab started, and that have since been renamed or taken out of the inventory."""
 
-import shlex
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -8,9 +7,8 @@ from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
 from smmlab.hosts.kinds import Vm
-from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm import qemu
-from smmlab.hosts.vm.network import ssh_config
+from smmlab.hosts.vm.network import vm_target
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
 
@@ -22,8 +20,7 @@ def unlisted_vm_names(lab: Lab, listed: Collection[str]) -> list[str]:
 
 @contextmanager
 def unlisted_vm_switch(controller: Host, name: str, settings: PowerSettings) -> Iterator[Switch]:
-    login = shlex.join(["-F", str(ssh_config(controller.lab, name))])
-    with SshTarget(name, name, arguments=login).session(root=True) as shell:
+    with vm_target(controller.lab, name).session(root=True) as shell:
         host = Vm(controller.lab, name, name, shell, controller.say, controller.prompt)
         yield Switch(host, settings.model_copy(update={"power_driver": "qemu"}))
 

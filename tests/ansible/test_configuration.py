@@ -9,8 +9,7 @@ SETTINGS = """\
   - debug:
       msg: >-
         forks {{ ansible_forks }},
-        piped {{ lookup('config', 'pipelining', plugin_type='connection', plugin_name='ssh') }},
-        path {{ lookup('config', 'control_path', plugin_type='connection', plugin_name='ssh') }}.
+        piped {{ lookup('config', 'pipelining', plugin_type='connection', plugin_name='ssh') }}.
 """
 CALLBACK = """\
 from ansible.plugins.callback import CallbackBase
@@ -32,7 +31,7 @@ def test_the_home_configuration_counts_and_ours_only_fills_its_gaps(empty_lab, t
     write(tmp_path / "work.ini", "[linux]\nproduction\n")
     file = write(tmp_path / "mine.yml", play(SETTINGS))
     done = empty_lab.run("playbook", file, env={**os.environ, "HOME": str(tmp_path)})
-    assert "forks 3, piped False, path %(directory)s/%%C." in done.stdout
+    assert "forks 3, piped False." in done.stdout
     assert "vm1 | SUCCESS" in done.stdout
     assert "production" not in done.stdout
     assert "and not the inventory of" in done.stderr

@@ -1,3 +1,4 @@
 ---
 dependencies:
+  - role: smmlab.lab.login
   - role: smmlab.lab.firmware

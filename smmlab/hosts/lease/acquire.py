@@ -15,7 +15,8 @@ _CONNECTIONS_AT_ONCE = 8  # sshd drops those beyond ten that have not yet logged
 
 def lease_location(host: Host, seconds: float) -> LeaseLocation:
     shell = host.machine_shell()
-    return LeaseLocation(host.name, shell.name, [*shell.launcher], host.lease_file(), seconds)
+    file = host.lease_file()
+    return LeaseLocation(host.name, shell.name, [*shell.launcher], file, seconds, shell.login)
 
 
 def take_all(leases: Sequence[Lease], wait: float, say: Callable[[str], None]) -> None:

@@ -33,6 +33,7 @@ class LeaseLocation:
     launcher: list[str]
     file: str
     seconds: float
+    login: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Lease:
         self._heard = lease_set.leases / f"{key}.heard"
 
     def session(self) -> Session:
-        return Session(self.location.machine, self.location.launcher)
+        return Session(self.location.machine, self.location.launcher, self.location.login)
 
     def sort_key(self, shell: Shell) -> str:
         """The key is the same for every controller, whatever each calls the host."""
@@ -62,7 +63,7 @@ class Lease:
 
     def take(self, shell: Shell, until: float, say: Callable[[str], None]) -> None:
         """Raises HostLostError if the machine is silent, and LeaseError if the host stays busy."""
-        self._lease_set.start_renewer()
+        self._lease_set.start_renewer(self.location.login)
         other, announced = self._claim(shell, "take"), False
         while other:
             busy = f"{self.location.host} is leased by {other.name}"
@@ -102,7 +103,7 @@ class Lease:
                 return
         with self.session() as shell, self.tolerate_damage(say):
             if self._entry.exists():
-                self._lease_set.start_renewer()
+                self._lease_set.start_renewer(self.location.login)
                 self.renew(shell)
             else:
                 self.take(shell, 0, say)

@@ -15,13 +15,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from smmlab.core.files import locked, try_lock, write_atomically
 from smmlab.hosts.lease.processes import Process
+from smmlab.hosts.passwords import Passwords, passwords_of
 
 _RELEASE_SECONDS = 30
 _WORKERS_LOCK = "workers.lock"
+_PASSWORDS = "passwords.fifo"
 
 
 @dataclass(frozen=True)
@@ -69,19 +71,27 @@ class LeaseSet:
         holder["keeper"] = self._read("renewer")  # other controllers know it by this name
         return holder.pop("token"), json.dumps(holder)
 
-    def start_renewer(self) -> None:
+    def start_renewer(self, login: str = "") -> None:
+        """It gets that host's passwords through a named pipe, so that no file holds them."""
         with locked(self.folder / "renewer.lock"):
-            if (renewer := self.renewer) and not renewer.has_ended:
-                return
-            # In a session of its own: it must outlast whatever ends the command, to tidy up.
-            started = subprocess.Popen(
-                [sys.executable, "-P", "-m", "smmlab.hosts.lease.renewer", str(self.folder)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-            self._write("renewer", asdict(Process.of(started.pid)))
+            if not (self.folder / _PASSWORDS).exists():
+                os.mkfifo(self.folder / _PASSWORDS, 0o600)
+            # Opened for both, it never blocks, and the renewer's end never reads as finished.
+            with (self.folder / _PASSWORDS).open("r+b", buffering=0) as pipe:
+                if not (renewer := self.renewer) or renewer.has_ended:
+                    self._write("renewer", asdict(Process.of(self._launch_renewer(pipe))))
+                if (passwords := passwords_of(login)) != Passwords():
+                    pipe.write(f"{json.dumps([login, asdict(passwords)])}\n".encode())
+
+    def _launch_renewer(self, passwords: IO[bytes]) -> int:
+        # In a session of its own: it must outlast whatever ends the command, to tidy up.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "smmlab.hosts.lease.renewer", str(self.folder)],
+            stdin=passwords,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ).pid
 
     def refuse(self, host: str, reason: str) -> None:
         """Bars the host for the rest of the command, as what that did to it may be undone."""

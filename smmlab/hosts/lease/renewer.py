@@ -1,7 +1,9 @@
 """The process that renews one command's leases, and gives them back when it ends or is killed."""
 
+import io
 import json
 import math
+import select
 import shutil
 import signal
 import sys
@@ -13,6 +15,7 @@ from pathlib import Path
 from smmlab.core.errors import LabError, LeaseError
 from smmlab.hosts.lease.lease import RENEWALS_A_TERM, Lease, LeaseLocation
 from smmlab.hosts.lease.lease_set import LeaseSet
+from smmlab.hosts.passwords import Passwords, remember_passwords
 from smmlab.hosts.shell import Session
 
 _POLL_SECONDS = 0.1
@@ -27,7 +30,9 @@ def renew_all(lease_set: LeaseSet) -> None:
     threads: dict[Path, threading.Thread] = {}
 
     def start_new_threads() -> None:
-        for entry in {*lease_set.leases.glob("*.json")} - threads.keys():
+        entries = {*lease_set.leases.glob("*.json")}
+        _read_passwords()  # a lease's are sent before its entry is written
+        for entry in entries - threads.keys():
             with suppress(FileNotFoundError):
                 lease = Lease(lease_set, LeaseLocation(**json.loads(entry.read_text())))
                 _ = lease.credentials  # read while the folder is sure to be there
@@ -44,6 +49,13 @@ def renew_all(lease_set: LeaseSet) -> None:
         thread.join()
     if owner and owner.has_ended:
         shutil.rmtree(lease_set.folder, ignore_errors=True)
+
+
+def _read_passwords() -> None:
+    with io.FileIO(sys.stdin.fileno(), closefd=False) as pipe:  # a buffer would hide lines
+        while select.select([pipe], [], [], 0)[0]:
+            host, passwords = json.loads(pipe.readline())
+            remember_passwords(host, Passwords(**passwords))
 
 
 def _renew_until_done(lease: Lease, done: threading.Event) -> None:

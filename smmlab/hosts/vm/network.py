@@ -4,6 +4,7 @@ import random
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from smmlab.core.errors import LabError
@@ -11,6 +12,7 @@ from smmlab.core.files import write_atomically, write_json
 from smmlab.core.places import Lab
 from smmlab.core.stored_files import DamagedFileError, read_json
 from smmlab.hosts.keys import known_hosts, login_key_file
+from smmlab.hosts.passwords import passwords_of, remember_passwords
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.placement import lock_route, read_placement
@@ -63,8 +65,16 @@ def forget_ports(lab: Lab, host: str) -> None:
 
 def tunnel_command(machine: SshTarget, port: int) -> list[str]:
     """Joins its input and output to a port on that machine's loopback address."""
-    ssh, *arguments = machine.command()
-    return [ssh, "-W", f"{LOOPBACK}:{port}", *arguments]
+    return machine.command("-W", f"{LOOPBACK}:{port}")
+
+
+def vm_target(lab: Lab, host: str, executable: str = "ssh") -> SshTarget:
+    """The lab made its login, so it takes none of the inventory's, which are for other hosts."""
+    with suppress(DamagedFileError):  # a step that needs that record says so
+        machine = passwords_of(read_placement(lab, host).machine)
+        remember_passwords(host, replace(machine, become=""))  # for the tunnel
+    arguments = shlex.join(["-C", "-F", str(ssh_config(lab, host))])
+    return SshTarget(host, host, executable=executable, arguments=arguments)
 
 
 def ssh_config(lab: Lab, host: str) -> Path:

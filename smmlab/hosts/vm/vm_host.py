@@ -8,6 +8,7 @@ from smmlab.core.files import write_atomically
 from smmlab.core.packages import package_list
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
+from smmlab.hosts.passwords import ssh_environment
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.software import ensure_packages
 from smmlab.hosts.ssh import SshTarget
@@ -49,7 +50,13 @@ def _require_tunnels(machine: SshTarget, shell: Shell) -> None:
     port = shell.run(["perl", "-MIO::Socket::INET", "-e", _LISTEN_ONCE]).check().stdout
     argv = tunnel_command(machine, int(port))
     try:
-        tried = subprocess.run(argv, input=b"", capture_output=True, timeout=_TUNNEL_SECONDS)
+        tried = subprocess.run(
+            argv,
+            input=b"",
+            capture_output=True,
+            timeout=_TUNNEL_SECONDS,
+            env=ssh_environment(machine.name),
+        )
     except subprocess.TimeoutExpired:
         raise HostLostError(f"{machine.name} did not answer within {_TUNNEL_SECONDS} s") from None
     if tried.returncode != 0:

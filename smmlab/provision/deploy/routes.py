@@ -10,6 +10,7 @@ from pathlib import Path
 from smmlab.core.errors import HostLostError
 from smmlab.core.modes import Mode
 from smmlab.hosts.host import Host
+from smmlab.hosts.passwords import ssh_environment
 from smmlab.hosts.ssh import SshTarget
 
 TIMEOUT_SECONDS = 15
@@ -56,14 +57,18 @@ def forwarded(machine: SshTarget, addresses: Sequence[Address], cwd: Path) -> It
     """A socket here for each address as that machine sees it. ssh ends when its input does."""
     with tempfile.TemporaryDirectory(prefix="smmlab-") as scratch:
         sockets = [Path(scratch, str(number)) for number in range(len(addresses))]
-        ssh, *arguments = machine.command()
-        argv = [ssh, "-oControlPath=none", "-oExitOnForwardFailure=yes"]
-        argv += [f"-L{s}:{join_address(*to)}" for s, to in zip(sockets, addresses, strict=True)]
+        options = ["-oControlPath=none", "-oExitOnForwardFailure=yes"]
+        options += [f"-L{s}:{join_address(*to)}" for s, to in zip(sockets, addresses, strict=True)]
         log, pipe = Path(scratch, "log"), subprocess.PIPE
         with (
             log.open("wb") as errors,
             subprocess.Popen(
-                [*argv, *arguments, "echo && cat"], stdin=pipe, stdout=pipe, stderr=errors, cwd=cwd
+                [*machine.command(*options), "echo && cat"],
+                stdin=pipe,
+                stdout=pipe,
+                stderr=errors,
+                cwd=cwd,
+                env=ssh_environment(machine.name),
             ) as process,
         ):
             try:

@@ -59,7 +59,10 @@ def status():
     print("off" if power() == "off" else "on")
 
 
-def ssh(*_):
+def ssh(*arguments):
+    if "-G" in arguments:
+        print("user root")
+        return
     if power() != "up":
         sys.exit("ssh: connect to host: No route to host")
     sandbox = ["bwrap", "--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0"]
@@ -71,7 +74,7 @@ def ssh(*_):
         sandbox += ["--bind", FOLDER / name, f"/{name}"]
     sandbox += ["--bind", FOLDER, FOLDER, "--setenv", "PATH", f"{FOLDER}/bin:/usr/bin"]
     put("connection", str(os.getpid()))
-    os.execvp("bwrap", [*sandbox, "--chdir", "/", "sh"])
+    os.execvp("bwrap", [*sandbox, "--chdir", "/", "sh", "-c", arguments[-1]])
 
 
 def flashrom(*arguments):
