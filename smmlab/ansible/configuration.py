@@ -51,7 +51,7 @@ def load_configuration(lab: Lab, request: Request) -> None:
         if plugin not in constants.VARIABLE_PLUGINS_ENABLED:
             constants.VARIABLE_PLUGINS_ENABLED.append(plugin)
     _name_unused_inventory(lab, constants.DEFAULT_HOST_LIST)
-    if request.job != "inventory":
+    if request.runs_playbook:
         _choose_callbacks(constants, request)
     if request.job == "own playbook":
         _fix_settings(constants)

@@ -13,13 +13,15 @@ from ansible.cli import CLI
 from ansible.cli.playbook import PlaybookCLI
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import EncryptedString
+from ansible.template import Templar
 from ansible.utils.display import Display
 
 from smmlab.ansible.configuration import complete_configuration
+from smmlab.ansible.host_commands import choose_host, console_command, ssh_command
 from smmlab.ansible.passwords import asking_once
 from smmlab.ansible.request import MemoryFile, Request
 from smmlab.ansible.tags import check_tags
-from smmlab.core.errors import UsageError
+from smmlab.core.errors import LabError, UsageError
 from smmlab.core.places import Lab
 
 # What smmlab.lab.groups and `auto` say of a source that is another plugin's.
@@ -48,7 +50,7 @@ class _Base(CLI):  # type: ignore[misc]
         try:
             with asking_once(self.passwords):
                 yield
-        except (AnsibleError, UsageError) as error:
+        except (AnsibleError, LabError) as error:
             advice = ""
             if "no vault secrets" in str(error).lower():
                 advice = " Give the vault's password with --ask-vault-pass or --vault-password-file"
@@ -74,22 +76,31 @@ class _RunPlaybook(PlaybookCLI, _Base):  # type: ignore[misc]
         return loader, inventory, variable_manager
 
 
-class _ListInventory(PlaybookCLI, _Base):  # type: ignore[misc]
+class _ReadInventory(PlaybookCLI, _Base):  # type: ignore[misc]
     def run(self) -> int:  # type: ignore[override]
         _Base.run(self)
         with self.starting():
-            _, inventory, variable_manager = self.load_inventory()
-            hosts = [_describe(host, variable_manager) for host in inventory.get_hosts()]
-        self.channel.write({"reply": hosts})
+            self.channel.write({"reply": self._reply(*self.load_inventory())})
         return 0
+
+    def _reply(self, loader: Any, inventory: Any, variable_manager: Any) -> object:
+        if self.request.job == "inventory":
+            return [_describe(host, variable_manager) for host in inventory.get_hosts()]
+        host = choose_host(self.lab, inventory, self.request.host)
+        templar = Templar(loader, variable_manager.get_vars(host=host))
+        command = ssh_command if self.request.job == "ssh" else console_command
+        return command(self.lab, host.name, templar, list(self.request.words))
 
 
 def run_program(lab: Lab, request: Request, channel: MemoryFile, passwords: MemoryFile) -> None:
     _Base.lab, _Base.request, _Base.channel, _Base.passwords = lab, request, channel, passwords
     # Relative, as Ansible takes a comma in the path for a list of hosts, and expands a $.
     sources = [f"--inventory={os.path.relpath(path)}" for path in lab.inventories]
-    program = _ListInventory if request.job == "inventory" else _RunPlaybook
-    program.cli_executor([sys.argv[0], *sources, *request.arguments])
+    argv = [sys.argv[0], *sources, *request.arguments]
+    if request.runs_playbook:
+        _RunPlaybook.cli_executor(argv)
+    else:
+        _ReadInventory.cli_executor([*argv, "no playbook"])
 
 
 @contextmanager

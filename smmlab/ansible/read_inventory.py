@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from smmlab.ansible.request import Request, launching
 from smmlab.core.errors import UsageError
@@ -18,10 +19,15 @@ class InventoryHost:
 
 
 def read_inventory(lab: Lab, flags: Sequence[str] = ()) -> list[InventoryHost]:
-    require_lab(lab)
-    with launching(lab, Request("inventory", [*flags, "no playbook"])) as launch:
-        launch.start({}, stdout=subprocess.DEVNULL).wait()
-        hosts = launch.reply()
-    if hosts is None:
-        raise UsageError(f"Ansible cannot read {lab.inventory}; its reason is above")
+    hosts = ask_ansible(lab, Request("inventory", flags))
     return [InventoryHost(it["name"], frozenset(it["groups"]), it["variables"]) for it in hosts]
+
+
+def ask_ansible(lab: Lab, request: Request) -> Any:
+    require_lab(lab)
+    with launching(lab, request) as launch:
+        launch.start({}, stdout=subprocess.DEVNULL).wait()
+        reply = launch.reply()
+    if reply is None:
+        raise UsageError(f"Ansible cannot read {lab.inventory}; its reason is above")
+    return reply

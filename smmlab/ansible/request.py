@@ -20,9 +20,15 @@ _STARTED_IN = str(Path.cwd())  # a night goes on to change directory
 
 @dataclass(frozen=True)
 class Request:
-    job: Literal["playbook", "own playbook", "inventory"]
+    job: Literal["playbook", "own playbook", "inventory", "ssh", "console"]
     arguments: Sequence[str]  # as for ansible-playbook
+    host: str = ""  # for ssh and console, which reply with a command
+    words: Sequence[str] = ()  # for that command
     typed_in: str = _STARTED_IN
+
+    @property
+    def runs_playbook(self) -> bool:
+        return self.job in ("playbook", "own playbook")
 
 
 @dataclass(frozen=True)

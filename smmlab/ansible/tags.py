@@ -28,10 +28,11 @@ def check_tags(lab: Lab, loader: Any, variable_manager: Any) -> None:
         for play in Playbook.load(path, variable_manager, loader).get_plays():
             known.update(_in_tasks(play.compile()))
     known -= _SPECIAL
-    for tag in sorted((chosen | skipped) - known):
-        close = difflib.get_close_matches(tag, known, n=1)
-        advice = f"Did you mean {close[0]}?" if close else f"It has {', '.join(sorted(known))}"
-        raise UsageError(f"no step of this command has the tag {tag!r}. {advice if known else ''}")
+    if unknown := sorted((chosen | skipped) - known):
+        close = difflib.get_close_matches(unknown[0], known, n=1)
+        listed = f"The tags are {', '.join(sorted(known))}" if known else "They have no tags"
+        advice = f"Did you mean {close[0]}?" if close else listed
+        raise UsageError(f"no step of this command has the tag {unknown[0]!r}. {advice}")
 
 
 def _in_tasks(tasks: Iterable[Any]) -> Iterator[str]:

@@ -148,3 +148,15 @@ def test_a_timer_takes_no_secret_as_an_argument_and_cannot_be_asked(flag):
     check_flags_in_files(["--extra-vars=@/a", "--vault-id=a@/b"], "a timer", can_ask=False)
     with pytest.raises(UsageError, match="file"):
         check_flags_in_files([flag], "a timer", can_ask=False)
+
+
+@pytest.mark.slow
+def test_a_night_opens_a_vault_or_says_that_it_cannot(empty_lab, tmp_path):
+    empty_lab.inventory.write_text("[linux]\nbox\n")
+    route = encrypted("ansible_ssh_executable: /bin/false\n", "sesame")
+    write(empty_lab.root / "host_vars/box.yml", route)
+    assert "no vault secrets" in empty_lab.run("nightly", status=1).stderr
+    write(tmp_path / "password", "sesame\n")
+    env = {**os.environ, "ANSIBLE_VAULT_PASSWORD_FILE": "password"}
+    said = empty_lab.run("nightly", status=1, env=env, cwd=tmp_path).stderr
+    assert "converge on box failed" in said

@@ -43,13 +43,13 @@ def command(current: Lab, directory: Path, missing: bool) -> None:
     absent = {path: text for path, text in _files(lab).items() if not _is_there(path)}
     for path, text in absent.items():
         write_atomically(path, text)
-    if not existed:
-        click.echo(f"Made {lab.inventory}. Next: smmlab -C {shlex.quote(str(lab.root))} up")
-        return
     names = [str(path.relative_to(lab.root)) for path in absent]
-    click.echo(f"Added {', '.join(names)}." if names else "Nothing is missing.")
+    if existed:
+        click.echo(f"Added {', '.join(names)}." if names else "Nothing is missing.")
+    else:
+        click.echo(f"Made {lab.inventory}. Next: smmlab -C {shlex.quote(str(lab.root))} up")
     if CONFIG_NAME in names and (own := Path.home() / ".ansible.cfg").exists():
-        click.echo(f"Here, Ansible no longer reads {own}. Copy what you need to {CONFIG_NAME}.")
+        click.echo(f"There, {CONFIG_NAME} takes the place of {own}. Copy over what you need.")
 
 
 def _files(lab: Lab) -> dict[Path, str]:
