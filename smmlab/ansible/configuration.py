@@ -32,6 +32,7 @@ _PLUGIN_DEFAULTS = (
 _FIXED = {
     "DEFAULT_STRATEGY": "linear",
     "TASK_TIMEOUT": 0,
+    "ANY_ERRORS_FATAL": False,  # a host that was cut short would count as deployed
     "DEFAULT_PRIVATE_ROLE_VARS": False,
     "RUN_VARS_PLUGINS": "demand",
     "TAGS_RUN": [],
@@ -79,17 +80,21 @@ def complete_configuration() -> None:
 
 def _import_constants(typed_in: str) -> Any:
     """The lab's ansible.cfg counts as the current one. Relative paths start at `typed_in`."""
-    if named := os.environ.get("ANSIBLE_CONFIG"):
-        os.environ["ANSIBLE_CONFIG"] = str(Path(typed_in, Path(named).expanduser()))
     warnings: set[str] = set()
-    os.environ["ANSIBLE_CONFIG"] = path = find_ini_config_file(warnings) or _SHIPPED
+    path = find_ini_config_file(warnings) or _SHIPPED
     for warning in warnings:
         _warn(warning)
+    stated = os.environ.get("ANSIBLE_CONFIG", "")
+    os.environ["ANSIBLE_CONFIG"] = path
     try:
         with chdir(typed_in):
             return import_module("ansible.constants")
     except AnsibleError as error:
         raise UsageError(f"Ansible cannot use {path} or its variables: {error}") from error
+    finally:
+        del os.environ["ANSIBLE_CONFIG"]  # `Lab` would take ours for the user's choice
+        if stated:
+            os.environ["ANSIBLE_CONFIG"] = stated
 
 
 def _inventory_plugins(lab: Lab, enabled: list[str]) -> list[str]:

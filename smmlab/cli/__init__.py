@@ -11,6 +11,7 @@ import click
 from smmlab import __version__
 from smmlab.cli import commands
 from smmlab.core.errors import LabError
+from smmlab.core.inventory_setting import anchor_variables
 from smmlab.core.places import Lab
 from smmlab.core.text import printable
 from smmlab.results.damage import Damage, collected_damage
@@ -51,6 +52,7 @@ def smmlab(context: click.Context, directory: Path) -> None:
     """
     if os.environ.get("NO_COLOR"):
         context.color = False
+    anchor_variables()
     context.obj = Lab(directory.resolve())
     context.with_resource(collected_damage(_show_damage))
 

@@ -50,8 +50,8 @@ def _option(*names: str, **details: Any) -> Callable[[Command], Command]:
         elif given:
             flags.append(names[0])
 
-    kind = {"multiple": True} if "metavar" in details else {"is_flag": True}
-    return click.option(*names, expose_value=False, callback=keep, **kind, **details)
+    details["multiple" if "metavar" in details else "is_flag"] = True
+    return click.option(*names, expose_value=False, callback=keep, **details)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:

@@ -22,6 +22,14 @@ def stated_inventories(root: Path) -> list[Path]:
     return _in_config(root)
 
 
+def anchor_variables() -> None:
+    """Keep the meaning of their relative paths, as a command goes on to change directory."""
+    if named := os.environ.get("ANSIBLE_CONFIG"):
+        os.environ["ANSIBLE_CONFIG"] = str(Path(named).expanduser().absolute())
+    if listed := os.environ.get("ANSIBLE_INVENTORY"):
+        os.environ["ANSIBLE_INVENTORY"] = ",".join(map(str, _paths(listed, Path())))
+
+
 def _in_config(path: Path) -> list[Path]:
     if path.is_dir():
         path /= CONFIG_NAME

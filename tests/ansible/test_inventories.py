@@ -1,6 +1,7 @@
 """A lab as an Ansible project: its inventory in any form, the group `lab`, and what init writes."""
 
 import json
+import os
 import textwrap
 
 import pytest
@@ -89,6 +90,12 @@ def test_a_variable_chooses_an_inventory_only_within_the_lab(tmp_path, monkeypat
     assert lab.inventories == [lab.root / "staging"]
     monkeypatch.setenv("ANSIBLE_INVENTORY", str(tmp_path / "work"))
     assert lab.inventories == [lab.root / "inventory.ini"]
+
+
+def test_a_relative_variable_starts_where_the_user_is(empty_lab, tmp_path):
+    write(empty_lab.root / "staging.ini", "[vm]\nstaged\n")
+    env = {**os.environ, "ANSIBLE_INVENTORY": "lab/staging.ini"}
+    assert "staged has not been" in empty_lab.run("ssh", env=env, cwd=tmp_path, status=2).stderr
 
 
 def test_an_inventory_may_turn_to_yaml_and_its_secrets_are_not_listed(empty_lab):

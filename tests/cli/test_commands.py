@@ -73,5 +73,7 @@ def test_the_wheel_carries_the_assets_and_works_far_from_the_checkout(tmp_path):
         "'enclave server firmware-builds roles playbooks experiments ansible.cfg'.split()])"
     )
     assert python("-c", sources) == python("-c", sources, path=ASSETS)
+    (tmp_path / "inventory.ini").write_text("[vm]\naround\n")  # a lab that holds its installation
+    assert "around (emulated): off" in python("-m", "smmlab", "status")
     python("-m", "smmlab", "init", "far")
     assert "vm1 (emulated): off" in python("-m", "smmlab", "-C", "far", "status")

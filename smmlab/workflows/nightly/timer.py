@@ -80,7 +80,7 @@ def _ansible_variables() -> dict[str, str]:
     for name, value in found.items():
         if name.endswith(("_PASS", "_PASSWORD", "_PRIVATE_KEY", "_TOKEN")):
             raise UsageError(f"a timer cannot keep {name}. Unset it, and use a file or a vault")
-        if name.endswith(("_CONFIG", "_FILE")):
+        if name.endswith("_FILE"):
             found[name] = str(Path(value).expanduser().absolute())
     return found
 
