@@ -60,6 +60,10 @@ class Login:
         return self.connection == "local"
 
     @property
+    def uses_ssh(self) -> bool:
+        return self.connection in _SSH_PLUGINS
+
+    @property
     def address(self) -> str:
         return str(self._option("host") or self.name)
 
@@ -75,7 +79,7 @@ class Login:
 
     def target(self) -> SshTarget:
         """Refuses what the lab's sessions cannot honour, and hands them the host's passwords."""
-        if self.connection not in _SSH_PLUGINS:
+        if not self.uses_ssh:
             raise self._refusal(f"connection {self.connection}", "Use ssh or local")
         if self.kind.is_vm:
             return vm_target(self.lab, self.name, str(self._option("ssh_executable")))
@@ -114,7 +118,7 @@ class Login:
             return os.geteuid() == 0
         if self.kind.is_vm:
             return True
-        if self.connection not in _SSH_PLUGINS:
+        if not self.uses_ssh:
             return False
         own = replace(self.route(), image_arguments="")
         return (own.user or _configured_user(tuple(own.command("-G")))) == "root"

@@ -8,14 +8,14 @@ from ansible import constants
 from ansible.template import Templar
 
 from smmlab.ansible.connection import Login
+from smmlab.ansible.request import Request
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
+from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.network import forwarded_ports
 from smmlab.hosts.vm.placement import read_placement
 from smmlab.hosts.vm.qemu import CONSOLE_LOG
 from smmlab.power.settings import PowerSettings
-
-_MAY_ASK = "-oBatchMode=no"
 
 
 def choose_host(lab: Lab, inventory: Any, name: str) -> Any:
@@ -28,8 +28,8 @@ def choose_host(lab: Lab, inventory: Any, name: str) -> Any:
     raise UsageError(f"{problem}. There is {', '.join(inventory.hosts) or 'none'}")
 
 
-def ssh_command(lab: Lab, name: str, templar: Templar, words: list[str]) -> list[str]:
-    login = _login(name, templar)
+def ssh_command(lab: Lab, name: str, templar: Templar, request: Request) -> list[str]:
+    words, login = request.words, _login(name, templar)
     if login.is_local:
         return ["sh", "-c", " ".join(words)] if words else [os.environ.get("SHELL", "sh")]
     if login.kind.is_vm and not forwarded_ports(lab, name):
@@ -37,11 +37,10 @@ def ssh_command(lab: Lab, name: str, templar: Templar, words: list[str]) -> list
     if not login.uses_ssh:
         raise UsageError(f"{name} has the connection {login.connection}, and not ssh")
     target = login.target() if login.kind.is_vm else login.route()
-    return [*target.command(_MAY_ASK, terminal=not words), *words]
+    return [*_for_a_user(target, request), *words]
 
 
-def console_command(lab: Lab, name: str, templar: Templar, words: list[str]) -> list[str]:
-    """For a VM it is `tail`, and `words` are further arguments of that."""
+def console_command(lab: Lab, name: str, templar: Templar, request: Request) -> list[str]:
     if not _login(name, templar).kind.is_vm:
         stated = templar.template(templar.available_variables.get("power_console_command", ""))
         if not stated:
@@ -50,17 +49,17 @@ def console_command(lab: Lab, name: str, templar: Templar, words: list[str]) -> 
     if not forwarded_ports(lab, name) and not (lab.host_state(name) / CONSOLE_LOG).exists():
         raise UsageError(f"{name} has not been started. Run `smmlab up`")
     placed = read_placement(lab, name)
-    tail = ["tail", "--lines=+1", *words, f"{placed.folder(lab, name)}/{CONSOLE_LOG}"]
+    follow = ["-F"] if request.on_terminal else []
+    tail = ["tail", "--lines=+1", *follow, f"{placed.folder(lab, name)}/{CONSOLE_LOG}"]
     if placed.ssh is None:
         return tail
     script = f'[ "$(id -u)" = 0 ] || set -- sudo; exec "$@" {shlex.join(tail)}'  # the log is root's
-    # With a terminal, Ctrl-C ends it there too.
-    return [*placed.ssh.command(_MAY_ASK, terminal=bool(words)), shlex.join(["sh", "-c", script])]
+    return [*_for_a_user(placed.ssh, request), shlex.join(["sh", "-c", script])]
+
+
+def _for_a_user(target: SshTarget, request: Request) -> list[str]:
+    return target.command("-oBatchMode=no", *(["-t"] if request.on_terminal else []))
 
 
 def _login(name: str, templar: Templar) -> Login:
-    keywords = {
-        "connection": constants.DEFAULT_TRANSPORT,
-        "become_method": constants.DEFAULT_BECOME_METHOD,
-    }
-    return Login(name, templar, keywords)
+    return Login(name, templar, {"connection": constants.DEFAULT_TRANSPORT})

@@ -89,7 +89,7 @@ class _ReadInventory(PlaybookCLI, _Base):  # type: ignore[misc]
         host = choose_host(self.lab, inventory, self.request.host)
         templar = Templar(loader, variable_manager.get_vars(host=host))
         command = ssh_command if self.request.job == "ssh" else console_command
-        return command(self.lab, host.name, templar, list(self.request.words))
+        return command(self.lab, host.name, templar, self.request)
 
 
 def run_program(lab: Lab, request: Request, channel: MemoryFile, passwords: MemoryFile) -> None:

@@ -24,6 +24,7 @@ class Request:
     arguments: Sequence[str]  # as for ansible-playbook
     host: str = ""  # for ssh and console, which reply with a command
     words: Sequence[str] = ()  # for that command
+    on_terminal: bool = False
     typed_in: str = _STARTED_IN
 
     @property

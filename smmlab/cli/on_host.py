@@ -15,7 +15,8 @@ from smmlab.core.places import Lab
 def exec_for_host(
     lab: Lab, job: Literal["ssh", "console"], host: str, words: Sequence[str]
 ) -> None:
-    argv = ask_ansible(lab, Request(job, ansible_flags(), host, words))
+    on_terminal = os.isatty(0) and os.isatty(1)
+    argv = ask_ansible(lab, Request(job, ansible_flags(), host, words, on_terminal))
     os.chdir(lab.root)  # the inventory's relative paths start there
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and a program inherits that
     try:

@@ -69,7 +69,9 @@ class SshTarget:
         return Session(self.name, [*self.command(), f"sh -c {shlex.quote(script)}"], self.name)
 
     def _command(self, options: tuple[str, ...]) -> list[str]:
-        argv = [self.executable, *options, *shlex.split(self.arguments), "-T"]
+        argv = [self.executable, *options, *shlex.split(self.arguments)]
+        if "-t" not in options:
+            argv.append("-T")
         if self.port:
             argv += ["-p", str(self.port)]
         if self.user:

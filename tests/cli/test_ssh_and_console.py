@@ -29,7 +29,7 @@ def test_ssh_without_a_command_gives_a_shell_with_a_terminal(empty_lab, box):
     ours, theirs = pty.openpty()
     os.write(ours, b"test -t 0 && exit 7; exit 8\n")
     command = empty_lab.command("ssh", "box", *box)
-    assert subprocess.run(command, stdin=theirs, stdout=subprocess.DEVNULL).returncode == 7
+    assert subprocess.run(command, stdin=theirs, stdout=theirs).returncode == 7
     os.close(ours)
     os.close(theirs)
 

@@ -1,5 +1,3 @@
-import sys
-
 import click
 
 from smmlab.cli.ansible_flags import inventory_flags
@@ -19,4 +17,4 @@ def command(lab: Lab, host: str) -> None:
 
     Example: smmlab console vm1
     """
-    exec_for_host(lab, "console", host, ["-F"] if sys.stdout.isatty() else [])
+    exec_for_host(lab, "console", host, ())
