@@ -5,6 +5,7 @@
 - name: Attest
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   tasks:
     - name: Check the quotes
       vars:
@@ -13,7 +14,9 @@
         - name: Attest each host
           ansible.builtin.import_role:
             name: smmlab.lab.attest
+          tags: audit
       always:
         - name: Report, on a failure too
           ansible.builtin.import_role:
             name: smmlab.lab.report
+          tags: report

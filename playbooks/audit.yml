@@ -5,21 +5,19 @@
 - name: Audit
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   tasks:
     - name: Prepare the controller
       ansible.builtin.import_role:
         name: smmlab.lab.controller
         tasks_from: packages
+      tags: always
 
-    - name: Tidy
-      ansible.builtin.import_role:
-        name: smmlab.lab.power
-        tasks_from: tidy
-
-    - name: Refuse a host that is behind its sources
+    - name: Check the servers
       ansible.builtin.import_role:
         name: smmlab.lab.server
-        tasks_from: check
+        tasks_from: ready_to_inspect
+      tags: audit
 
     - name: Look for the keys
       vars:
@@ -28,7 +26,9 @@
         - name: Audit each host
           ansible.builtin.import_role:
             name: smmlab.lab.audit
+          tags: audit
       always:
         - name: Report, on a leak too
           ansible.builtin.import_role:
             name: smmlab.lab.report
+          tags: report

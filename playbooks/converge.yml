@@ -5,6 +5,7 @@
 - name: Prepare the controller
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   roles:
     - smmlab.lab.controller
 
@@ -16,51 +17,78 @@
 - name: Bring the laptops up
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   vars:
     flash_bring_up: true
   tasks:
-    - name: For each laptop
-      when: (group_names | smmlab.lab.kind).is_laptop
-      block:
-        - name: Build the firmware
-          ansible.builtin.include_role:
-            name: smmlab.lab.firmware
-            tasks_from: build
+    - name: Leave out the hosts that are not laptops
+      ansible.builtin.meta: end_host
+      when: not (group_names | smmlab.lab.kind).is_laptop
+      tags: always
 
-        - name: Flash and boot
-          ansible.builtin.include_role:
-            name: smmlab.lab.flash
+    - name: Build the firmware
+      ansible.builtin.import_role:
+        name: smmlab.lab.firmware
+        tasks_from: build
+      tags: firmware
 
-        - name: Prepare the system
-          ansible.builtin.include_role:
-            name: smmlab.lab.laptop
+    - name: Flash and boot
+      ansible.builtin.import_role:
+        name: smmlab.lab.flash
+      tags: flash
+
+    - name: Boot, if flashing was left out
+      ansible.builtin.import_role:
+        name: smmlab.lab.power
+        tasks_from: turn_on
+      when: flash_done is undefined
+      tags: deploy
+
+    - name: Prepare the system
+      ansible.builtin.import_role:
+        name: smmlab.lab.laptop
+      tags: deploy
 
 - name: Bring the VMs up
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   vars:
     flash_bring_up: true
   tasks:
-    - name: For each VM
-      when: (group_names | smmlab.lab.kind).is_vm
-      block:
-        - name: Make the VM
-          ansible.builtin.include_role:
-            name: smmlab.lab.vm
-            public: true
+    - name: Leave out the hosts that are not VMs
+      ansible.builtin.meta: end_host
+      when: not (group_names | smmlab.lab.kind).is_vm
+      tags: always
 
-        - name: Build the firmware
-          ansible.builtin.include_role:
-            name: smmlab.lab.firmware
-            tasks_from: build
+    - name: Make the VM
+      ansible.builtin.import_role:
+        name: smmlab.lab.vm
+      tags: flash
 
-        - name: Flash and boot
-          ansible.builtin.include_role:
-            name: smmlab.lab.flash
+    - name: Build the firmware
+      ansible.builtin.import_role:
+        name: smmlab.lab.firmware
+        tasks_from: build
+      tags: firmware
+
+    - name: Flash and boot
+      ansible.builtin.import_role:
+        name: smmlab.lab.flash
+      tags: flash
+
+    - name: Boot, if flashing was left out
+      ansible.builtin.import_role:
+        name: smmlab.lab.power
+        tasks_from: turn_on
+      when: flash_done is undefined
+      tags: deploy
 
 - name: Deploy the servers
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: deploy
   tasks:
     - name: Tidy
       ansible.builtin.import_role:

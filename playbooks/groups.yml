@@ -3,6 +3,7 @@
 - name: Find the lab's hosts
   hosts: "{{ 'is_lab_host' | smmlab.lab.groups_where + ['!lab'] }}"
   gather_facts: false
+  tags: always
   tasks:
     - name: Put each in the group lab
       ansible.builtin.group_by:

@@ -8,6 +8,7 @@
   # This play also comes before a user's playbook, which may have other settings.
   strategy: ansible.builtin.linear
   timeout: 0
+  tags: always
   roles:
     - smmlab.lab.login
     - smmlab.lab.lease

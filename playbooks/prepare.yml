@@ -6,6 +6,8 @@
 - name: Prepare the laptops that are up
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: deploy
   tasks:
     - name: Prepare each one, unless it is off or on hold
       when: (group_names | smmlab.lab.kind).is_laptop

@@ -5,21 +5,18 @@
 - name: Check the servers
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   tasks:
-    - name: Refuse a host that is behind its sources
+    - name: Check the servers
       ansible.builtin.import_role:
         name: smmlab.lab.server
-        tasks_from: check
-
-    - name: Renew what a reboot has outdated
-      ansible.builtin.import_role:
-        name: smmlab.lab.server
-        tasks_from: serve
-      when: bench_resume | default([]) is falsy  # resuming does so itself, after booting the host
+        tasks_from: ready_to_measure
+      tags: measure
 
 - name: Measure
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   tasks:
     - name: Measure and report
       vars:
@@ -28,7 +25,9 @@
         - name: Take each host's samples
           ansible.builtin.import_role:
             name: smmlab.lab.bench
+          tags: measure
       always:
         - name: Report, on failures too
           ansible.builtin.import_role:
             name: smmlab.lab.report
+          tags: report

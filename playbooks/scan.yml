@@ -5,21 +5,19 @@
 - name: Scan
   hosts: lab
   gather_facts: false
+  strategy: ansible.builtin.linear
   tasks:
-    - name: Install what a scan needs
+    - name: Prepare the controller
       ansible.builtin.import_role:
         name: smmlab.lab.controller
         tasks_from: packages
+      tags: always
 
-    - name: Tidy
-      ansible.builtin.import_role:
-        name: smmlab.lab.power
-        tasks_from: tidy
-
-    - name: Refuse a host that is behind its sources
+    - name: Check the servers
       ansible.builtin.import_role:
         name: smmlab.lab.server
-        tasks_from: check
+        tasks_from: ready_to_inspect
+      tags: scan
 
     - name: Scan and report
       vars:
@@ -28,7 +26,9 @@
         - name: Scan each host's servers
           ansible.builtin.import_role:
             name: smmlab.lab.scan
+          tags: scan
       always:
         - name: Report, on failed scans too
           ansible.builtin.import_role:
             name: smmlab.lab.report
+          tags: report

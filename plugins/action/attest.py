@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result, would
 from smmlab.ansible.arguments import Firmware, RunFolder
 from smmlab.core.inventory import Names
 from smmlab.provision.outdated import require_manifest_up_to_date
@@ -11,6 +11,8 @@ from smmlab.security.attest import attest_host
 
 
 class ActionModule(LabAction):
+    _supports_check_mode = True
+
     def step(
         self,
         run: RunFolder,
@@ -20,6 +22,8 @@ class ActionModule(LabAction):
         just_deployed: Annotated[bool, "Do not compare the lab's build with the sources."] = False,
     ) -> Result:
         firmware.check(self.host.name, self.host.check_board)
+        if self._task.check_mode:
+            return would("check a fresh quote from its TPM, if it has one")
         manifest = None if firmware.is_stock else firmware.manifest_file(self.lab)
         if manifest and not just_deployed:
             require_manifest_up_to_date(self.host, firmware)

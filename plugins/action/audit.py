@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
-from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result, would
 from smmlab.ansible.arguments import Firmware, RunFolder
 from smmlab.results.inspections import store_inspection
 from smmlab.security.audit.audit_host import audit_host
 
 
 class ActionModule(LabAction):
+    _supports_check_mode = True
+
     def step(
         self,
         run: RunFolder,
@@ -17,6 +19,8 @@ class ActionModule(LabAction):
             bool, "A host that cannot be audited is no failure, as in `up`."
         ] = False,
     ) -> Result:
+        if self._task.check_mode:
+            return would("read its locks, and search for each key")
         inside = firmware.is_flashed_from_inside
         audit = audit_host(self.host, flashed_from_inside=inside, lenient=lenient)
         store_inspection(self.lab, run, audit)

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from smmlab.ansible.action import Result, scratch_folder
+from smmlab.ansible.action import Result, scratch_folder, would
 from smmlab.ansible.arguments import Firmware, Flash, Power
 from smmlab.ansible.flash_action import FlashAction
-from smmlab.core.errors import LabError
+from smmlab.core.errors import LabError, UsageError
 from smmlab.power.switch import Switch
 from smmlab.provision.flash.flasher import Flashed, release_if_safe
 from smmlab.provision.flash.rom_file import read_rom
@@ -34,7 +34,7 @@ class ActionModule(FlashAction):
 
     def step(
         self,
-        rom: Annotated[str, "The ROM's path, from the lab directory. Empty for stock firmware."],
+        rom: Annotated[str, "A path from the lab directory. Empty means the host's own build."],
         firmware: Firmware,
         power: Power,
         flash: Flash,
@@ -42,15 +42,21 @@ class ActionModule(FlashAction):
         bring_up: Annotated[
             bool, "The host must end up running. A dead one stops no other."
         ] = False,
+        may_build: Annotated[bool, "With no C(rom), build it unless the lab has it."] = True,
         failed_hosts: Annotated[tuple[str, ...], "Hosts that failed before this task."] = (),
     ) -> Result:
         switch = Switch(self.host, power)
         if firmware.is_stock:
             return _result(self._stock(switch, rom, bring_up), bring_up)
-        flasher, image = self.flasher(switch, firmware, flash), read_rom(self.lab.root / rom)
+        flasher = self.flasher(switch, firmware, flash)
+        path = self.lab.root / rom if rom else self._built_rom(firmware, may_build)
+        if path is None:
+            return self._preview_unbuilt(switch, firmware)
+        image = read_rom(path)
         libreboot = firmware.firmware_source == "libreboot"
         if self._task.check_mode:
-            return _result(flasher.preview(image, own=own, libreboot=libreboot), bring_up)
+            plan = flasher.preview(image, own=own, libreboot=libreboot, may_boot=bring_up)
+            return _result(plan, bring_up)
         done = flasher.skip_if_current(image, own=own, may_boot=bring_up)
         left_alone = done is not None
         if done is None:
@@ -65,6 +71,24 @@ class ActionModule(FlashAction):
         note_flashed(self.host, firmware, image.build_id, own=own)
         note_rom(self.host, image, left_alone=left_alone)
         return _result(done, bring_up)
+
+    def _built_rom(self, firmware: Firmware, may_build: bool) -> Path | None:
+        """None under --check, if it has yet to be built."""
+        firmware.check(self.host.name, self.host.check_board)
+        if installed := firmware.installed(self.lab):
+            return installed.rom
+        if not may_build:
+            raise UsageError(
+                f"the lab has no ROM for {self.host.name} from today's sources. Do not skip the "
+                "tag firmware, or skip the tag flash too"
+            )
+        return None if self._task.check_mode else firmware.install(self.lab).rom
+
+    def _preview_unbuilt(self, switch: Switch, firmware: Firmware) -> Result:
+        facts, build_ids = switch.look(), firmware.build_ids(self.lab)
+        if facts and facts.build_id in build_ids:
+            return {"msg": f"runs build {facts.build_id}, and would be left alone"}
+        return would(f"back up the chip and write build {build_ids[0]}, unless it holds that")
 
     @property
     def _first_failure(self) -> Path:
@@ -86,9 +110,13 @@ class ActionModule(FlashAction):
     def _stock(self, switch: Switch, path: str, bring_up: bool) -> Flashed:
         if path:
             raise LabError(f"{self.host.name} has firmware_source stock, so it is never flashed")
-        if not bring_up or self._task.check_mode:
+        if not bring_up:
             return Flashed(False, "stock firmware, left alone")
         found = switch.look()
+        if self._task.check_mode:
+            return Flashed(
+                not found, "stock firmware, left alone" if found else "would be turned on"
+            )
         facts = found or switch.boot()
         release_if_safe(switch, facts)  # it may have been under a clip, for `restore`
         return Flashed(not found, f"runs its stock firmware, {facts.firmware_version}")

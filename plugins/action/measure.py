@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result, would
 from smmlab.ansible.arguments import Firmware, Power, Server, Vm
 from smmlab.measure.host_run import HostMeasurement, LoadHosts
 from smmlab.power.switch import Switch
@@ -11,6 +11,8 @@ from smmlab.provision.outdated import require_up_to_date
 
 
 class ActionModule(LabAction):
+    _supports_check_mode = True
+
     def step(
         self,
         runs: Annotated[list[str], "The runs, from M(smmlab.lab.start_runs)."],
@@ -23,6 +25,8 @@ class ActionModule(LabAction):
             bool, "Boot the host, and check it against its sources, first."
         ] = False,
     ) -> Result:
+        if self._task.check_mode:
+            return would(f"be measured, with the load from {bench_load_host}")
         name, load_host = self.host.name, bench_load_host
         usual = outside = self.shell_on(load_host, root=False)
         laptop = None

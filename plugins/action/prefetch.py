@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result, would
 from smmlab.ansible.vm_hosts import listed_vms
-from smmlab.firmware.prefetch import prefetch
+from smmlab.firmware.prefetch import missing_from_cache, prefetch
 from smmlab.provision.deploy.install import NO_SERVERS, ServerModes
 
 # Unchecked, since a mistake in one host's variables must fail only that host.
@@ -12,11 +12,16 @@ HostVariables = Annotated[dict[str, dict[str, Any]], "Each host's firmware and s
 
 
 class ActionModule(LabAction):
+    _supports_check_mode = True
+
     def step(self, hosts: HostVariables) -> Result:
         vms = [hosts[name] for name in listed_vms(self.variables) if name in hosts]
         if not vms and all(map(_builds_nothing, hosts.values())):
             return {}
         usual_rom = any(map(_wants_usual_rom, vms))
+        if self._task.check_mode:
+            missing = missing_from_cache(guest=bool(vms), usual_rom=usual_rom)
+            return would(f"get {', '.join(missing)}") if missing else {}
         return {"changed": prefetch(guest=bool(vms), usual_rom=usual_rom, say=self.say)}
 
 

@@ -6,7 +6,7 @@ One task does this for all hosts, and returns `runs`.
 
 from typing import Annotated
 
-from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.action import LabAction, Result, would
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory import Names, role_defaults
 from smmlab.experiment.earlier_run import earlier_run, resumable_run
@@ -18,6 +18,8 @@ _NOT_READY = "it could not be made ready to measure"
 
 
 class ActionModule(LabAction):
+    _supports_check_mode = True
+
     def step(
         self,
         bench_experiments: Names,
@@ -29,6 +31,8 @@ class ActionModule(LabAction):
     ) -> Result:
         if bench_resume:
             runs = [resumable_run(self.lab, run).id for run in bench_resume]
+            if self._task.check_mode:
+                return _previewed(f"resume {', '.join(runs)}")
             return _planned(list(dict.fromkeys(runs)))
         hosts = [str(host) for host in self.variables["ansible_play_hosts_all"]]
         stated = {str(self.variables["hostvars"][host].get("bench_experiments")) for host in hosts}
@@ -36,6 +40,8 @@ class ActionModule(LabAction):
             raise UsageError("bench_experiments is for the whole lab: set it under [all:vars]")
         if bench_like:
             like = earlier_run(self.lab, bench_like)
+            if self._task.check_mode:
+                return _previewed(f"start a run like {like.id}")
             runs = [start_run(self.lab, like.plan, hosts, seed=like.seed, like=like.id)]
         else:
             names = list(bench_experiments)
@@ -43,6 +49,8 @@ class ActionModule(LabAction):
                 names.append("instructions")
             experiments = [load_experiment(name, self.lab) for name in names]
             plans = [plan for each in experiments for plan in each.plans(quick=bench_quick)]
+            if self._task.check_mode:
+                return _previewed(f"run {', '.join(names)}")
             runs = [start_run(self.lab, plan, hosts, night=night or None) for plan in plans]
         for host in set(hosts) - set(self.variables["ansible_play_hosts"]):
             busy = self.lease_set.refusal(host)
@@ -62,3 +70,7 @@ class ActionModule(LabAction):
 
 def _planned(runs: list[str]) -> Result:
     return {"changed": True, "msg": ", ".join(runs), "runs": runs, "answer": {"runs": runs}}
+
+
+def _previewed(change: str) -> Result:
+    return {**would(change), "runs": []}

@@ -60,6 +60,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
     ansible-doc shows the plugin's docstring, and the text in each parameter's `Annotated`. A
     parameter that is named as an inventory variable has that variable's description.
     Its result may hold `changed`, a `msg` to show, and an `answer` for the command line.
+    Ansible skips it under --check, unless it sets `_supports_check_mode`.
     """
 
     _requires_connection = False
@@ -207,6 +208,11 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
     def say(self, text: str) -> None:
         Display().display("\n".join(f"      {line}" for line in text.splitlines()))
+
+
+def would(change: str) -> Result:
+    """A step's result under --check."""
+    return {"changed": True, "msg": f"would {change}"}
 
 
 def _failure(error: LabError) -> Result:

@@ -84,6 +84,16 @@ def install_firmware(lab: Lab, choices: RomChoices, lbmk: str) -> Firmware:
     return Firmware(folder / "coreboot.rom", str(manifest["build_id"]), any(changes))
 
 
+def installed_firmware(lab: Lab, choices: RomChoices) -> Firmware | None:
+    folder = choices.folder(lab)
+    manifest, rom = _read_manifest(folder), folder / "coreboot.rom"
+    if manifest.get("build_id") not in choices.build_ids(lab):
+        return None
+    if not rom.is_file() or sha256_of(rom) != manifest.get("sha256"):
+        return None
+    return Firmware(rom, manifest["build_id"], changed=False)
+
+
 def check_against_manifest(path: Path, rom: Image) -> None:
     """A user may name a lab's copy of a build, which no step has just compared with the cache."""
     if path.name != "coreboot.rom":

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,11 @@ from smmlab.core.process import run_program
 from smmlab.firmware.digests import matches_digests, record_digests
 
 _NOT_SOURCE = {"build", "out", "tests", "__pycache__"}
+_may_build = ContextVar("may_build", default=True)
+
+
+class _NotCachedError(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ def cached(
 
     if is_usable():
         return Entry(entry, built=False)
+    if not _may_build.get():
+        raise _NotCachedError
     with locked(entry.with_name(f".{name}.lock")):
         if is_usable():
             return Entry(entry, built=False)
@@ -79,6 +87,18 @@ def cached(
         partial.rename(entry)
         record_digests(entry, digests)
     return Entry(entry, built=True)
+
+
+def is_cached(get: Callable[[], Entry]) -> bool:
+    """Whether `get` would find its entry ready. Nothing is built or fetched."""
+    before = _may_build.set(False)
+    try:
+        get()
+    except _NotCachedError:
+        return False
+    finally:
+        _may_build.reset(before)
+    return True
 
 
 def _remove(path: Path) -> None:

@@ -9,18 +9,20 @@ from functools import partial
 from smmlab.core.errors import LabError
 from smmlab.firmware.apt import PINNED_RELEASE
 from smmlab.firmware.build_root import build_root
-from smmlab.firmware.cache import Entry
+from smmlab.firmware.cache import Entry, is_cached
 from smmlab.firmware.coreboot import build_vm_rom
 from smmlab.firmware.guest_image import build_image
 from smmlab.firmware.server import build_server
 from smmlab.firmware.sources import fetch_source, source_pins
 
+Jobs = dict[str, Callable[[], Entry]]
 
-def prefetch(*, guest: bool, usual_rom: bool, say: Callable[[str], None]) -> bool:
-    """Fill the cache, and return whether anything was missing. `usual_rom` is a VM's default."""
+
+def _jobs(*, guest: bool, usual_rom: bool) -> tuple[Jobs, Jobs]:
+    """What must be fetched, and what is worth building ahead. `usual_rom` is a VM's default."""
     # The large entries are checked by what reads them, so an unchanged `up` need not.
-    needed: dict[str, Callable[[], Entry]] = {"the build root": partial(build_root, check=False)}
-    ahead: dict[str, Callable[[], Entry]] = {}
+    needed: Jobs = {"the build root": partial(build_root, check=False)}
+    ahead: Jobs = {}
     if guest:
         needed["the guest image"] = partial(build_image, "vm", check=False)
         ahead["the server"] = partial(build_server, PINNED_RELEASE)
@@ -28,6 +30,17 @@ def prefetch(*, guest: bool, usual_rom: bool, say: Callable[[str], None]) -> boo
         ahead["the VMs' firmware"] = build_vm_rom
     for name in source_pins():
         needed[f"the source of {name}"] = partial(fetch_source, name, check=False)
+    return needed, ahead
+
+
+def missing_from_cache(*, guest: bool, usual_rom: bool) -> list[str]:
+    needed, ahead = _jobs(guest=guest, usual_rom=usual_rom)
+    return [title for title, job in (needed | ahead).items() if not is_cached(job)]
+
+
+def prefetch(*, guest: bool, usual_rom: bool, say: Callable[[str], None]) -> bool:
+    """Fill the cache, and return whether anything was missing."""
+    needed, ahead = _jobs(guest=guest, usual_rom=usual_rom)
 
     def run(title: str, job: Callable[[], Entry]) -> bool:
         started = time.monotonic()

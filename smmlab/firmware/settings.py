@@ -99,6 +99,10 @@ class FirmwareSettings(Variables):
         """The settings must have passed `check`."""
         return build_rom.install_firmware(lab, self._choices, self.firmware_lbmk)
 
+    def installed(self, lab: Lab) -> build_rom.Firmware | None:
+        """The lab's copy, if it is whole and is what the sources give now."""
+        return build_rom.installed_firmware(lab, self._choices)
+
     def manifest_file(self, lab: Lab) -> Path:
         """Where this firmware's manifest is, once it has been built."""
         return self._choices.folder(lab) / "manifest.json"

@@ -17,17 +17,20 @@ exec grep --quiet --fixed-strings {MARK} /proc/cmdline
 """
 
 
-def undo_leftovers(switch: Switch) -> bool:
+def undo_leftovers(switch: Switch, *, dry_run: bool = False) -> bool:
     """Returns whether there were any. A silent host is left to the steps that need it."""
     host = switch.host
     try:
         if host.power.driver_is_exact and not switch.driver.is_on():
             return False
-        stop_counting(host)
+        if not dry_run:
+            stop_counting(host)
         if host.shell.run(["sh", "-c", _LOOK]).status != 0:
             return False
     except HostLostError:
         return False
+    if dry_run:
+        return True
     # A laptop that sends another host's load is quiet for a reason.
     with lock_host_machines(host):
         unquiet(host.shell, HostPaths())

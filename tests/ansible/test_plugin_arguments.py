@@ -12,9 +12,11 @@ OWN_PLAYBOOK = """
   vars: {power: "{{ lookup('smmlab.lab.settings', 'power') }}"}
   tasks:
     - debug: {msg: "{{ power.power_driver }} in {{ power.power_boot_timeout }} s"}
-    - smmlab.lab.power_off: {power: "{{ power }}"}
+    - smmlab.lab.power: {state: stopped, power: "{{ power }}"}
       ignore_errors: true
-    - smmlab.lab.power_off: {power: "{{ power | combine({'power_boot_timeout': 5}) }}"}
+    - smmlab.lab.power:
+        state: stopped
+        power: "{{ power | combine({'power_boot_timeout': 5}) }}"
 """
 
 

@@ -23,6 +23,9 @@ def ran(folder, failing):
     for name, tasks in {**dict.fromkeys(STEPS, ROLE), "report": REPORT}.items():
         (folder / "roles" / name / "tasks").mkdir(parents=True)
         (folder / "roles" / name / "tasks/main.yml").write_text(tasks)
+    (folder / "roles/server/tasks").mkdir(parents=True)
+    for name in ("ready_to_measure", "ready_to_inspect"):
+        (folder / f"roles/server/tasks/{name}.yml").write_text("[]")
     play = yaml.safe_load((ASSETS / "playbooks/site.yml").read_text())[-1]
     text = yaml.safe_dump([play], sort_keys=False)
     (folder / "site.yml").write_text(text.replace("smmlab.lab.", ""))

@@ -1,4 +1,5 @@
 ---
 - name: Shut down
-  smmlab.lab.power_off:
+  smmlab.lab.power:
+    state: stopped
     power: "{{ lookup('smmlab.lab.settings', 'power') }}"

@@ -77,12 +77,15 @@ class Flasher:
             self._host.say(str(error))
         return Flashed(boot, f"runs build {rom.build_id}")
 
-    def preview(self, rom: Image, *, own: bool, libreboot: bool) -> Flashed:
+    def preview(self, rom: Image, *, own: bool, libreboot: bool, may_boot: bool) -> Flashed:
         """What `flash` would do. Touches neither the chip nor the power."""
         self._check_can_take(rom)
         facts = self._switch.look()
         if not own and self._runs(facts, rom):
             return Flashed(False, f"runs build {rom.build_id}, and would be left alone")
+        last_ran = rom.build_id and self._journal.record.booted_build == rom.build_id
+        if may_boot and last_ran and not (own or facts):
+            return Flashed(True, f"would be turned on, and last ran build {rom.build_id}")
         route = self._route(rescue=False)
         self._check_host(route, facts, rom, libreboot=libreboot)
         return Flashed(True, self._plan(route, rom, restoring=False))
@@ -104,6 +107,8 @@ class Flasher:
         first = None if name else backups.first_firmware(lab, host)
         if first:
             self._host.say(f"no write to it is on record, so its oldest backup is taken, {first}")
+        elif not name and preview and not self._own_backups():
+            return Flashed(False, "it has no backup, so nothing could be restored")
         elif not name:
             raise LabError(
                 f"{host} has no backup that can start, or a wrong clock has left its first in "

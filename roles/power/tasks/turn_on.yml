@@ -1,0 +1,5 @@
+---
+- name: Turn the host on, unless it is
+  smmlab.lab.power:
+    state: started
+    power: "{{ lookup('smmlab.lab.settings', 'power') }}"
