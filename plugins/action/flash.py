@@ -47,7 +47,7 @@ class ActionModule(FlashAction):
     ) -> Result:
         switch = Switch(self.host, power)
         if firmware.is_stock:
-            return _result(self._stock(switch, rom, bring_up), bring_up)
+            return _result(self._stock(switch, firmware.firmware_board, rom, bring_up), bring_up)
         flasher = self.flasher(switch, firmware, flash)
         path = self.lab.root / rom if rom else self._built_rom(firmware, may_build)
         if path is None:
@@ -107,8 +107,9 @@ class ActionModule(FlashAction):
         if failed:
             raise LabError(f"not flashed, because {failed[0]} failed first")
 
-    def _stock(self, switch: Switch, path: str, bring_up: bool) -> Flashed:
+    def _stock(self, switch: Switch, board: str, path: str, bring_up: bool) -> Flashed:
         if path:
+            self.host.require(self.host.kind.may_flash, "flashed")
             raise LabError(f"{self.host.name} has firmware_source stock, so it is never flashed")
         if not bring_up:
             return Flashed(False, "stock firmware, left alone")
@@ -118,6 +119,7 @@ class ActionModule(FlashAction):
                 not found, "stock firmware, left alone" if found else "would be turned on"
             )
         facts = found or switch.boot()
+        self.host.advise_on_group(board, facts)
         release_if_safe(switch, facts)  # it may have been under a clip, for `restore`
         return Flashed(not found, f"runs its stock firmware, {facts.firmware_version}")
 

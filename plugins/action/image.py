@@ -12,6 +12,7 @@ class ActionModule(LabAction):
     _supports_check_mode = True
 
     def step(self, network: Annotated[NetworkSettings, "The laptop's wired network."]) -> Result:
+        self.host.require(self.host.kind.is_laptop, "set up as a laptop")
         if self._task.check_mode:
             network.networkd_file()  # refuses an address that cannot work
             return would("write its disk image")

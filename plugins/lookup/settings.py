@@ -8,6 +8,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 from ansible.template import trust_as_template
 
+from smmlab.ansible.kind_variables import forced_defaults
 from smmlab.ansible.variables import ROLE_SETTINGS, role_settings
 from smmlab.core.inventory import role_defaults
 
@@ -40,6 +41,6 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             name: trust_as_template(value) if isinstance(value, str) else value
             for name, value in role_defaults().items()
         }
-        known = ChainMap(variables, defaults)
+        known = ChainMap(forced_defaults(variables["group_names"]), variables, defaults)
         templar = self._templar.copy_with_new_env(available_variables=known)
         return {name: templar.template(known[name]) for name in names if name in known}

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError, validate_call
 
 from smmlab.ansible.arguments import explain_refusal
 from smmlab.ansible.connection import login_to
+from smmlab.ansible.kind_variables import forced_defaults, kind_fault
 from smmlab.ansible.lab_directory import lab_of
 from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
@@ -32,7 +33,6 @@ from smmlab.core.errors import (
     LoginError,
     UsageError,
 )
-from smmlab.core.host_kinds import check_groups
 from smmlab.core.inventory import role_defaults
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
@@ -75,7 +75,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
                 check_play_settings(self._task)
                 exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
                 self._refuse_typos()
-                check_groups(self.variables["inventory_hostname"], self.variables["group_names"])
+                self._refuse_kind_fault()
                 arguments = json.loads(json.dumps(self._task.args))
                 step = validate_call(config={"coerce_numbers_to_str": True})(self.step)
                 return {"changed": False, **step(**arguments)}
@@ -153,6 +153,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
     def settings(self, model: type[Settings]) -> Settings:
         """The host's variables that are named as the model's fields."""
         known = {**role_defaults(), **self.variables}  # a play has only its own roles' defaults
+        known |= forced_defaults(self.variables["group_names"])
         names = [name for name in model.model_fields if name in known]
         values = {name: self._templar.template(known[name]) for name in names}
         return model.model_validate(json.loads(json.dumps(values)))
@@ -193,6 +194,11 @@ class LabAction(ActionBase):  # type: ignore[misc]
             return
         if typos := find_typos(self.lab, name, self.variables["hostvars"][name]):
             raise UsageError("\n".join(typos))
+
+    def _refuse_kind_fault(self) -> None:
+        name, groups = self.variables["inventory_hostname"], self.variables["group_names"]
+        if fault := kind_fault(self._task.get_variable_manager(), name, groups):
+            raise UsageError(fault)
 
     def _check_lease(self) -> None:
         if reason := self.lease_set.refusal(self.variables["inventory_hostname"]):

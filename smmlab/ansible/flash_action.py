@@ -13,6 +13,7 @@ class FlashAction(LabAction):
     _supports_check_mode = True
 
     def flasher(self, switch: Switch, firmware: FirmwareSettings, flash: FlashSettings) -> Flasher:
+        self.host.require(self.host.kind.may_flash, "flashed")
         board, source = firmware.board, firmware.firmware_source
         if source not in BUILT_SOURCES:
             raise UsageError(

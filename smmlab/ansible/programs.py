@@ -18,6 +18,7 @@ from ansible.utils.display import Display
 
 from smmlab.ansible.configuration import complete_configuration
 from smmlab.ansible.host_commands import choose_host, console_command, ssh_command
+from smmlab.ansible.kind_variables import kind_fault
 from smmlab.ansible.passwords import asking_once
 from smmlab.ansible.request import MemoryFile, Request
 from smmlab.ansible.tags import check_tags
@@ -133,9 +134,11 @@ def _describe(host: Any, variable_manager: Any) -> dict[str, object]:
     found = variable_manager.get_vars(host=host, include_hostvars=False, stage="all")
     ansibles_own = {*constants.INTERNAL_STATIC_VARS, "ansible_check_mode"}
     stated = {name: found[name] for name in found if name not in ansibles_own}
+    groups = [group.name for group in host.get_groups()]
     return {
         "name": host.name,
-        "groups": [group.name for group in host.get_groups()],
+        "groups": groups,
+        "kind_fault": kind_fault(variable_manager, host.name, groups),
         "variables": json.loads(json.dumps(stated, default=_as_text)),
     }
 

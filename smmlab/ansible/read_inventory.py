@@ -16,11 +16,15 @@ class InventoryHost:
     name: str
     groups: frozenset[str]
     variables: dict[str, object]
+    kind_fault: str | None = None  # how its groups or variables contradict its kind
 
 
 def read_inventory(lab: Lab, flags: Sequence[str] = ()) -> list[InventoryHost]:
     hosts = ask_ansible(lab, Request("inventory", flags))
-    return [InventoryHost(it["name"], frozenset(it["groups"]), it["variables"]) for it in hosts]
+    return [
+        InventoryHost(it["name"], frozenset(it["groups"]), it["variables"], it["kind_fault"])
+        for it in hosts
+    ]
 
 
 def ask_ansible(lab: Lab, request: Request) -> Any:

@@ -6,8 +6,6 @@ Playbooks and roles read this through the filters `kind` and `groups_where`.
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 
-from smmlab.core.errors import UsageError
-
 
 @dataclass(frozen=True)
 class Kind:
@@ -32,6 +30,12 @@ class Kind:
     @property
     def groups(self) -> tuple[str, ...]:
         return tuple(self.boards)
+
+    def never(self, host: str, action: str) -> str:
+        """Says why something is not done, as in `never("box", "flashed")`."""
+        if not self.is_lab_host:
+            return f"{host} is not one of the lab's hosts, so it is never {action}"
+        return f"{host} is in the group {' or '.join(self.groups)}, so it is never {action}"
 
 
 VM = Kind(
@@ -64,22 +68,23 @@ GROUPS = tuple(group for kind in KINDS for group in kind.groups)
 
 
 def kind_of(groups: Collection[str]) -> Kind:
-    """Nothing may be done to a host that is in two of the groups. `check_groups` tells the user."""
+    """Nothing may be done to a host that is in two of the groups. `group_fault` tells the user."""
     own = _own_groups(groups)
     if len(own) != 1:
         return OTHER
     return next(kind for kind in KINDS if own[0] in kind.groups)
 
 
-def check_groups(host: str, groups: Collection[str]) -> None:
+def group_fault(host: str, groups: Collection[str]) -> str | None:
     own = _own_groups(groups)
     if len(own) > 1:
-        raise UsageError(
+        return (
             f"{host} is in both {own[0]} and {own[1]}, and a host can be of only one kind. "
             "Take it out of one"
         )
     if "lab" in groups and not own:
-        raise UsageError(f"{host} is in the group lab, so it must be in {group_list()} too")
+        return f"{host} is in the group lab, so it must be in {group_list()} too"
+    return None
 
 
 def kind_fields(groups: Collection[str]) -> dict[str, object]:

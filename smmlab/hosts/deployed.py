@@ -32,10 +32,18 @@ def read_deployment(host: Host) -> Deployment:
     try:
         stored = host.shell.run(["cat", RECORD])
     except HostLostError as error:
+        if not host.kind.may_switch_power:
+            raise
         raise HostLostError(f"{error}\nIf it is off, `smmlab up` starts it") from None
     if stored.status != 0:
         raise LabError(f"no servers are deployed on {host.name}. Run `smmlab up`")
-    return Deployment.model_validate_json(stored.output)
+    deployment = Deployment.model_validate_json(stored.output)
+    # The record may date from when the host was in another group.
+    for name, reason in host.forbidden_modes().items():
+        if name in deployment.mode_names:
+            deployment.mode_names.remove(name)
+            deployment.unavailable[name] = reason
+    return deployment
 
 
 def certificate_file(mode: Mode) -> str:

@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import PurePosixPath
 
+from smmlab.hosts.dmi import Dmi
 from smmlab.hosts.shell import Shell
 
 _DMI = "/sys/class/dmi/id"
+_DMI_NAMES = [each.name for each in fields(Dmi)]
 _VULNERABILITIES = "/sys/devices/system/cpu/vulnerabilities"
 _TPM_VERSION = "/sys/class/tpm/tpm0/tpm_version_major"
 _UEFI = "/sys/firmware/efi/fw_platform_size"
 _FILES = (
-    *(f"{_DMI}/{name}" for name in ("bios_vendor", "bios_version", "product_version")),
+    *(f"{_DMI}/{name}" for name in ("bios_vendor", "bios_version", *_DMI_NAMES)),
     *(f"/proc/sys/kernel/{name}" for name in ("osrelease", "random/boot_id")),
     "/proc/cmdline",
     "/proc/cpuinfo",
@@ -41,12 +43,18 @@ class Facts:
     mitigations: dict[str, str]
     has_tpm: bool = False  # of version 2.0
     booted_by_uefi: bool = False
+    dmi: Dmi = field(default_factory=Dmi)
 
     @property
     def build_id(self) -> str | None:
         """The id of the running firmware, if it is a build of ours."""
         found = re.search(r"smmlab-([0-9a-f]{16})", self.firmware_version)
         return found[1] if found else None
+
+    @property
+    def short_cpu(self) -> str:
+        """For a platform's name."""
+        return " ".join(re.sub(r"\((R|TM)\)|\bCPU\b|@.*", "", self.cpu).split())
 
 
 def read_facts(shell: Shell) -> Facts:
@@ -90,4 +98,5 @@ def parse_facts(listing: str, machine: str) -> Facts:
         },
         has_tpm=text(_TPM_VERSION) == "2",
         booted_by_uefi=bool(text(_UEFI)),
+        dmi=Dmi(**{name: text(f"{_DMI}/{name}") for name in _DMI_NAMES}),
     )

@@ -14,6 +14,7 @@ from typing import ClassVar
 from smmlab.core.boards import Board
 from smmlab.core.errors import NotAvailableError, UsageError
 from smmlab.core.host_kinds import OTHER, Kind
+from smmlab.core.modes import all_modes
 from smmlab.core.packages import package_list
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.hosts import grub
@@ -83,6 +84,20 @@ class Host:
         """Only for code that goes on to use the VM's own files or its QEMU."""
         return self.kind.is_vm
 
+    # What may be done to it
+
+    def require(self, allowed: bool, action: str) -> None:
+        """`allowed` is a field of its kind. An experiment's cell then reads "not available"."""
+        if not allowed:
+            raise NotAvailableError(self.kind.never(self.name, action))
+
+    def forbidden_modes(self) -> dict[str, str]:
+        """Whatever firmware it reports. Each has its reason."""
+        if self.kind.may_send_smi:
+            return {}
+        names = [name for name, mode in all_modes().items() if mode.key_holder == "firmware"]
+        return dict.fromkeys(names, self.kind.never("this host", "sent an SMI"))
+
     # The machine that runs it
 
     def vm_host(self) -> str | None:
@@ -139,22 +154,21 @@ class Host:
 
     def is_emulated(self, facts: Facts) -> bool:
         """Whatever group the inventory puts it in."""
-        if "hypervisor" in facts.cpu_flags:
-            return True
         # A hypervisor can hide its flag.
-        names = [f"/sys/class/dmi/id/{name}" for name in ("sys_vendor", "product_name")]
-        return self.shell.run(["grep", "--quiet", "--no-messages", "QEMU", *names]).status == 0
+        return "hypervisor" in facts.cpu_flags or facts.dmi.names_a_hypervisor
 
     def machine_kind(self, facts: Facts | None = None) -> MachineKind:
         """Without facts, it is taken for hardware."""
         if facts and self.is_emulated(facts):
-            return kind_of_vm(f"vm/{facts.cpu}")
+            return kind_of_vm(self.platform_name("", facts, emulated=True))
         return "hardware"
 
     def platform_name(self, board: str, facts: Facts, *, emulated: bool) -> str:
-        """An emulated machine is never named after a laptop."""
-        cpu = re.sub(r"\((R|TM)\)|\bCPU\b|@.*", "", facts.cpu)
-        return f"{'vm' if emulated else board}/{' '.join(cpu.split())}"
+        model = facts.dmi.model or "unknown model"
+        return f"{'vm' if emulated else 'linux'}/{model}/{facts.short_cpu}"
+
+    def advise_on_group(self, board: str, facts: Facts) -> None:
+        """Tell the user if the inventory seems to have it in the wrong group."""
 
     def machine_provenance(self) -> dict[str, object]:
         return {"accelerator": None}
@@ -172,6 +186,7 @@ class Host:
         self.install_packages(package_list("host-tpm"))
 
     def add_to_next_boot(self, kernel_arguments: str) -> None:
+        self.require(self.kind.may_switch_power, "rebooted")
         grub.add_to_next_boot(self.name, self.shell, kernel_arguments)
 
     # Its firmware

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from smmlab.core.boards import Board
+from smmlab.core.boards import Board, find_board
 from smmlab.core.errors import NotAvailableError, UsageError
 from smmlab.core.host_kinds import LAPTOP, LINUX, VM, kind_of
 from smmlab.core.stored_files import DamagedFileError
@@ -26,9 +26,42 @@ _USER_NETWORK_MTU = 1500
 class Laptop(Host):
     kind = LAPTOP
 
+    def platform_name(self, board: str, facts: Facts, *, emulated: bool) -> str:
+        """Neither an emulated machine nor another model is ever named after a laptop."""
+        if not emulated and self._is_another_model(board, facts):
+            return super().platform_name(board, facts, emulated=False)
+        return f"{'vm' if emulated else board}/{facts.short_cpu}"
+
+    def advise_on_group(self, board: str, facts: Facts) -> None:
+        if self._is_another_model(board, facts):
+            self.say(
+                f"it calls itself {facts.dmi.model}, so its results will not say {board}. An "
+                f"ordinary machine belongs in the group {LINUX.groups[0]}, where it is never "
+                "rebooted or set up as a laptop"
+            )
+
+    def _is_another_model(self, board: str, facts: Facts) -> bool:
+        """The lab's firmware, or a board of the user's own, may name its machine in any way."""
+        is_usual = board in self.kind.boards.values() and facts.build_id is None
+        return is_usual and facts.dmi.rules_out(find_board(board).title)
+
 
 class Linux(Host):
+    """Someone's ordinary machine, which may be a guest of any hypervisor."""
+
     kind = LINUX
+
+    def is_emulated(self, facts: Facts) -> bool:
+        return super().is_emulated(facts) or self._hypervisor() not in ("", "none")
+
+    def platform_name(self, board: str, facts: Facts, *, emulated: bool) -> str:
+        name = super().platform_name(board, facts, emulated=emulated)
+        # systemd says "kvm" of a QEMU that has it.
+        in_software = emulated and self._hypervisor() in ("qemu", "bochs")
+        return f"{name}/emulated" if in_software else name
+
+    def _hypervisor(self) -> str:
+        return self.shell.run(["systemd-detect-virt", "--vm"]).stdout.strip()
 
 
 class Vm(Host):

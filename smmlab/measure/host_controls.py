@@ -160,6 +160,7 @@ class HostControls:
             self._set[name] = wanted
 
     def _reboot(self, arguments: str, *, then_quiet: bool) -> None:
+        self._switch.require_control("rebooted with other kernel arguments")
         self._host.say(f"booting with {arguments or 'the usual kernel arguments'}")
         before = self.facts.boot_id
         try:

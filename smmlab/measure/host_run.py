@@ -151,12 +151,10 @@ def _measure(
     host: Host, run: str, testbed: Testbed, controls: HostControls, load_hosts: LoadHosts
 ) -> HostOutcome:
     with controls.restore_afterwards(), ExitStack() as undo:
-        shells = {"quieting": host.shell, "load_quieting": load_hosts.laptop}
-        quieting = {
-            name: undo.enter_context(quieted(shell, testbed.paths))
-            for name, shell in shells.items()
-            if shell
-        }
+        own = quieted(host.shell, testbed.paths, stop_timers=host.kind.is_dedicated)
+        quieting = {"quieting": undo.enter_context(own)}
+        if laptop := load_hosts.laptop:
+            quieting["load_quieting"] = undo.enter_context(quieted(laptop, testbed.paths))
         testbed = replace(testbed, provenance={**testbed.provenance, **quieting})
         return measure_host(host.lab, run, testbed, host.say)
 
@@ -170,6 +168,7 @@ def _testbed(
 ) -> Testbed:
     facts = controls.facts
     emulated = host.is_emulated(facts)
+    host.advise_on_group(board, facts)
     ports = {"proxy": PROXY_PORT} | {mode.name: mode.port for mode in deployment.modes}
     inside = LoadHost(host.name, host.shell, LOOPBACK, ports)
     outside_ports = {name: host.outside_port(port) for name, port in ports.items()}

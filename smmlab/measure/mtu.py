@@ -18,6 +18,7 @@ until [ "$(cat "/sys/class/net/$1/carrier")" = 1 ]; do sleep 0.2; done
 
 def set_mtu(host: Host, mtu: int, sender: Shell | None) -> None:
     """`sender` is the load host, unless that is the host itself. Its own MTU is left alone."""
+    host.require(host.kind.is_dedicated, "given another MTU")
     interface = "lo" if sender is None else host.outside_interface(mtu, sender)
     done = host.shell.run(["sh", "-c", _SET, "sh", interface, str(mtu)])
     if done.status != 0:

@@ -1,9 +1,11 @@
 """nginx as a reverse proxy in front of every mode's server, for the length of a run."""
 
+from smmlab.core.errors import NotAvailableError
 from smmlab.core.files import HostFile
 from smmlab.core.modes import PROXY_PORT, all_modes
 from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
+from smmlab.hosts.obstacles import listening_ports, port_in_use
 from smmlab.hosts.sync import sync_files
 from smmlab.measure.controls import ProxyTls, Tuning
 from smmlab.measure.server_counters import NGINX_LOG_FORMAT
@@ -53,6 +55,8 @@ def start_proxy(host: Host, hop: ProxyTls) -> None:
         "-pLimitNOFILE=65536",
     ]
     host.shell.run(["systemctl", "stop", deployed.PROXY_UNIT])
+    if PROXY_PORT in listening_ports(host.shell):
+        raise NotAvailableError(port_in_use(PROXY_PORT))
     host.shell.run([deployed.CTL, "keygen", f"{_FILES}.key"]).check()
     host.shell.run([*certify, "-out", f"{_FILES}.crt"]).check()
     host.shell.run([*unit, "/usr/sbin/nginx", "-e", "stderr", "-c", f"{_FILES}.conf"]).check()

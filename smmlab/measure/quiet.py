@@ -13,10 +13,12 @@ UNDO_FILES = "smmlab-quiet/*.undo"  # under /run
 
 
 @contextmanager
-def quieted(shell: Shell, paths: HostPaths) -> Iterator[dict[str, str]]:
+def quieted(
+    shell: Shell, paths: HostPaths, *, stop_timers: bool = True
+) -> Iterator[dict[str, str]]:
     """Yields what was found and done, for the provenance. `shell` must be root."""
     try:
-        done = quiet(shell, paths)
+        done = quiet(shell, paths, stop_timers=stop_timers)
         yield done
     except BaseException:
         # The first cause is the one to report, and a host that is lost restores itself.
@@ -27,10 +29,10 @@ def quieted(shell: Shell, paths: HostPaths) -> Iterator[dict[str, str]]:
         _run(shell, "stop", paths)
 
 
-def quiet(shell: Shell, paths: HostPaths) -> dict[str, str]:
+def quiet(shell: Shell, paths: HostPaths, *, stop_timers: bool = True) -> dict[str, str]:
     """Call it directly only for a machine that has rebooted inside `quieted`."""
     done = defaultdict(set)
-    for line in _run(shell, "start", paths).splitlines():
+    for line in _run(shell, "start", paths, "stop" if stop_timers else "keep").splitlines():
         name, _, value = line.partition(" ")
         done[name].add(value)
     return {name: " ".join(sorted(values)) for name, values in done.items()}
@@ -41,9 +43,9 @@ def unquiet(shell: Shell, paths: HostPaths) -> None:
     _run(shell, "stop", paths)
 
 
-def _run(shell: Shell, action: str, paths: HostPaths) -> str:
+def _run(shell: Shell, action: str, paths: HostPaths, timers: str = "keep") -> str:
     script = Path(__file__).with_suffix(".sh").read_text()
-    ran = shell.run(["sh", "-c", script, "quiet.sh", action, paths.sysfs, paths.run_dir])
+    ran = shell.run(["sh", "-c", script, "quiet.sh", action, paths.sysfs, paths.run_dir, timers])
     if ran.status != 0:
         said = ran.stderr.strip()[-500:] or f"status {ran.status}"
         raise LabError(

@@ -1,10 +1,10 @@
 #!/bin/sh
 # shellcheck disable=SC2016 # the quoted scripts are for later shells
-# usage: quiet.sh start|stop SYSFS RUN_DIR
+# usage: quiet.sh start|stop SYSFS RUN_DIR stop|keep, where the last says what becomes of timers
 # Each change is first written to an undo script, named for the lab's shell on this host. It is
 # kept under /run, as a reboot undoes the changes too.
 set -eu
-action=$1 sysfs=$2 run=$3
+action=$1 sysfs=$2 run=$3 timers=$4
 folder=$run/smmlab-quiet
 # The parent is `timeout`, and its parent is the lab's shell.
 read -r _ _ _ session _ <"/proc/$PPID/stat"
@@ -45,6 +45,11 @@ for policy in "$sysfs"/devices/system/cpu/cpufreq/policy*; do
 done
 
 [ -d "$run/systemd/system" ] || exit 0
+# They may be its owner's backups, and a timer that is stopped misses its turn.
+if [ "$timers" = keep ]; then
+  echo "timers_left all"
+  exit 0
+fi
 active=$(systemctl list-units --type=timer --state=active --plain --full --no-legend)
 set --
 while read -r timer _; do

@@ -41,6 +41,7 @@ class PowerRecovery:
             raise LabError(f"{cause}\n{host.name} is set aside: {error}") from None
 
     def _require_power_control(self) -> None:
+        self._switch.require_control("power-cycled, and it does not answer")
         if self._switch.driver.needs_person and not self._switch.host.prompt.is_interactive:
             name = self._switch.host.name
             raise LabError(f"{name} does not answer, and only a person can work its power")

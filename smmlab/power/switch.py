@@ -43,13 +43,18 @@ class Switch:
     def __init__(self, host: Host, settings: PowerSettings) -> None:
         self.host = host
         self.settings = settings
-        self.driver = find_driver(settings.power_driver)(host, settings)
+        driver = settings.power_driver if host.kind.may_switch_power else host.kind.power_driver
+        self.driver = find_driver(driver)(host, settings)
         self._obeys_hold = True
         self._stay_off_until = 0.0
 
     @property
     def may_stay_off(self) -> bool:
         return self.host.power.may_ignore_power_on and not self.driver.needs_person
+
+    def require_control(self, action: str) -> None:
+        """Each method that changes the host's power starts here."""
+        self.host.require(self.host.kind.may_switch_power, action)
 
     def look(self) -> Facts | None:
         """What the host runs, or None if it is off or silent."""
@@ -62,6 +67,7 @@ class Switch:
     def boot(self) -> Facts:
         if facts := self.look():
             return facts
+        self.require_control("turned on by the lab, and it does not answer")
         if self.driver.is_on():
             return self._start_and_wait(lambda: None)
         self._refuse_if_held("turned on")
@@ -71,6 +77,7 @@ class Switch:
 
     def reboot(self) -> Facts:
         """A warm restart, which needs no power driver."""
+        self.require_control("rebooted")
         self._refuse_if_held("rebooted")
         before = self._facts().boot_id
         self.host.say("rebooting")
@@ -78,6 +85,7 @@ class Switch:
 
     def shut_down(self) -> bool:
         """Returns whether the host was seen to be on."""
+        self.require_control("shut down")
         answered, powered = self._can_be_asked(), self.driver.is_on()
         if not answered and powered is False:
             return False
@@ -100,6 +108,7 @@ class Switch:
 
     def power_cycle(self) -> Facts:
         """Cut and restore the power of a host that cannot be asked to shut down."""
+        self.require_control("power-cycled")
         self._refuse_if_held("power-cycled")
         self.host.say("it does not answer, so its power is cycled")
         if self.driver.needs_person:

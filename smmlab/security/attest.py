@@ -32,6 +32,7 @@ def attest_host(
         facts = read_facts(host.shell)
         found |= machine_fields(host, facts)
         found["build"] = {"firmware": facts.firmware_version}
+        host.require(host.kind.may_send_smi, "asked to attest an enclave")
         if enrolling and not facts.has_tpm:
             pin_file(host).unlink(missing_ok=True)
         require_tpm(host, facts)

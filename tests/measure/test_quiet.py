@@ -80,3 +80,17 @@ def test_a_machine_without_knobs_is_left_alone(rig, tmp_path):
     with quieted(rig.shell, HostPaths(sysfs=str(tmp_path), run_dir=str(tmp_path))) as done:
         assert done == {}
     assert not list(tmp_path.iterdir())
+
+
+def test_the_timers_of_a_machine_with_other_uses_keep_running(rig, machine):
+    (machine.run / "systemd/system").mkdir(parents=True)
+    programs = machine.run / "bin"
+    write_tree(programs, {"systemctl": f"#!/bin/sh\ntouch {programs}/asked"})
+    (programs / "systemctl").chmod(0o755)
+    with Session("box", ["env", f"PATH={programs}:/usr/bin:/bin", "sh"]) as shell:
+        with quieted(shell, machine.paths, stop_timers=False) as done:
+            assert machine.governors() == ["performance"] * 2
+        assert done["timers_left"] == "all"
+        assert not (programs / "asked").exists()
+        with quieted(shell, machine.paths):
+            assert (programs / "asked").exists()

@@ -34,7 +34,7 @@ def test_a_live_guest_tells_its_kind(lab, monkeypatch, accelerator, kind):
     machine = SimpleNamespace(accelerator=accelerator)
     monkeypatch.setattr(kinds, "read_machine", lambda *_: machine)
     host = (kinds.Vm if accelerator else kinds.Laptop)(lab, "a", "", None, print, None)
-    facts = SimpleNamespace(cpu="AMD EPYC", cpu_flags=["hypervisor"])
+    facts = SimpleNamespace(short_cpu="AMD EPYC", cpu_flags=["hypervisor"])
     assert provenance.machine_fields(host, facts) == {"machine": kind, "emulated": True}
 
 

@@ -52,6 +52,7 @@ class Flasher:
         settings: FlashSettings,
         shell_on: Callable[[str], Session],
     ) -> None:
+        switch.host.require(switch.host.kind.may_flash, "flashed")
         self._switch, self._host, self._board = switch, switch.host, board
         self._settings, self._shell_on = settings, shell_on
         self._rules = self._host.flashing

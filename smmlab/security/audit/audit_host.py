@@ -97,6 +97,11 @@ def _audit(audited: AuditedHost, record: _AuditRecord) -> None:
         return
     # The strongest goes first: it reveals the SMM key, and a view from outside disturbs no memory.
     for vantage in reversed(all_vantages().values()):
+        # The other views hold its owner's secrets too.
+        if not (vantage.PER_MODE or audited.host.kind.is_dedicated):
+            reason = audited.host.kind.never("this host", "searched beyond the lab's own servers")
+            record.not_searched(keys, [vantage.NAME], reason)
+            continue
         audited.host.say(f"searching from {vantage.NAME}")
         if vantage.PER_MODE:
             for name, key in keys.items():

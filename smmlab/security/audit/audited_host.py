@@ -21,7 +21,7 @@ class AuditedHost:
 
     @property
     def has_lab_firmware(self) -> bool:
-        return self.facts.build_id is not None
+        return self.host.kind.may_send_smi and self.facts.build_id is not None
 
     @cached_property
     def bridge(self) -> bytes:

@@ -78,6 +78,9 @@ CHECKS = (
 
 def read_locks(audited: AuditedHost) -> tuple[list[Check], list[str]]:
     """The locks, and the problems among them."""
+    if not audited.host.kind.is_dedicated:
+        detail = audited.host.kind.never("this host", "probed through its chipset's registers")
+        return [Check(name=check.name, holds=None, detail=detail) for check in CHECKS], []
     locks, problems = [], []
     for check in CHECKS:
         try:

@@ -10,11 +10,12 @@ from typing import TypeVar
 from jinja2 import Environment
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from smmlab.ansible.kind_variables import ruled_out_variables
 from smmlab.ansible.read_inventory import InventoryHost
 from smmlab.ansible.variable_typos import find_typos
 from smmlab.ansible.variables import ROLE_SETTINGS, lab_variables
 from smmlab.core.errors import LabError
-from smmlab.core.host_kinds import GROUPS, check_groups, kind_fields, kind_of
+from smmlab.core.host_kinds import GROUPS, kind_fields, kind_of
 from smmlab.core.inventory import Names, is_template
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.experiment.load import load_experiment
@@ -54,10 +55,8 @@ def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
 
 def _group_faults(hosts: Sequence[InventoryHost]) -> Iterator[str]:
     for host in hosts:
-        try:
-            check_groups(host.name, host.groups)
-        except LabError as error:
-            yield str(error)
+        if host.kind_fault:
+            yield host.kind_fault
         if host.groups & {*GROUPS}:
             continue
         for group in sorted(host.groups):
@@ -82,6 +81,8 @@ def _host_faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str
         return
     # A template has its value only in a playbook.
     stated = {n: v for n, v in host.variables.items() if not is_template(v) and v is not None}
+    for name in ruled_out_variables(kind_of(host.groups)):
+        stated.pop(name, None)
     for model in {**ROLE_SETTINGS, "power": all_power_settings()}.values():
         try:
             model.model_validate(stated)
