@@ -33,6 +33,7 @@ from smmlab.core.errors import (
     LoginError,
     UsageError,
 )
+from smmlab.core.extensions import use_lab
 from smmlab.core.inventory import role_defaults
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
@@ -71,7 +72,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         try:
-            with self.lease_set.worker_lock(), ExitStack() as self._sessions:
+            with use_lab(self.lab), self.lease_set.worker_lock(), ExitStack() as self._sessions:
                 check_play_settings(self._task)
                 exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
                 self._refuse_typos()

@@ -1,11 +1,11 @@
 """Every role's variables. After changing one, run `python -m smmlab.ansible.role_files`."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Annotated
 
 from pydantic import Field
 
+from smmlab.core.extensions import cached_for_lab
 from smmlab.core.inventory import Names, Variables, role_defaults, variable, vm_host_or
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.lease.lease import LeaseSeconds
@@ -89,7 +89,7 @@ def role_settings(role: str) -> type[Variables]:
     return all_power_settings() if role == "power" else ROLE_SETTINGS[role]
 
 
-@cache
+@cached_for_lab
 def lab_variables() -> Mapping[str, object]:
     """The default of each variable that the lab reads, the power drivers' own included."""
     power = all_power_settings().model_fields.items()

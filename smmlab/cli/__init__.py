@@ -11,6 +11,7 @@ import click
 from smmlab import __version__
 from smmlab.cli import commands
 from smmlab.core.errors import LabError
+from smmlab.core.extensions import use_lab
 from smmlab.core.inventory_setting import anchor_variables
 from smmlab.core.places import Lab
 from smmlab.core.text import printable
@@ -54,6 +55,7 @@ def smmlab(context: click.Context, directory: Path) -> None:
         context.color = False
     anchor_variables()
     context.obj = Lab(directory.resolve())
+    context.with_resource(use_lab(context.obj))
     context.with_resource(collected_damage(_show_damage))
 
 

@@ -7,6 +7,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from smmlab.core.boards import all_boards
+from smmlab.core.extensions import use_lab
 from smmlab.core.places import Lab
 from smmlab.experiment.load import named_experiments
 
@@ -16,7 +17,8 @@ Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 def _among(names: Callable[[Lab], Iterable[str]]) -> Completer:
     def complete(context: click.Context, _: click.Parameter, begun: str) -> list[str]:
         lab = Lab(Path(context.find_root().params.get("directory") or ".").expanduser())
-        return sorted(name for name in names(lab) if name.startswith(begun))
+        with use_lab(lab):
+            return sorted(name for name in names(lab) if name.startswith(begun))
 
     return complete
 

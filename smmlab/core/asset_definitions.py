@@ -1,5 +1,6 @@
 """Things that are each one folder of the assets, with a YAML file: boards, flavours, modes."""
 
+from pathlib import Path
 from typing import TypeVar
 
 import yaml
@@ -13,14 +14,15 @@ Definition = TypeVar("Definition", bound=BaseModel)
 
 def definitions(model: type[Definition], pattern: str) -> dict[str, Definition]:
     """Reads each file that matches, and returns them by the name of their folder."""
-    found = {}
-    for path in sorted(ASSETS.glob(pattern)):
-        try:
-            fields = yaml.safe_load(path.read_bytes()) or {}
-            found[path.parent.name] = model(name=path.parent.name, **fields)
-        except ValidationError as error:
-            faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
-            raise UsageError(f"{path}: {'; '.join(faults)}") from None
-        except (yaml.YAMLError, TypeError) as error:
-            raise UsageError(f"{path} must be a YAML mapping without a name: {error}") from None
-    return found
+    return {path.parent.name: read_definition(model, path) for path in sorted(ASSETS.glob(pattern))}
+
+
+def read_definition(model: type[Definition], path: Path, **known: object) -> Definition:
+    try:
+        fields = yaml.safe_load(path.read_bytes()) or {}
+        return model(name=path.parent.name, **known, **fields)
+    except ValidationError as error:
+        faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        raise UsageError(f"{path}: {'; '.join(faults)}") from None
+    except (yaml.YAMLError, TypeError) as error:
+        raise UsageError(f"{path} must be a YAML mapping without a name: {error}") from None

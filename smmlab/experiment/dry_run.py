@@ -11,10 +11,11 @@ _REBOOT_SECONDS = 45
 
 def describe_plan(plan: Plan, source: str) -> str:
     tool = tool_of(plan)
+    own = plan.own_tool or {}
     facts = {
         "from": source,
         "tool": plan.tool,
-        **({"command": str(plan.own_tool["command"])} if plan.own_tool else {}),
+        **{key: str(own[key]) for key in ("command", "file") if key in own},
         **{
             factor.name: ", ".join(plain_level(factor.name, level) for level in factor.levels)
             for factor in plan.factors

@@ -3,7 +3,8 @@
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.measure.own_tool import tool_of
-from smmlab.results.records import NO_TOOL, Run
+from smmlab.measure.tool import TOOLS
+from smmlab.results.records import NO_TOOL, OWN_TOOL, Run
 from smmlab.results.store import run_folder
 
 
@@ -14,7 +15,12 @@ def earlier_run(lab: Lab, run_id: str) -> Run:
     try:
         if plan.tool == NO_TOOL:
             raise ValueError("its values were imported without the plan that measured them")
-        if run.imported and plan.own_tool is not None:
+        if run.imported and plan.tool in TOOLS.own():
+            raise ValueError(
+                f"it came in a bundle, and would choose the input of your own tool {plan.tool}. "
+                "Write an experiment for it, and run that"
+            )
+        if run.imported and plan.tool == OWN_TOOL:
             raise ValueError(
                 "it came in a bundle, and its tool is a command that would run as root. "
                 "Ask for the experiment's file, read it, and run that"

@@ -4,14 +4,16 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from pydantic import JsonValue
+
 from smmlab.core.errors import unknown
 from smmlab.core.yaml_document import Document, Place
 from smmlab.experiment.file_format import Design, Part
 from smmlab.experiment.own_tool import read_own_tool
-from smmlab.measure.own_tool import OWN_TOOL, OwnTool, own_tool
+from smmlab.measure.own_tool import OwnTool, own_tool
 from smmlab.measure.pilot import MAX_SAMPLES, PILOT_REPETITIONS
-from smmlab.measure.tool import Tool, find_tool
-from smmlab.results.records import Baseline, Factor, Level, Metric, Plan, Precision
+from smmlab.measure.tool import TOOLS, Tool, find_tool
+from smmlab.results.records import OWN_TOOL, Baseline, Factor, Level, Metric, Plan, Precision
 
 _REPETITIONS = 9
 _BUDGET_SECONDS = 3600
@@ -45,7 +47,7 @@ class Planner:
             description=self._part.description,
             quick=len(layers) > 1,
             tool=OWN_TOOL if self._own else str(self._part.tool),
-            own_tool=self._own.model_dump() if self._own else None,
+            own_tool=self._own_tool(),
             settings=checked.model_dump(),
             factors=[self._factor(name, cells, levels) for name, levels in varied.items()],
             fixed=fixed | self._defaults(layers),
@@ -57,6 +59,13 @@ class Planner:
         )
         self._require_a_result(plan, place)
         return plan
+
+    def _own_tool(self) -> dict[str, JsonValue] | None:
+        """A plan that has one keeps its levels and raw output in the lab."""
+        if self._tool.sha256:
+            file = f"{TOOLS.folder}/{self._part.tool}.py"
+            return {"file": file, "public": list(self._tool.public)}
+        return self._own.model_dump() if self._own else None
 
     def _defaults(self, layers: Sequence[Layer]) -> dict[str, Level]:
         """The full form's levels count in the quick one too, so that both measure one thing."""

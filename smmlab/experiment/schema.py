@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 
 from pydantic import BaseModel
 
+from smmlab.core.extensions import use_lab
+from smmlab.core.places import Lab
 from smmlab.experiment.file_format import Design, Part
 from smmlab.measure.levels import Levels
 from smmlab.measure.own_tool import NAME, OwnMetric, OwnSettings, OwnTool
-from smmlab.measure.tool import find_tool, tool_names
+from smmlab.measure.tool import TOOLS, find_tool
 
 Schema = dict[str, object]
 # An editor's YAML reads 1.2 as a number and `on` as true; smmlab reads every value as text.
@@ -17,7 +20,7 @@ _TEXT: Schema = {"type": "string"}
 
 
 def experiment_schema() -> Schema:
-    tools = {name: find_tool(name) for name in tool_names()}
+    tools = {name: find_tool(name) for name in TOOLS.names()}
     metric = _keys(OwnMetric, unit=_SCALAR)
     own_tool = _keys(OwnTool, packages=_one_or_more(_TEXT), metrics=_named(metric))
     design: dict[str, Schema] = {
@@ -94,4 +97,5 @@ def _one_or_more(shape: Schema) -> Schema:
 
 
 if __name__ == "__main__":
-    print(json.dumps(experiment_schema(), indent=1))
+    with use_lab(Lab(Path.cwd())):
+        print(json.dumps(experiment_schema(), indent=1))

@@ -1,7 +1,10 @@
 """coreboot from Debian's source, with SeaBIOS and the enclave."""
 
 import re
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -64,7 +67,8 @@ def build_coreboot(
         if settings:
             variables.append(f"SETTINGS={' '.join(settings)}")
         command = make("/src/firmware-builds", goal, *variables, "BUILD=/build", "OUT=/out")
-        run_in_root(command, sources={**_OWN, **inputs}, out=folder, log=log)
+        with _own_board_mount(board) as mount:
+            run_in_root(command, sources={**_OWN, **mount, **inputs}, out=folder, log=log)
 
     def build(folder: Path, log: Path) -> None:
         built = {}
@@ -102,11 +106,28 @@ def _recipe(board: Board, flavour: str, word_bits: int) -> dict[str, Path]:
     if flavour:
         own += ["flavours/flavour.mk", f"flavours/{flavour}/"]
     files = {str(path.relative_to(_RECIPES)): path for path in source_files(_RECIPES)}
+    files |= {f"boards/{name}": path for name, path in _own_board_files(board).items()}
     return {
         name: path
         for name, path in files.items()
         if name.startswith(tuple(own)) or not name.startswith(others)
     }
+
+
+def _own_board_files(board: Board) -> dict[str, Path]:
+    if not (folder := board.own_folder):
+        return {}
+    return {str(path.relative_to(folder.parent)): path for path in source_files(folder)}
+
+
+@contextmanager
+def _own_board_mount(board: Board) -> Iterator[dict[str, Path]]:
+    """A copy takes the place of the shipped boards, so a build sees only what its id covers."""
+    with tempfile.TemporaryDirectory(prefix="smmlab-board-") as copy:
+        for name, path in _own_board_files(board).items():
+            Path(copy, name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, Path(copy, name))
+        yield {"firmware-builds/boards": Path(copy)} if board.own_folder else {}
 
 
 def _patches(board: Board, flavour: str) -> list[dict[str, str]]:

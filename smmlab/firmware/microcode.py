@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 from smmlab.core.boards import Board
-from smmlab.core.errors import LabError
+from smmlab.core.errors import LabError, UsageError
 from smmlab.core.files import sha256_of
 from smmlab.core.places import ASSETS
 from smmlab.core.process import run_program
@@ -20,6 +20,11 @@ _COMPONENT = "non-free-firmware"
 def microcode_pins(board: Board) -> dict[str, str]:
     """The SHA-256 of each file that the board's CPUs need."""
     pins = tomllib.loads((ASSETS / "firmware-builds" / "microcode.toml").read_text())
+    if unpinned := sorted({*board.microcode} - {name.rpartition("-")[0] for name in pins}):
+        raise UsageError(
+            f"the board {board.name} needs the microcode {', '.join(unpinned)}, "
+            "which smmlab's firmware-builds/microcode.toml does not pin"
+        )
     return {name: pins[name] for name in pins if name.rpartition("-")[0] in board.microcode}
 
 

@@ -22,7 +22,9 @@ _Choice = Annotated[bool | None, BeforeValidator(lambda value: None if value == 
 class FirmwareSettings(Variables):
     """Build a host's firmware into firmware-builds/out"""
 
-    firmware_board: _Text = variable(by_kind("board"), "A folder under firmware-builds/boards.")
+    firmware_board: _Text = variable(
+        by_kind("board"), "A shipped board, or a folder under the lab's boards/."
+    )
     firmware_source: _Text = variable(
         by_kind("firmware_source"),
         "coreboot, libreboot or stock. A laptop must state it.",

@@ -16,9 +16,8 @@ from smmlab.measure.cpu_usage import CPU_METRICS, read_usage
 from smmlab.measure.levels import TEXT, sizes_up_to
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement, Settings, Tool, find_tool
-from smmlab.results.records import Cell, Level, Metric, Plan
+from smmlab.results.records import OWN_TOOL, Cell, Level, Metric, Plan
 
-OWN_TOOL = "own"
 NAME = r"^[a-z][a-z0-9_]{0,39}$"
 _SKIPPED = 77  # as in Automake and Meson
 _SIZE = sizes_up_to(1 << 40)  # no page is made of it
@@ -86,7 +85,7 @@ class OwnSettings(BaseModel):
 
 
 def tool_of(plan: Plan) -> Tool:
-    if plan.own_tool is None:
+    if plan.tool != OWN_TOOL:
         return find_tool(plan.tool).for_metric(plan.main_metric)
     names = [*(factor.name for factor in plan.factors), *plan.fixed]
     return own_tool(OwnTool.model_validate(plan.own_tool), names)

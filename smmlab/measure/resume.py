@@ -11,7 +11,14 @@ from smmlab.results.store import RunFolder
 
 Slot = tuple[int, CellKey]  # a repetition and a cell
 # Beyond the build: the report would pool these, and should not.
-_METHOD = ("server_configuration", "server_workers", "memory_mib", "h2load", "tool_packages")
+_METHOD = (
+    "server_configuration",
+    "server_workers",
+    "memory_mib",
+    "h2load",
+    "tool_packages",
+    "tool_sha256",
+)
 
 
 def taken_by(folder: RunFolder, run: Run, host: str) -> dict[Slot, Sample]:

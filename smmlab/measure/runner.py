@@ -84,6 +84,8 @@ class _HostRun:
         self._instrument = self._tool.attach(testbed, run.plan.settings)
         possible = [run.plan.whole(cell) for cell in run.plan.cells if not self._obstacle(cell)]
         self._provenance = {**testbed.provenance, **self._instrument.prepare(possible)}
+        if self._tool.sha256:
+            self._provenance["tool_sha256"] = self._tool.sha256
         if earlier:
             require_unchanged(run, run.setups[earlier[0].setup], self._setup_with({}))
             say(f"{run.id} has {counted(len(earlier), 'sample')} already")

@@ -1,20 +1,19 @@
 """What a measuring tool provides, and how one is found by name."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeVar, cast
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from smmlab.core.errors import LabError
+from smmlab.core.extensions import Modules
 from smmlab.hosts.shell import Completed
 from smmlab.measure import tools
 from smmlab.measure.levels import KERNEL_ARGUMENTS, Levels
 from smmlab.measure.testbed import Testbed
 from smmlab.results.instruction_counts import COUNT_METRICS, INSTRUCTIONS
-from smmlab.results.records import Cell, Level, Metric
+from smmlab.results.records import NO_TOOL, OWN_TOOL, Cell, Level, Metric
 
 Settings = Mapping[str, JsonValue]
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -68,6 +67,10 @@ class Tool:
     mode_of: Callable[[Cell], Level | None] = lambda cell: cell.get("mode")
     # The same tool, with instructions counted and no time kept.
     counted: "Tool | None" = None
+    # For a lab's own tool, the factors whose levels hold no secret.
+    public: Sequence[str] = ()
+    # Of its file, if that is the lab's own. `find_tool` sets it.
+    sha256: str = ""
 
     def for_metric(self, metric: str | None) -> "Tool":
         """A count as the main metric is how an experiment asks for counts."""
@@ -99,14 +102,18 @@ def count_metrics(each: str) -> dict[str, Metric]:
     }
 
 
-def tool_names() -> list[str]:
-    return sorted(module.name for module in pkgutil.iter_modules(tools.__path__))
+TOOLS = Modules("tool", tools.__name__, "measuring_tools", "TOOL", Tool, (OWN_TOOL, NO_TOOL))
 
 
 def find_tool(name: str) -> Tool:
-    if name not in tool_names():
+    if name not in TOOLS.names():
         raise ValueError(
-            f"there is no tool {name!r}; choose from {', '.join(tool_names())}, "
+            f"there is no tool {name!r}; choose from {', '.join(TOOLS.names())}, "
             "or define your own with `command` and `metrics`"
         )
-    return cast(Tool, importlib.import_module(f"{tools.__name__}.{name}").TOOL)
+    module = TOOLS.load(name)
+    tool = cast(Tool, module.TOOL)
+    if not (sha256 := getattr(module, "__sha256__", "")):
+        return tool
+    counted = tool.counted and replace(tool.counted, sha256=sha256)
+    return replace(tool, sha256=sha256, counted=counted)

@@ -17,7 +17,9 @@ Seconds = Annotated[float, Field(gt=0, le=86400)]
 class PowerSettings(Variables):
     """How a host is turned on and off, for the roles that depend on this one"""
 
-    power_driver: str = variable(by_kind("power_driver"), "A module under smmlab/power/drivers.")
+    power_driver: str = variable(
+        by_kind("power_driver"), "A shipped driver, or a file in the lab's power_drivers/."
+    )
     power_exclusive: bool = variable(
         False, "No other controller uses this host, so its power may be cut when it shows no lease."
     )

@@ -19,6 +19,7 @@ from smmlab.results.machine_kind import MachineKind, kind_of_vm
 FORMAT = 1
 # The tool of a plan that was inferred from imported values.
 NO_TOOL = "imported"
+OWN_TOOL = "own"  # a command, which the experiment's file defines
 
 Level = int | str
 Cell = Mapping[str, Level]
@@ -96,7 +97,7 @@ class Plan(Record):
     @property
     def counted(self) -> bool:
         """Whether its samples are counts of instructions. It then has no times."""
-        return self.own_tool is None and self.main_metric in COUNT_METRICS
+        return self.tool != OWN_TOOL and self.main_metric in COUNT_METRICS
 
     def factor(self, name: str) -> Factor:
         return next(factor for factor in self.factors if factor.name == name)

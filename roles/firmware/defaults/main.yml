@@ -1,5 +1,5 @@
 --- # `python -m smmlab.ansible.role_files` writes this from FirmwareSettings.
-# A folder under firmware-builds/boards.
+# A shipped board, or a folder under the lab's boards/.
 firmware_board: "{{ (group_names | smmlab.lab.kind).board }}"
 
 # coreboot, libreboot or stock. A laptop must state it.

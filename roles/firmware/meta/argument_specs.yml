@@ -5,7 +5,7 @@ argument_specs:
     options:
       firmware_board:
         type: raw
-        description: A folder under firmware-builds/boards. The default depends on the host.
+        description: A shipped board, or a folder under the lab's boards/. The default depends on the host.
       firmware_source:
         type: raw
         description: coreboot, libreboot or stock. A laptop must state it. The default depends on the host.

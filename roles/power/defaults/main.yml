@@ -1,5 +1,5 @@
 --- # `python -m smmlab.ansible.role_files` writes this from PowerSettings.
-# A module under smmlab/power/drivers.
+# A shipped driver, or a file in the lab's power_drivers/.
 power_driver: "{{ (group_names | smmlab.lab.kind).power_driver }}"
 
 # No other controller uses this host, so its power may be cut when it shows no lease.

@@ -5,7 +5,7 @@ argument_specs:
     options:
       power_driver:
         type: str
-        description: A module under smmlab/power/drivers. The default depends on the host.
+        description: A shipped driver, or a file in the lab's power_drivers/. The default depends on the host.
       power_exclusive:
         type: raw
         default: false

@@ -9,14 +9,14 @@ from smmlab.core.places import Lab
 from smmlab.experiment.importer.reading import Levels
 from smmlab.experiment.load import load_experiment
 from smmlab.measure.levels import TEXT
-from smmlab.measure.tool import find_tool, tool_names
+from smmlab.measure.tool import TOOLS, find_tool
 from smmlab.results.records import NO_TOOL, Baseline, Factor, Level, Metric, Plan
 
 
 @cache
 def tool_metrics(factors: frozenset[str] = frozenset()) -> dict[str, Metric]:
     """Tools give their counts the same names, so the one that has these factors labels them."""
-    tools = [find_tool(name) for name in tool_names()]
+    tools = [find_tool(name) for name in TOOLS.shipped()]
     counted = [tool.counted for tool in reversed(tools) if tool.counted]
     tools += sorted(counted, key=lambda tool: factors.issuperset(tool.required))
     return {name: metric for tool in tools for name, metric in tool.metrics.items()}
@@ -24,7 +24,7 @@ def tool_metrics(factors: frozenset[str] = frozenset()) -> dict[str, Metric]:
 
 @cache
 def tool_factors() -> set[str]:
-    return {name for tool in tool_names() for name in find_tool(tool).factors}
+    return {name for tool in TOOLS.shipped() for name in find_tool(tool).factors}
 
 
 @cache

@@ -1,16 +1,14 @@
-"""Power drivers. Each is one module here with a class `Driver`, named by `power_driver`.
+"""Power drivers. Each is one file with a class `Driver`, here or in the lab's power_drivers/.
 
 A driver with variables of its own declares them in a class `Settings(PowerSettings)`.
 """
 
-import importlib
-import pkgutil
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from smmlab.core.errors import UsageError
+from smmlab.core.extensions import Modules, cached_for_lab
 from smmlab.hosts.host import Host
 from smmlab.power.settings import PowerSettings
 
@@ -60,25 +58,35 @@ class PowerDriver(ABC):
         return None
 
 
+DRIVERS = Modules("power driver", __name__, "power_drivers", "Driver", PowerDriver)
+
+
 def find_driver(name: str) -> type[PowerDriver]:
-    known = _driver_names()
+    known = DRIVERS.names()
     if name not in known:
         raise UsageError(f"power_driver is {name!r}, but must be one of {', '.join(known)}")
-    driver: type[PowerDriver] = importlib.import_module(f"{__name__}.{name}").Driver
+    driver: type[PowerDriver] = DRIVERS.load(name).Driver
     return driver
 
 
-@cache
+@cached_for_lab
 def all_power_settings() -> type[PowerSettings]:
     """The common variables and every driver's, so that one driver can build on another."""
     models = [PowerSettings]
-    for name in _driver_names():
+    for name in DRIVERS.names():
         with suppress(ImportError):  # only a host that has this driver needs what it imports
-            module = importlib.import_module(f"{__name__}.{name}")
-            models.append(getattr(module, "Settings", PowerSettings))
+            models.append(_settings_of(name))
     _check_declarations(models)
     subclasses_first = sorted(dict.fromkeys(models), key=lambda model: -len(model.__mro__))
     return type("AllPowerSettings", tuple(subclasses_first), {})
+
+
+def _settings_of(name: str) -> type[PowerSettings]:
+    module = DRIVERS.load(name)
+    model = getattr(module, "Settings", PowerSettings)
+    if not (isinstance(model, type) and issubclass(model, PowerSettings)):
+        raise UsageError(f"{module.__file__}: Settings must be a subclass of PowerSettings")
+    return model
 
 
 def _check_declarations(models: list[type[PowerSettings]]) -> None:
@@ -90,7 +98,3 @@ def _check_declarations(models: list[type[PowerSettings]]) -> None:
                 raise UsageError(f"{owners[name]} and {model.__module__} both declare {name}")
             if model is not PowerSettings and model.model_fields[name].is_required():
                 raise UsageError(f"{model.__module__} must give {name} a default")
-
-
-def _driver_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__)]

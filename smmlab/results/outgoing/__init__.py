@@ -89,6 +89,7 @@ _PROVENANCE = """
     firmware firmware_vendor kernel release cpu microcode mitigations tpm openssl nginx
     server_build accelerator qemu swtpm vm_host vm_host_cpu vm_host_kernel quieting load_quieting
     server_configuration h2load late_launch_instruction smi_stops clock_source tool_packages columns
+    tool_sha256
     firmware_manifest/board firmware_manifest/source firmware_manifest/flavour
     firmware_manifest/build_id firmware_manifest/enclave_hash firmware_manifest/sha256
     firmware_manifest/config firmware_manifest/config_sha256 firmware_manifest/inspection
@@ -105,7 +106,7 @@ _PROVENANCE_PARTS: Mapping[str, Callable[[str], str]] = {
 _EVIDENCE = """
     load_host signer_hash h2load_summary tls_version cipher key_exchange protocol clients page_size
 """
-_OWN_TOOL = "packages public metrics/*/unit metrics/*/better metrics/*/label"
+_OWN_TOOL = "file packages public metrics/*/unit metrics/*/better metrics/*/label"
 
 
 def outgoing_run(run: Run) -> Run:

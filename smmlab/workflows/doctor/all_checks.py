@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from smmlab.ansible.read_inventory import read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.workflows.doctor import controller, inventory, results, state
+from smmlab.workflows.doctor import controller, extensions, inventory, results, state
 from smmlab.workflows.doctor.experiments import experiment_fault
 from smmlab.workflows.doctor.finding import Finding
 from smmlab.workflows.nightly.settings import FILE_NAME, load_settings
@@ -11,7 +11,10 @@ from smmlab.workflows.nightly.start import check_startable
 
 
 def run_checks(lab: Lab, flags: Sequence[str] = ()) -> list[Finding]:
-    return [*_setup(lab, flags), *state.findings(lab), *results.findings(lab)]
+    own = extensions.findings()
+    # The inventory's variables are checked against the boards and the drivers.
+    setup = [] if any(each.state == "fault" for each in own) else _setup(lab, flags)
+    return [*setup, *own, *state.findings(lab), *results.findings(lab)]
 
 
 def _setup(lab: Lab, flags: Sequence[str]) -> list[Finding]:
