@@ -84,7 +84,8 @@
       when: flash_done is undefined
       tags: deploy
 
-- name: Deploy the servers
+# First, or it could undo what a role of the lab's own has set.
+- name: Tidy the hosts
   hosts: lab
   gather_facts: false
   strategy: ansible.builtin.linear
@@ -95,6 +96,18 @@
         name: smmlab.lab.power
         tasks_from: tidy
 
+- name: Apply the lab's own roles before deploying
+  ansible.builtin.import_playbook: before_deploy.yml
+
+- name: Deploy the servers
+  hosts: lab
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: deploy
+  tasks:
     - name: Deploy
       ansible.builtin.import_role:
         name: smmlab.lab.server
+
+- name: Apply the lab's own roles after deploying
+  ansible.builtin.import_playbook: after_deploy.yml

@@ -9,7 +9,10 @@ from ansible.plugins.lookup import LookupBase
 from ansible.template import trust_as_template
 
 from smmlab.ansible.kind_variables import forced_defaults
+from smmlab.ansible.lab_directory import lab_of
 from smmlab.ansible.variables import ROLE_SETTINGS, role_settings
+from smmlab.core.errors import UsageError
+from smmlab.core.extensions import use_lab
 from smmlab.core.inventory import role_defaults
 
 DOCUMENTATION = """
@@ -31,7 +34,11 @@ class LookupModule(LookupBase):  # type: ignore[misc]
     ) -> list[object]:
         if unknown := [role for role in terms if role not in ROLE_SETTINGS]:
             raise AnsibleError(f"{unknown[0]} is not one of {', '.join(ROLE_SETTINGS)}")
-        names = [name for role in terms for name in role_settings(role).model_fields]
+        try:
+            with use_lab(lab_of(variables)):
+                names = [name for role in terms for name in role_settings(role).model_fields]
+        except UsageError as error:
+            raise AnsibleError(str(error)) from None
         if hosts is None:
             return [self._values(names, variables)]
         return [{host: self._values(names, variables["hostvars"].raw_get(host)) for host in hosts}]

@@ -1,7 +1,7 @@
 """Every role's variables. After changing one, run `python -m smmlab.ansible.role_files`."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -62,6 +62,16 @@ class LeaseSettings(Variables):
     lease_wait: Wait = variable(0, "Seconds to wait for a busy host, as with --wait.")
 
 
+class OwnRolesSettings(Variables):
+    """Apply the lab's own roles, and note them for each run's provenance"""
+
+    own_roles_before: Names = variable([], "The roles to apply, in order, before deploying.")
+    own_roles_after: Names = variable([], "The roles to apply, in order, after deploying.")
+    own_roles_stage: Literal["before", "after"] = variable(
+        "after", "Which of the two lists to apply. The playbooks set this."
+    )
+
+
 class ReportSettings(Variables):
     """Write the report from the lab's results"""
 
@@ -75,6 +85,7 @@ ROLE_SETTINGS: dict[str, type[Variables]] = {
     "vm": VmSettings,
     "image": NetworkSettings,
     "server": ServerSettings,
+    "own_roles": OwnRolesSettings,
     "bench": BenchSettings,
     "audit": AuditSettings,
     "lease": LeaseSettings,

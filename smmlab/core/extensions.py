@@ -79,7 +79,7 @@ class Modules:
 
     def shipped(self) -> list[str]:
         path = importlib.import_module(self.package).__path__
-        return sorted(module.name for module in pkgutil.iter_modules(path))
+        return [module.name for module in pkgutil.iter_modules(path)]
 
     def own(self) -> dict[str, Path]:
         paths = own_files(f"{self.folder}/*.py")
@@ -88,7 +88,7 @@ class Modules:
         return {path.stem: path for path in paths}
 
     def names(self) -> list[str]:
-        return sorted([*self.shipped(), *self.own()])
+        return [*self.shipped(), *self.own()]
 
     def load(self, name: str) -> ModuleType:
         if not (path := self.own().get(name)):

@@ -6,6 +6,7 @@ from smmlab.firmware.manifests import find_manifest
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
+from smmlab.hosts.own_roles import read_applied
 
 _PACKAGES = ("openssl", "nginx")
 
@@ -35,6 +36,7 @@ def provenance(host: Host, facts: Facts, deployment: deployed.Deployment) -> dic
             "server_workers": deployment.workers,
             "nginx_configuration": host.shell.run(["cat", deployed.NGINX_CONFIG]).check().stdout,
         }
+    applied = {name: entry.model_dump() for name, entry in read_applied(host).items()}
     return {
         **running_build(host, facts, deployment),
         "firmware_vendor": facts.firmware_vendor,
@@ -45,6 +47,7 @@ def provenance(host: Host, facts: Facts, deployment: deployed.Deployment) -> dic
         "cpu": facts.cpu,
         "tpm": "2.0" if facts.has_tpm else None,
         **servers,
+        **({"own_roles": applied} if applied else {}),
         **host.machine_provenance(),
     }
 

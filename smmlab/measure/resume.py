@@ -18,6 +18,7 @@ _METHOD = (
     "h2load",
     "tool_packages",
     "tool_sha256",
+    "own_roles",
 )
 
 

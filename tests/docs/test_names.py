@@ -4,7 +4,7 @@ import ast
 import re
 
 from smmlab.core.places import ASSETS
-from tests.docs.pages import PAGES, blocks
+from tests.docs.pages import PAGES, extension_examples
 
 SOURCE_PATH = re.compile(
     r"(?<![\w/.<-])(?:smmlab|playbooks|roles|plugins|enclave|firmware-builds|server|instruments"
@@ -15,11 +15,7 @@ NOT_IN_THE_SOURCES = re.compile(r"[A-Z]{4}|/out\b|/build/|/meltdown\.yml")
 
 
 def test_each_path_into_the_sources_exists():
-    added = {
-        re.match(r"`([^`]+)`", block.lead)[1]
-        for block in blocks("yaml", "text", "c", "python")
-        if block.page == "extending.md"
-    }
+    added = set(extension_examples())
     named = {path.rstrip(".") for page in PAGES for path in SOURCE_PATH.findall(page.read_text())}
     paths = {path for path in named - added if not NOT_IN_THE_SOURCES.search(path)}
     assert len(paths) > 50

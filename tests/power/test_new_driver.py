@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from smmlab.ansible.read_inventory import InventoryHost
-from smmlab.ansible.variables import lab_variables
 from smmlab.core.errors import UsageError
+from smmlab.core.extensions import use_lab
 from smmlab.core.places import Lab
 from smmlab.hosts.kinds import Vm
 from smmlab.power import drivers
@@ -29,12 +29,9 @@ class Driver(qemu.Driver):
 @pytest.fixture
 def add_driver(tmp_path, monkeypatch):
     monkeypatch.setattr(drivers, "__path__", [*drivers.__path__, str(tmp_path)])
-    all_power_settings.cache_clear()
-    lab_variables.cache_clear()
-    yield (tmp_path / "noted.py").write_text
+    with use_lab(Lab(tmp_path)):
+        yield (tmp_path / "noted.py").write_text
     sys.modules.pop("smmlab.power.drivers.noted", None)
-    all_power_settings.cache_clear()
-    lab_variables.cache_clear()
 
 
 def doctor(folder, **variables):
