@@ -12,6 +12,15 @@ from ansible.plugins.callback import CallbackBase
 
 from smmlab.ansible.playbook import LOG_VARIABLE, OUTCOME_VARIABLE, Failure, Outcome
 
+DOCUMENTATION = """
+name: outcome
+type: aggregate
+short_description: Writes a command's log, and the outcome that the command line reads
+description:
+  - The command line enables it, and names its two files. It has no use in a plain playbook.
+author: The smmlab authors
+"""
+
 # These repeat a task's variables and a file's text, which may be secrets.
 _NOT_LOGGED = ("invocation", "ansible_facts", "diff", "item", "_ansible_item_label")
 

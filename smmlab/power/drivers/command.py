@@ -16,9 +16,9 @@ _DOUBT = re.compile(r"\b(not|cannot|unable|error|failed)\b|n't\b")
 
 
 class Settings(PowerSettings):
-    power_on_command: Command = Field(default=[])
-    power_off_command: Command = Field(default=[])
-    power_status_command: Command = Field(default=[])  # prints `on` or `off`
+    power_on_command: Command = Field([], description="Turns the host on.")
+    power_off_command: Command = Field([], description="Cuts its power.")
+    power_status_command: Command = Field([], description="Prints the word on or off.")
 
 
 class Driver(PowerDriver):

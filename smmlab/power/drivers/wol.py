@@ -26,9 +26,11 @@ def _mac_address(text: str) -> str:
 
 
 class Settings(PowerSettings):
-    power_wol_mac: Annotated[str, AfterValidator(_mac_address)] = ""
-    power_wol_address: str = "255.255.255.255"
-    power_wol_port: Annotated[int, Field(ge=1, le=65535)] = 9
+    power_wol_mac: Annotated[str, AfterValidator(_mac_address)] = Field(
+        "", description="The address of the host's Ethernet port."
+    )
+    power_wol_address: str = Field("255.255.255.255", description="Where the wake-up packet goes.")
+    power_wol_port: Annotated[int, Field(ge=1, le=65535)] = Field(9, description="Its UDP port.")
 
 
 class Driver(PowerDriver):
