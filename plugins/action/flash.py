@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from smmlab.ansible.action import Result, scratch_folder, would
+from smmlab.ansible.action import Result, scratch_folder
 from smmlab.ansible.arguments import Firmware, Flash, Power
 from smmlab.ansible.flash_action import FlashAction
 from smmlab.core.errors import LabError, UsageError
@@ -51,7 +51,7 @@ class ActionModule(FlashAction):
         flasher = self.flasher(switch, firmware, flash)
         path = self.lab.root / rom if rom else self._built_rom(firmware, may_build)
         if path is None:
-            return self._preview_unbuilt(switch, firmware)
+            return _result(flasher.preview_unbuilt(firmware.build_ids(self.lab)), bring_up)
         image = read_rom(path)
         libreboot = firmware.firmware_source == "libreboot"
         if self._task.check_mode:
@@ -83,12 +83,6 @@ class ActionModule(FlashAction):
                 "tag firmware, or skip the tag flash too"
             )
         return None if self._task.check_mode else firmware.install(self.lab).rom
-
-    def _preview_unbuilt(self, switch: Switch, firmware: Firmware) -> Result:
-        facts, build_ids = switch.look(), firmware.build_ids(self.lab)
-        if facts and facts.build_id in build_ids:
-            return {"msg": f"runs build {facts.build_id}, and would be left alone"}
-        return would(f"back up the chip and write build {build_ids[0]}, unless it holds that")
 
     @property
     def _first_failure(self) -> Path:

@@ -91,6 +91,16 @@ class Flasher:
         self._check_host(route, facts, rom, libreboot=libreboot)
         return Flashed(True, self._plan(route, rom, restoring=False))
 
+    def preview_unbuilt(self, build_ids: list[str]) -> Flashed:
+        """As much of `preview` as needs no ROM, for one that would get one of these ids."""
+        self._journal.refuse_if_broken()
+        facts = self._switch.look()
+        if facts and facts.build_id in build_ids and self._is_confirmed:
+            return Flashed(False, f"runs build {facts.build_id}, and would be left alone")
+        route = self._route(rescue=False)
+        plan = f"would back up the chip and write build {build_ids[0]}, unless it holds that"
+        return Flashed(True, f"{plan}, through {route.spec} on {route.flash_host.name}")
+
     def flash(self, rom: Image, *, libreboot: bool, clips: Path) -> Flashed:
         """`clips` is a folder for `Route.claim`, which the hosts of one command share."""
         route = self._route(rescue=False)
