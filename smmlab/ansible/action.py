@@ -22,7 +22,7 @@ from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
 from smmlab.ansible.play_settings import check_play_settings
 from smmlab.ansible.prompt import TerminalPrompt
-from smmlab.ansible.variable_typos import find_typos
+from smmlab.ansible.variable_typos import misread_values
 from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.errors import (
     BecomeError,
@@ -75,7 +75,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
             with use_lab(self.lab), self.lease_set.worker_lock(), ExitStack() as self._sessions:
                 check_play_settings(self._task)
                 exit_with_parent(self.playbook, self.lease_set.owner, partial(is_writing, self.lab))
-                self._refuse_typos()
+                self._refuse_misread_values()
                 self._refuse_kind_fault()
                 arguments = json.loads(json.dumps(self._task.args))
                 step = validate_call(config={"coerce_numbers_to_str": True})(self.step)
@@ -188,13 +188,12 @@ class LabAction(ActionBase):  # type: ignore[misc]
             return None
         return {"unreachable": True, "msg": str(error), "exit_status": error.exit_status}
 
-    def _refuse_typos(self) -> None:
-        """Ansible ignores a name that it does not know, and the default would take its place."""
+    def _refuse_misread_values(self) -> None:
         name = self.variables["inventory_hostname"]
         if name == CONTROLLER:
             return
-        if typos := find_typos(self.lab, name, self.variables["hostvars"][name]):
-            raise UsageError("\n".join(typos))
+        if faults := misread_values(self.lab, name, self.variables["hostvars"].raw_get(name)):
+            raise UsageError("\n".join(faults))
 
     def _refuse_kind_fault(self) -> None:
         name, groups = self.variables["inventory_hostname"], self.variables["group_names"]

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
 from ansible import constants, context
@@ -22,7 +22,10 @@ from smmlab.ansible.kind_variables import kind_fault
 from smmlab.ansible.passwords import asking_once
 from smmlab.ansible.request import MemoryFile, Request
 from smmlab.ansible.tags import check_tags
+from smmlab.ansible.variable_typos import is_secret
+from smmlab.ansible.variables import lab_variables
 from smmlab.core.errors import LabError, UsageError
+from smmlab.core.inventory import is_template
 from smmlab.core.places import Lab
 
 # What smmlab.lab.groups and `auto` say of a source that is another plugin's.
@@ -140,7 +143,17 @@ def _describe(host: Any, variable_manager: Any) -> dict[str, object]:
         "groups": groups,
         "kind_fault": kind_fault(variable_manager, host.name, groups),
         "variables": json.loads(json.dumps(stated, default=_as_text)),
+        "evaluated": dict(_evaluated(stated, Templar(variable_manager._loader, found))),
     }
+
+
+def _evaluated(stated: dict[str, Any], templar: Templar) -> Iterator[tuple[str, object]]:
+    """The values of the lab's templates and vaults, but for those that only a playbook knows."""
+    for name in stated.keys() & lab_variables().keys():
+        written = json.dumps(stated[name], default=_as_text)
+        if is_template(written) and not is_secret(name):
+            with suppress(AnsibleError):
+                yield name, json.loads(json.dumps(templar.template(stated[name]), default=str))
 
 
 def _as_text(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from smmlab.ansible.request import Request, launching
@@ -15,16 +15,19 @@ from smmlab.core.places import Lab
 class InventoryHost:
     name: str
     groups: frozenset[str]
-    variables: dict[str, object]
+    variables: dict[str, object]  # as written
     kind_fault: str | None = None  # how its groups or variables contradict its kind
+    # The values of its templates and vaults, which may be secret.
+    evaluated: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def values(self) -> dict[str, object]:
+        return self.variables | self.evaluated
 
 
 def read_inventory(lab: Lab, flags: Sequence[str] = ()) -> list[InventoryHost]:
     hosts = ask_ansible(lab, Request("inventory", flags))
-    return [
-        InventoryHost(it["name"], frozenset(it["groups"]), it["variables"], it["kind_fault"])
-        for it in hosts
-    ]
+    return [InventoryHost(**it | {"groups": frozenset(it["groups"])}) for it in hosts]
 
 
 def ask_ansible(lab: Lab, request: Request) -> Any:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from smmlab.ansible.variables import lab_variables
-from smmlab.core.inventory_numbers import typed_numbers
+from smmlab.core.inventory_numbers import inventory_files, typed_numbers
 from smmlab.core.places import Lab
 
 _KEYS = ("ansible_ssh_private_key", "ansible_private_key")
@@ -13,17 +13,18 @@ _LOGIN = ("ansible_host", "ansible_user", "ansible_port", *_KEYS, *(f"{k}_file" 
 _CLOSE = 0.88
 
 
-def find_typos(lab: Lab, host: str, variables: Mapping[str, object]) -> list[str]:
-    found = [
-        *misspelled_variables(variables),
-        *_trailing_comments(variables),
-        *_misread_numbers(lab, variables),
-    ]
+def misread_values(lab: Lab, host: str, variables: Mapping[str, object]) -> list[str]:
+    """The variables are as written: no template is rendered, and no vault is opened."""
+    found = [*_trailing_comments(lab, variables), *_misread_numbers(lab, variables)]
     return [f"{host} {typo}" for typo in found]
 
 
-def misspelled_variables(variables: Mapping[str, object]) -> Iterator[str]:
-    """A name that is not close to one of the lab's is the user's own."""
+def is_secret(name: str) -> bool:
+    return "pass" in name
+
+
+def misspelled_variables(variables: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """Each name, with the lab's that it resembles. It may as well be the user's own."""
     known = sorted({*lab_variables(), *_LOGIN})
     for name in variables:
         if name in known:
@@ -32,13 +33,22 @@ def misspelled_variables(variables: Mapping[str, object]) -> Iterator[str]:
         close = difflib.get_close_matches(spelled, known, n=1, cutoff=_CLOSE)
         # Ansible has many more, such as ansible_ssh_host and ansible_hostname.
         if close and (close[0] not in _LOGIN or len(name) <= len(close[0]) + 1):
-            yield f"has {name}, which nothing reads. Did you mean {close[0]}?"
+            yield name, close[0]
 
 
-def _trailing_comments(variables: Mapping[str, object]) -> Iterator[str]:
+def _trailing_comments(lab: Lab, variables: Mapping[str, object]) -> Iterator[str]:
     for name in sorted(variables.keys() & {*lab_variables(), *_LOGIN}):
-        if not name.endswith("_command") and re.search(r"\s[#;]", value := str(variables[name])):
-            yield f"has {name}={value}. Under [group:vars], a comment needs a line of its own"
+        value = variables[name]
+        if name.endswith("_command") or not isinstance(value, str):
+            continue
+        if re.search(r"\s[#;]", value) and _is_unquoted_in_ini(lab, name, value):
+            shown = "..." if is_secret(name) else value
+            yield f"has {name}={shown}. Under [group:vars], a comment needs a line of its own"
+
+
+def _is_unquoted_in_ini(lab: Lab, name: str, value: str) -> bool:
+    line = re.compile(rf"^\s*{name}\s*=\s*{re.escape(value)}\s*$", re.MULTILINE)
+    return any(line.search(path.read_text("utf-8", "replace")) for path in inventory_files(lab))
 
 
 def _misread_numbers(lab: Lab, variables: Mapping[str, object]) -> Iterator[str]:
@@ -52,6 +62,6 @@ def _misread_numbers(lab: Lab, variables: Mapping[str, object]) -> Iterator[str]
             if re.fullmatch(r"0\d+", text) and int(text) != number:
                 yield f"has {name}={text}, which YAML reads as octal. Remove the leading zero"
         else:
-            shown = "..." if "pass" in name else text
+            shown = "..." if is_secret(name) else text
             advice = f"put it in quotes, as {quoted.format(shown)}"
             yield f"has {name}={shown}, which is read as a number: {advice}"

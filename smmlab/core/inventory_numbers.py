@@ -28,12 +28,16 @@ class Typed(NamedTuple):
 @cache
 def typed_numbers(lab: Lab) -> list[Typed]:
     """Only those that would be spelled otherwise as a number, as 0123 and 1.10 would."""
+    found = (each for path in inventory_files(lab) for each in _in_file(path))
+    return [each for each in found if each.text != str(each.number)]
+
+
+def inventory_files(lab: Lab) -> list[Path]:
     beside = {path.parent for path in lab.inventories}
     folders = [folder / name for folder in beside for name in ("host_vars", "group_vars")]
     folders += filter(Path.is_dir, lab.inventories)
-    files = [*lab.inventories, *(path for folder in folders for path in folder.rglob("*"))]
-    found = (each for path in files for each in _in_file(path))
-    return [each for each in found if each.text != str(each.number)]
+    paths = [*lab.inventories, *(path for folder in folders for path in folder.rglob("*"))]
+    return [path for path in paths if path.is_file()]
 
 
 def _in_file(path: Path) -> Iterator[Typed]:

@@ -66,7 +66,8 @@ def test_doctor_names_a_bad_value_and_a_misspelling(add_driver, tmp_path):
         "fault: vm1 has power_noted_text=['a']: Input should be a valid string"
     ]
     assert doctor(tmp_path, power_noted_txt="a") == [
-        "fault: vm1 has power_noted_txt, which nothing reads. Did you mean power_noted_text?"
+        "note: vm1 has power_noted_txt, which smmlab does not read. Did you mean power_noted_text?",
+        "ok: 1 host",
     ]
 
 

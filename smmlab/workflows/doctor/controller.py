@@ -40,7 +40,7 @@ def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
     here = [
         host
         for host in hosts
-        if kind_of(host.groups).is_vm and host.variables.get("vm_host", CONTROLLER) == CONTROLLER
+        if kind_of(host.groups).is_vm and host.values.get("vm_host", CONTROLLER) == CONTROLLER
     ]
     system = _system()
     yield system
@@ -147,7 +147,7 @@ def _kvm(lab: Lab, vms: Sequence[InventoryHost], obstacle: str | None) -> Findin
 
 
 def _needs_kvm(lab: Lab, vm: InventoryHost) -> bool:
-    wanted = vm.variables.get("vm_accel", "auto")
+    wanted = vm.values.get("vm_accel", "auto")
     with suppress(DamagedFileError):
         if wanted == "auto" and (machine := read_machine(lab, vm.name)):
             return machine.accelerator == "kvm"

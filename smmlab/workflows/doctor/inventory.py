@@ -12,7 +12,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from smmlab.ansible.kind_variables import ruled_out_variables
 from smmlab.ansible.read_inventory import InventoryHost
-from smmlab.ansible.variable_typos import find_typos
+from smmlab.ansible.variable_typos import is_secret, misread_values, misspelled_variables
 from smmlab.ansible.variables import ROLE_SETTINGS, lab_variables
 from smmlab.core.errors import LabError
 from smmlab.core.host_kinds import GROUPS, kind_fields, kind_of
@@ -45,12 +45,22 @@ def findings(lab: Lab, hosts: Sequence[InventoryHost]) -> Iterator[Finding]:
     found += _faults_between_hosts(ours)
     for fault in dict.fromkeys(found):
         yield fault if isinstance(fault, Finding) else Finding("inventory", "fault", fault, fix)
-    prefixes = tuple({name.partition("_")[0] + "_" for name in lab_variables()})
-    own = {name for host in ours for name in host.variables if name.startswith(prefixes)}
-    if not found and (unread := sorted(own - lab_variables().keys())):
-        yield Finding("inventory", "note", f"smmlab does not read {', '.join(unread)}", fix)
+    yield from _notes(ours, fix)
     if not found:
         yield Finding("inventory", "ok", counted(len(ours), "host"))
+
+
+def _notes(hosts: Sequence[InventoryHost], fix: str) -> Iterator[Finding]:
+    misspelled = set()
+    for host in hosts:
+        for name, meant in misspelled_variables(host.variables):
+            misspelled.add(name)
+            detail = f"{host.name} has {name}, which smmlab does not read. Did you mean {meant}?"
+            yield Finding("inventory", "note", detail, f"{fix}, unless it is your own")
+    prefixes = tuple({name.partition("_")[0] + "_" for name in lab_variables()})
+    own = {name for host in hosts for name in host.variables if name.startswith(prefixes)}
+    if unread := sorted(own - lab_variables().keys() - misspelled):
+        yield Finding("inventory", "note", f"smmlab does not read {', '.join(unread)}", fix)
 
 
 def _group_faults(hosts: Sequence[InventoryHost]) -> Iterator[str]:
@@ -69,18 +79,18 @@ def _group_faults(hosts: Sequence[InventoryHost]) -> Iterator[str]:
 def _faults_between_hosts(hosts: Sequence[InventoryHost]) -> Iterator[str]:
     vms = {host.name for host in hosts if kind_of(host.groups).is_vm}
     for host in hosts:
-        if (machine := str(host.variables.get("vm_host", ""))) in vms:
+        if (machine := str(host.values.get("vm_host", ""))) in vms:
             yield f"{host.name} has vm_host={machine}, which is itself a VM"
-    if len({str(host.variables.get("bench_experiments")) for host in hosts}) > 1:
+    if len({str(host.values.get("bench_experiments")) for host in hosts}) > 1:
         yield "bench_experiments is for the whole lab, and belongs under [all:vars]"
 
 
 def _host_faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str | Finding]:
-    if typos := find_typos(lab, host.name, host.variables):
-        yield from typos
+    if misread := misread_values(lab, host.name, host.variables):
+        yield from misread
         return
-    # A template has its value only in a playbook.
-    stated = {n: v for n, v in host.variables.items() if not is_template(v) and v is not None}
+    # What is still a template has its value only in a playbook.
+    stated = {n: v for n, v in host.values.items() if not is_template(v) and v is not None}
     for name in ruled_out_variables(kind_of(host.groups)):
         stated.pop(name, None)
     for model in {**ROLE_SETTINGS, "power": all_power_settings()}.values():
@@ -90,10 +100,11 @@ def _host_faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str
             for fault in (each for each in error.errors() if each["type"] != "missing"):
                 name = str(fault["loc"][0])
                 cause = fault["msg"].removeprefix("Value error, ")
-                yield f"{host.name} has {name}={stated.pop(name, '')}: {cause}"
+                stated.pop(name, None)
+                yield f"{_has(host, name)}: {cause}"
     for name in _HOST_VARIABLES:
         if str(stated.get(name, CONTROLLER)) not in names:
-            yield f"{host.name} has {name}={stated[name]}, which is not a host of the inventory"
+            yield f"{_has(host, name)}, which is not a host of the inventory"
     yield from _missing_values(host, stated)
     yield from _commands_that_need_a_shell(host, stated)
     modes = ServerModes.model_validate(stated).server_modes
@@ -111,6 +122,10 @@ def _host_faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str
         except LabError as error:
             said = str(error) if str(error).startswith(host.name) else f"{host.name}: {error}"
             yield experiment_fault(error) or said
+
+
+def _has(host: InventoryHost, name: str) -> str:
+    return f"{host.name} has {name}={'...' if is_secret(name) else host.variables.get(name, '')}"
 
 
 def _missing_values(host: InventoryHost, stated: Mapping[str, object]) -> Iterator[str]:
@@ -135,7 +150,7 @@ def _commands_that_need_a_shell(host: InventoryHost, stated: Mapping[str, object
         if operator := next((word for word in words if word in _SHELL_OPERATORS), None):
             yield (
                 f"{host.name} has a bare {operator} in {name}, which runs with no shell. "
-                f"Use: sh -c {shlex.quote(command)}"
+                f"Use: sh -c {shlex.quote(str(host.variables[name]))}"
             )
 
 

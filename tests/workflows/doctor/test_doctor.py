@@ -6,10 +6,12 @@ import shutil
 import socket
 import subprocess
 import sys
+import textwrap
 from collections import namedtuple
 from pathlib import Path
 
 import pytest
+from ansible.parsing.vault import VaultLib, VaultSecret
 
 from smmlab.ansible.read_inventory import InventoryHost, read_inventory
 from smmlab.ansible.variable_typos import misspelled_variables
@@ -68,7 +70,6 @@ def test_an_inventory_works_as_people_save_it(tmp_path, content, name):
         ),
         ("[vm]\nvm1 no_value\n", ["no_value"]),
         ("[vms]\nvm1\n[X200]\na\n", ["Did you mean vm?", "Did you mean x200?", "no host is in"]),
-        ("[vm]\nvm1 vm_cpuz=2 firmware_flavor=delay\n", ["vm_cpu", "mean firmware_flavour?"]),
         ("[vm]\nvm1\n[vm:vars]\nvm_cpu=max # new\n", ["a comment needs a line of its own"]),
         (
             "[x200]\na\nb firmware_source=coreboot firmware_board=x220 flash_host=pi\n"
@@ -90,9 +91,39 @@ def test_each_fault_of_an_inventory_is_named(tmp_path, content, said):
     assert [text for text in said if text not in found] == []
 
 
-def test_a_misspelt_variable_stops_a_command_and_ones_own_does_not(empty_lab):
-    empty_lab.inventory.write_text("[vm]\nvm1 firmware_sorce=stock\n")
-    assert "Did you mean firmware_source?" in empty_lab.run("firmware", status=2).stderr
+def test_templates_and_vaults_are_checked_by_their_values_which_are_not_shown(tmp_path):
+    def vaulted(text):
+        sealed = VaultLib().encrypt(text, VaultSecret(b"open")).decode()
+        return "!vault |\n" + textwrap.indent(sealed, "  ")
+
+    (tmp_path / "key").write_text("open")
+    (tmp_path / "inventory.ini").write_text("[vm]\nvm1\n")
+    (tmp_path / "host_vars").mkdir()
+    (tmp_path / "host_vars/vm1.yml").write_text(
+        'vm_cpus: "{{ 3 * 3 }}"\nvm_memory: "{{ 1 + 1 }}G"\nvm_cpu: "{{ of_a_play }}"\n'
+        'vm_accel: "{{ vaulted }}"\npower_on_command: "a #1"\nflash_chip: "quoted #1"\n'
+        f"vaulted: {vaulted('hidden')}lease_seconds: {vaulted('60')}scan_depth: {vaulted('hidden')}"
+    )
+
+    def named(*flags):
+        found = [each for each in run_checks(Lab(tmp_path), flags) if each.state == "fault"]
+        assert "hidden" not in str(found)
+        return sorted(each.detail.split()[2].partition("=")[0] for each in found)
+
+    assert named() == ["vm_cpus"]
+    assert named(f"--vault-password-file={tmp_path}/key") == ["scan_depth", "vm_accel", "vm_cpus"]
+
+
+def test_a_name_like_one_of_ours_is_a_note_and_stops_no_playbook(empty_lab):
+    empty_lab.inventory.write_text("[vm]\nvm1 vm_hosts=mine firmware_flavor=delay\n")
+    found = [each for each in run_checks(empty_lab) if each.topic == "inventory"]
+    assert [(each.state, each.detail.split()[-1]) for each in found] == [
+        ("note", "vm_host?"),
+        ("note", "firmware_flavour?"),
+        ("ok", "host"),
+    ]
+    argv = [sys.executable, "-m", "ansible.cli.playbook", "smmlab.lab.status"]
+    subprocess.run(argv, cwd=empty_lab.root, input=b"", capture_output=True, check=True)
     own = ["vm_notes", "server_name", "ansible_ssh_host", "ansible_hostname", "ansible_ssh_user"]
     results = ["firmware_built", "bench_planned", "lease_taken", "audit_started", "scan_started"]
     assert not list(misspelled_variables(dict.fromkeys([*own, *results, *lab_variables()], "x")))
