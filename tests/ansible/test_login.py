@@ -12,8 +12,11 @@ import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 
+from smmlab.core.files import write_json
 from smmlab.core.places import Lab
 from smmlab.hosts.keys import host_key, login_key
+from smmlab.hosts.ssh import SshTarget
+from smmlab.hosts.vm.placement import new_placement, write_placement
 from smmlab.provision.laptop.login import login_config
 from tests.ansible.sudo_host import ADA, ROOT, on_host, sudo_host
 
@@ -245,3 +248,35 @@ def test_an_ad_hoc_command_reaches_the_vm_despite_the_laptops_settings(vm_lab):
     argv = [Path(sys.executable).with_name("ansible"), "vm1", "-mping", "-e", laptops]
     done = subprocess.run(argv, cwd=vm_lab.root, input="", capture_output=True, text=True)
     assert "pong" in done.stdout, done.stdout + done.stderr
+
+
+def test_a_vm_is_reached_through_a_machine_that_needs_passwords_which_no_file_holds(project, box):
+    """The machine's own sshd stands in for the guest's."""
+    lab = Lab(project.root)
+    shutil.copy(box.folder / "key", host_key(lab, "guest").private)
+    on_host(box, "cat >>/etc/ssh/lab_key.pub", login_key(lab).public + "\n")
+    write_placement(lab, "guest", new_placement("guest", "box", SshTarget("box", "outdated")))
+    write_json(lab.host_state("guest") / "ports.json", {22: 2222})
+    (project.root / "typed").write_text(ADA)
+    (project.root / "more.ini").write_text(
+        f"[servers]\nbox {box.login} ansible_ssh_extra_args={NO_KEY}\n"
+        "[all:vars]\nansible_user=ada\nansible_become=true\nansible_connection=ssh\n"
+    )
+    tasks = [
+        LOGIN,
+        {**session("echo $USER ${SUDO_USER-}"), "register": "in_session"},
+        {"shell": "echo $USER ${SUDO_USER-} {{ in_session.stdout }}"},
+    ]
+    options = ["-imore.ini", "--limit=guest", "--connection-password-file=typed"]
+    results = project.play({"guest": {}}, tasks, *options, group="vm")
+    assert outputs(results) == {"guest": "root root"}
+    stored = b"".join(path.read_bytes() for path in lab.state.rglob("*") if path.is_file())
+    assert b'"user": "ada"' in stored
+    assert b"ecret" not in stored
+
+
+def test_the_labs_playbook_reports_though_its_only_host_is_silent(empty_lab):
+    empty_lab.inventory.write_text("[linux]\noff ansible_ssh_executable=/bin/false\n")
+    done = empty_lab.run("attest", status=1)
+    assert "cannot reach off" in done.stderr
+    assert "Build the report" in done.stdout
