@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Annotated
 
 from smmlab.ansible.action import LabAction, Result, would
-from smmlab.ansible.own_roles import Stage, describe_role, locate_role, own_playbook
+from smmlab.ansible.own_playbooks import Stage, own_playbook
+from smmlab.ansible.own_roles import describe_role, locate_role
 from smmlab.core.errors import HostLostError
 from smmlab.core.inventory import Names
 from smmlab.firmware.cache import content_key

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from smmlab.ansible import own_roles
+from smmlab.ansible import own_playbooks
 from smmlab.ansible.lab_directory import lab_of_source
 from smmlab.core.host_kinds import groups_where, kind_fields
 from smmlab.core.modes import all_modes
@@ -13,8 +13,8 @@ def usual_flash_host(programmer: str, host: str) -> str:
     return host if programmer.partition(":")[0] == "internal" else "localhost"
 
 
-def own_playbook(inventory_sources: list[str], stage: own_roles.Stage) -> str:
-    return str(own_roles.own_playbook(lab_of_source(inventory_sources[0]), stage) or "")
+def own_playbook(inventory_sources: list[str], stage: own_playbooks.Stage) -> str:
+    return str(own_playbooks.own_playbook(lab_of_source(inventory_sources[0]), stage) or "")
 
 
 class FilterModule:

@@ -1,10 +1,10 @@
-"""Finding a lab's own roles and playbooks, and describing them for a host's record."""
+"""Finding a lab's own roles, and describing them for a host's record."""
 
 import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable
 from ansible.playbook.role import Role
@@ -15,16 +15,6 @@ from smmlab.core.places import Lab
 from smmlab.firmware.cache import content_key
 from smmlab.hosts.own_roles import Applied
 from smmlab.results.outgoing.withheld import stand_in
-
-Stage = Literal["before", "after"]
-
-
-def own_playbook(lab: Lab, stage: Stage) -> Path | None:
-    paths = [lab.root / f"{stage}-deploy{suffix}" for suffix in (".yml", ".yaml")]
-    found = [path for path in paths if path.exists()]
-    if len(found) > 1:
-        raise UsageError(f"{lab.root} has both {paths[0].name} and {paths[1].name}. Remove one")
-    return found[0] if found else None
 
 
 def locate_role(lab: Lab, name: str) -> str:
