@@ -47,9 +47,15 @@ def is_template(value: object) -> bool:
     return "{{" in str(value)
 
 
+def shipped_roles() -> list[Path]:
+    """Not the folder's listing, as in a checkout a lab's own roles lie beside ours."""
+    listed = re.findall(r"graft (roles/\w+)", (ASSETS / "galaxy.yml").read_text())
+    return [ASSETS / folder for folder in listed]
+
+
 @cache
 def role_defaults() -> Mapping[str, object]:
-    """Those that a settings class declares. In a checkout, a lab's own roles lie beside ours."""
-    texts = map(Path.read_bytes, (ASSETS / "roles").glob("*/defaults/main.yml"))
+    """Those that a settings class declares."""
+    texts = (path.read_bytes() for role in shipped_roles() for path in role.glob("defaults/*.yml"))
     ours = [yaml.safe_load(text) for text in texts if text.startswith(GENERATED.encode())]
     return {name: value for defaults in ours for name, value in defaults.items()}

@@ -13,6 +13,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
 
+from smmlab.core.inventory import shipped_roles
 from smmlab.core.modes import all_modes
 from smmlab.core.places import ASSETS
 from smmlab.results.outgoing.withheld import WITHHELD
@@ -138,8 +139,8 @@ def _own_texts() -> Iterator[str]:
     yield from map(os.strerror, errno.errorcode)
     for path in _PACKAGE.rglob("*.py"):
         yield from _constants(SourceFileLoader(path.stem, str(path)).get_code(path.stem))
-    for folder in ("playbooks", "roles", "experiments"):
-        for path in (ASSETS / folder).rglob("*.yml"):
+    for folder in (ASSETS / "playbooks", ASSETS / "experiments", *shipped_roles()):
+        for path in folder.rglob("*.yml"):
             for text in re.findall(r'(?:name: |msg: |echo ")(.*)', path.read_text()):
                 yield from re.split(r'\{\{.*?\}\}|\$\(.*?\)|"', text)
 
