@@ -26,9 +26,8 @@ class ActionModule(FlashAction):
         try:
             result = super().run(tmp, task_vars)
         finally:
-            if result.get("failed") and not (
-                self._task.args.get("bring_up") or self._task.check_mode
-            ):
+            went_wrong = result.get("failed") or result.get("unreachable")
+            if went_wrong and not (self._task.args.get("bring_up") or self._task.check_mode):
                 self._stop_the_rest()
         return result
 

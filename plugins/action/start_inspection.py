@@ -26,4 +26,9 @@ class ActionModule(LabAction):
         now = datetime.now(UTC)
         folder = run_folder(self.lab, run) if run else new_run_folder(self.lab, kind, now)
         name = folder.path.name
-        return {"changed": not run, "msg": name, "run": name, "answer": {f"{kind}_run": name}}
+        return {
+            "changed": not run,
+            "msg": "" if run else name,
+            "run": name,
+            "answer": {f"{kind}_run": name},
+        }

@@ -16,8 +16,6 @@ from smmlab.core.places import ASSETS
 
 # The task files that check their variables before they start, where that is not `main`.
 _ENTRY_POINTS = {"firmware": ["build"], "flash": ["main", "restore"]}
-# The flash step checks these itself, so that a mistake in one stops the other hosts' writes too.
-_CHECKED_WHEN_FLASHING = ("flash_graphics", "power_exclusive")
 _TABLE_HEADING = "## Variables\n"
 
 
@@ -54,8 +52,8 @@ def _commented_default(variable: _Variable) -> str:
 
 
 def _option(variable: _Variable) -> dict[str, object]:
-    name, default, field = variable
-    kind = {"type": "raw"} if name in _CHECKED_WHEN_FLASHING else ansible_type(field)
+    _, default, field = variable
+    kind = ansible_type(field)
     if is_template(default):  # Ansible would render it here, even for a host that has a value
         return {**kind, "description": f"{field.description} The default depends on the host."}
     return {**kind, "default": default, "description": field.description}

@@ -35,7 +35,6 @@ def test_a_step_obeys_its_arguments_and_not_the_hosts_variables(empty_lab):
     [
         {"firmware_size": "3"},
         pytest.param({"power_boot_timeout": 0}, marks=pytest.mark.slow),
-        pytest.param({"flash_graphics": "nvidia"}, marks=pytest.mark.slow),
     ],
 )
 def test_a_mistake_in_one_hosts_variables_stops_the_other_hosts_writes(empty_lab, mistake):

@@ -35,7 +35,11 @@ argument_specs:
         default: false
         description: Write even if what the chip holds is not firmware.
       flash_graphics:
-        type: raw
+        type: str
+        choices:
+          - ""
+          - intel
+          - ati
         default: ""
         description: A T60's graphics, intel or ati, if it cannot be asked.
       flash_yes:

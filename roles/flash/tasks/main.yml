@@ -4,7 +4,7 @@
     rom: "{{ flash_rom or firmware_built.rom | default('') }}"
     may_build: "{{ 'firmware' not in ansible_skip_tags }}"
     own: "{{ flash_rom is truthy }}"
-    bring_up: "{{ flash_bring_up }}"
+    bring_up: "{{ flash_bring_up | bool }}"
     failed_hosts: "{{ ansible_play_hosts_all | reject('in', ansible_play_hosts) }}"
     firmware: "{{ lookup('smmlab.lab.settings', 'firmware') }}"
     power: "{{ lookup('smmlab.lab.settings', 'power') }}"

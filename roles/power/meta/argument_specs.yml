@@ -7,7 +7,7 @@ argument_specs:
         type: str
         description: A shipped driver, or a file in the lab's power_drivers/. The default depends on the host.
       power_exclusive:
-        type: raw
+        type: bool
         default: false
         description: No other controller uses this host, so its power may be cut when it shows no lease.
       power_boot_timeout:

@@ -1,5 +1,5 @@
 ---
-- name: Get testssl.sh
+- name: Get testssl.sh, and choose the scans' folder
   smmlab.lab.start_inspection:
     kind: scan
     run: "{{ scan_run }}"
