@@ -1,6 +1,7 @@
 """Writes each role's defaults, argument specs and README table from its settings class."""
 
 import json
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args, get_origin
@@ -16,6 +17,7 @@ from smmlab.core.places import ASSETS
 
 # The task files that check their variables before they start, where that is not `main`.
 _ENTRY_POINTS = {"firmware": ["build"], "flash": ["main", "restore"]}
+_LONGEST_LINE = 160  # for ansible-lint
 _TABLE_HEADING = "## Variables\n"
 
 
@@ -48,7 +50,11 @@ def _variables(model: type[BaseModel]) -> Iterator[_Variable]:
 
 
 def _commented_default(variable: _Variable) -> str:
-    return f"# {variable.field.description}\n{_as_yaml({variable.name: variable.default})}"
+    name, default, field = variable
+    stated = _as_yaml({name: default})
+    if is_template(default) and len(stated) > _LONGEST_LINE:
+        stated = f"{name}: >-\n{textwrap.indent(textwrap.fill(str(default), 100), '  ')}\n"
+    return f"# {field.description}\n{stated}"
 
 
 def _option(variable: _Variable) -> dict[str, object]:
@@ -90,7 +96,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _as_yaml(content: object) -> str:
-    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, width=160)
+    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, width=_LONGEST_LINE)
 
 
 if __name__ == "__main__":

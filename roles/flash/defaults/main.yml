@@ -3,7 +3,9 @@
 flash_programmer: "{{ (group_names | smmlab.lab.kind).flash_programmer }}"
 
 # Where flashrom runs.
-flash_host: "{{ vm_host | default('localhost') if (group_names | smmlab.lab.kind).is_vm else flash_programmer | smmlab.lab.usual_flash_host(inventory_hostname) }}"
+flash_host: >-
+  {{ vm_host | default('localhost') if (group_names | smmlab.lab.kind).is_vm else flash_programmer |
+  smmlab.lab.usual_flash_host(inventory_hostname) }}
 
 # flashrom's -c, if several chips match.
 flash_chip: "{{ (group_names | smmlab.lab.kind).flash_chip }}"
