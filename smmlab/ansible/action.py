@@ -172,6 +172,11 @@ class LabAction(ActionBase):  # type: ignore[misc]
             return Session(name)
         if name not in self.variables["groups"]["all"]:
             raise UsageError(f"{name} is not a host in {self.lab.inventory}")
+        if name == self.variables["inventory_hostname"] and self._task.delegate_to not in (
+            None,
+            name,
+        ):
+            raise UsageError(f"this step works on {name} itself, and cannot honour delegate_to")
         follow_inventory(self.lab, name, self.variables)
         session = login_to(name).session(root=root)
         session.environment = self._compute_environment_string()

@@ -19,11 +19,13 @@ from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.errors import LabError
 from smmlab.hosts.passwords import ssh_environment
 from smmlab.hosts.ssh import KEEP_ALIVE, OTHER_HOST_KEY, SshTarget
-from smmlab.hosts.vm.network import forwarded_ports, vm_target
+from smmlab.hosts.vm.network import forwarded_ports, quoted_path, vm_target
 
 _USERS_LOGIN = ("password", "private_key_file", "private_key", "pkcs11_provider")
 _USERS_ROUTE = ("port", "ssh_common_args", "ssh_extra_args", "scp_extra_args", "sftp_extra_args")
 _SHARE_SECONDS = 10  # for a worker that is killed before it can close
+# This worker's sockets, by host and user. Each item of a loop gets a new connection object.
+_shared: dict[tuple[str, str], Path] = {}
 
 
 def take_options_of_ssh(plugin: str) -> None:
@@ -35,7 +37,6 @@ def take_options_of_ssh(plugin: str) -> None:
 
 class LabConnection(ssh.Connection):  # type: ignore[misc]
     _is_undecided = False
-    _shared: Path | None = None
 
     def _resolve_option_variables(self, variables: Mapping[str, Any], templar: Any) -> Any:
         self._host_variables = variables  # the delegate's, if the task has one
@@ -58,12 +59,13 @@ class LabConnection(ssh.Connection):  # type: ignore[misc]
             try:
                 self._choose_login(self._login)
             except LabError as error:
+                self._is_undecided = True  # wait_for_connection tries again
                 raise AnsibleConnectionFailure(str(error)) from None
         return super().get_option(option, hostvars)
 
     def close(self) -> None:
-        if self._shared and self._shared.exists():
-            argv = ["ssh", "-Fnone", "-S", self._socket, "-O", "exit", "any"]
+        for socket in filter(Path.exists, _shared.values()):
+            argv = ["ssh", "-Fnone", _control_path(socket), "-Oexit", "any"]
             subprocess.run(argv, input=b"", capture_output=True)
         super().close()
 
@@ -71,11 +73,11 @@ class LabConnection(ssh.Connection):  # type: ignore[misc]
         if login.kind.is_vm:
             self._use_vm(login)
             return
-        self._share_within_task()
         route = login.route()
         if route.image_arguments and self._runs_image(route):
             self._log_in_as_root()
             self._put_first(route.image_arguments)
+        self._share_within_task()
 
     def _use_vm(self, login: Login) -> None:
         if not forwarded_ports(login.lab, login.name):  # its name might be another machine's
@@ -85,8 +87,8 @@ class LabConnection(ssh.Connection):  # type: ignore[misc]
         self._options["host"] = login.name
         self._options["ssh_args"] = vm_target(login.lab, login.name).arguments
         self._put_first("-oControlMaster=auto")
-        self._share_within_task()
         self._log_in_as_root()
+        self._share_within_task()
         os.environ.update(ssh_environment(login.name))  # this worker ends with its task
 
     def _runs_image(self, route: SshTarget) -> bool:
@@ -106,16 +108,16 @@ class LabConnection(ssh.Connection):  # type: ignore[misc]
         """Between two tasks the host may be restarted, which would leave a dead connection."""
         folder = Path(self.get_option("control_path_dir")).expanduser()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._shared = folder / f"smmlab-{secrets.token_hex(4)}"
-        shared = [f"-oControlPersist={_SHARE_SECONDS}", f'-oControlPath="{self._socket}"']
-        self._put_first(shlex.join(shared))
+        key = (self._login.name, self._options["remote_user"])
+        socket = _shared.setdefault(key, folder / f"smmlab-{secrets.token_hex(4)}")
+        self._put_first(shlex.join([f"-oControlPersist={_SHARE_SECONDS}", _control_path(socket)]))
         last = self._options["ssh_common_args"] or ""
         self._options["ssh_common_args"] = f"{last} {shlex.join(KEEP_ALIVE)}"
-
-    @property
-    def _socket(self) -> str:
-        return str(self._shared).replace("%", "%%")
 
     def _put_first(self, arguments: str) -> None:
         """ssh keeps the first value of each option."""
         self._options["ssh_args"] = f"{arguments} {self._options['ssh_args'] or ''}"
+
+
+def _control_path(socket: Path) -> str:
+    return f"-oControlPath={quoted_path(socket)}"

@@ -9,8 +9,8 @@ import pytest
 
 from tests.end_to_end.faults.machines import machines
 
-ADA = "ada's $ecret #1"  # her login's password, and so the one that her sudo asks for
-ROOT = "root's other secret"
+ADA = "ada's $xyzzy #1"  # her login's password, and so the one that her sudo asks for
+ROOT = "root's other xyzzy"
 # ada needs a password for sudo, bob needs none, and eve may not use it.
 ACCOUNTS = """
 set -e

@@ -135,16 +135,16 @@ def test_a_session_becomes_root_as_the_variables_say_and_shows_no_password(proje
         "exe": ["0", "ada", "bob", "root"],
         "user": ["0", "toor", "bob", "toor"],
     }
-    assert "ecret" not in project.printed
+    assert "xyzzy" not in project.printed
 
 
 def test_each_mistake_is_named_and_only_silence_is_unreachable(project):
     ada = {"ansible_user": "ada"}
     cases = {
         "missing": (ada, "a password is required. Give it with -K"),
-        "wrong": ({**ada, "ansible_become_password": "ecret"}, "become password .* was refused"),
+        "wrong": ({**ada, "ansible_become_password": "xyzzy"}, "become password .* was refused"),
         "wrong_su": (
-            {**ada, "ansible_become_method": "su", "ansible_become_password": "ecret"},
+            {**ada, "ansible_become_method": "su", "ansible_become_password": "xyzzy"},
             "become password .* was refused",
         ),
         "told_not_to": (
@@ -154,18 +154,20 @@ def test_each_mistake_is_named_and_only_silence_is_unreachable(project):
         "not_root": ({"ansible_user": "bob", "ansible_become_user": "eve"}, "become_user is eve"),
         "doas": ({**ada, "ansible_become_method": "runas"}, "the setting become_method runas"),
         "plugin": ({"ansible_connection": "psrp"}, "the setting connection psrp"),
-        "key": ({"ansible_private_key": "ecret"}, "the setting private_key"),
+        "key": ({"ansible_private_key": "xyzzy"}, "the setting private_key"),
         "wrong_ssh": (
-            {**ada, "ansible_password": "ecret", "ansible_ssh_extra_args": NO_KEY},
+            {**ada, "ansible_password": "xyzzy", "ansible_ssh_extra_args": NO_KEY},
             "SSH password .* was refused",
         ),
+        "delegated": ({"other": "silent"}, "cannot honour delegate_to"),
         "silent": ({"ansible_port": 1}, "cannot reach silent: .*Connection refused"),
     }
-    results = project.play({host: case[0] for host, case in cases.items()}, [session()], status=4)
+    task = {**session(), "delegate_to": "{{ other | default(omit) }}"}
+    results = project.play({host: case[0] for host, case in cases.items()}, [task], status=4)
     for host, (_, message) in cases.items():
         assert re.search(message, results[host]["msg"]), results[host]
     assert {host for host in results if results[host].get("unreachable")} == {"silent", "wrong_ssh"}
-    assert "ecret" not in json.dumps(results)
+    assert "xyzzy" not in json.dumps(results)
 
 
 def test_a_session_follows_ansible_cfg_extra_variables_and_what_was_typed(project):
@@ -188,14 +190,16 @@ def test_a_lease_is_renewed_and_given_back_with_passwords_that_no_file_holds(pro
     login |= {"ansible_password": "{{ of_ada }}", "ansible_become_password": "{{ of_ada }}"}
     lease = "/var/lib/smmlab/leases/machine.beat"
     renewed = f'was=$(cat {lease}); while [ "$(cat {lease})" = "$was" ]; do sleep 0.1; done'
-    search = f"grep -rlsF --devices=skip 'ecre''t #1' {project.root} /proc/[0-9]*/cmdline"
+    search = f"grep -rlsF --devices=skip 'xyzz''y #1' {project.root} /proc/[0-9]*/cmdline"
     tasks = [
         {"import_role": {"name": "smmlab.lab.lease"}},
         session(renewed),
         {"local_action": f"shell {search} || true"},
     ]
     (project.root / "ansible.cfg").write_text("[defaults]\nlocal_tmp=tmp\n")
-    assert outputs(project.play({"box": login}, tasks, project.vault(of_ada=ADA))) == {"box": ""}
+    options = [project.vault(of_ada=ADA), "-eansible_su_pass=typed"]
+    assert outputs(project.play({"box": login}, tasks, *options)) == {"box": ""}
+    assert "typed" not in on_host(project.machine, f"cat {lease.removesuffix('.beat')}")
     gone = f"timeout 20 sh -c 'until grep -q released {lease}; do sleep 0.1; done'"
     on_host(project.machine, gone)
 
@@ -235,10 +239,11 @@ def test_a_laptops_dead_connection_holds_up_no_later_task_and_none_lingers(proje
         LOGIN,
         {"raw": "echo $PPID >/run/before"},
         session(old),
-        {"raw": "echo on", "timeout": 30},
+        {"raw": "echo $PPID", "timeout": 30, "loop": [1, 2]},
     ]
     results = project.play({"laptop": {}}, tasks, group="x200")
-    assert results["laptop"]["stdout"].strip() == "on"
+    first, second = (item["stdout"] for item in results["laptop"]["results"])
+    assert first == second
     assert list(box.folder.glob("smmlab-*")) == []
 
 
@@ -272,7 +277,7 @@ def test_a_vm_is_reached_through_a_machine_that_needs_passwords_which_no_file_ho
     assert outputs(results) == {"guest": "root root"}
     stored = b"".join(path.read_bytes() for path in lab.state.rglob("*") if path.is_file())
     assert b'"user": "ada"' in stored
-    assert b"ecret" not in stored
+    assert b"xyzzy" not in stored
 
 
 def test_the_labs_playbook_reports_though_its_only_host_is_silent(empty_lab):

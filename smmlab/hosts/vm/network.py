@@ -102,10 +102,10 @@ def lab_login(lab: Lab, host: str) -> dict[str, str]:
     """The SSH options for a system that the lab built."""
     return {
         "User": "root",
-        "IdentityFile": _quoted(login_key_file(lab)),
+        "IdentityFile": quoted_path(login_key_file(lab)),
         "IdentitiesOnly": "yes",
         "HostKeyAlias": host,
-        "UserKnownHostsFile": _quoted(known_hosts(lab, host)),
+        "UserKnownHostsFile": quoted_path(known_hosts(lab, host)),
         "GlobalKnownHostsFile": "/dev/null",
         "StrictHostKeyChecking": "yes",
         # The default, a post-quantum exchange, costs an emulated guest a second.
@@ -113,6 +113,7 @@ def lab_login(lab: Lab, host: str) -> dict[str, str]:
     }
 
 
-def _quoted(path: Path) -> str:
+def quoted_path(path: Path) -> str:
+    """As the value of one of ssh's options."""
     escaped = str(path).replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     return f'"{escaped}"'
