@@ -10,7 +10,10 @@ from smmlab.core.places import Lab
 from smmlab.hosts.own_roles import RECORD
 from tests.ansible.playbooks import changes, play
 from tests.ansible.sudo_host import sudo_host
+from tests.docs.pages import write_examples
 from tests.end_to_end.faults.machines import machines
+from tests.labs import DrivenLab
+from tests.report.made_up import words
 
 SECRET = "hunter2-of-the-lab"
 # `raw`, as a module would only make these slower. A host's /etc is its own.
@@ -135,3 +138,20 @@ def test_a_role_runs_as_root_with_sudo_and_without_it(lab, tmp_path):
             f"[linux]\nroot {login} ansible_become_exe=/no/sudo\nbob {login} ansible_user=bob\n"
         )
         assert play(lab, "after_deploy.yml", "-v").count("root is 0") == 2
+
+
+@pytest.mark.slow
+def test_a_night_applies_them_and_its_run_shows_that(lab, hosts):
+    host = hosts[0]
+    write_examples(lab.root, "measuring_tools/", "experiments/")
+    own = f"own_roles_before=first password={SECRET}"
+    lab.inventory.write_text(f"[x200]\n{host.line} {own}\n")
+    (lab.root / "nightly.yml").write_text("experiments: [uptime]\nscan: 'off'\naudit: false\n")
+    DrivenLab(lab.root).run("nightly")
+    assert applied(host) == ["first", "playbook"]
+    (run,) = lab.results.glob("*/run.json")
+    (setup,) = json.loads(run.read_text())["setups"].values()
+    assert setup["provenance"]["own_roles"] == record(host)
+    report = words(lab.results / "report/index.html")
+    assert f"own_roles / first, before / files {record(host)['first, before']['files']}" in report
+    assert SECRET not in report + run.read_text()
