@@ -17,6 +17,7 @@ from smmlab.firmware.coreboot import coreboot_build_id
 from smmlab.power.drivers import all_power_settings, find_driver
 from smmlab.workflows.doctor.all_checks import run_checks
 from tests.docs.pages import write_examples
+from tests.labs import DrivenLab
 
 BOARD, DRIVER, TOOL = "boards/q35-quiet", "power_drivers/noted.py", "measuring_tools/uptime.py"
 
@@ -90,6 +91,12 @@ def test_a_broken_file_is_named(lab, name, text, cause):
     (lab.root / name).write_text(text)
     (fault,) = faults(lab)
     assert fault.startswith(f"{lab.root / name}{cause}")
+
+
+def test_a_command_names_a_broken_driver_and_cannot_start(lab):
+    (lab.root / DRIVER).write_text("def broken(:\n")
+    said = DrivenLab(lab.root).run("status", status=2).stderr
+    assert f"\n    {lab.root / DRIVER}, line 1: SyntaxError" in said
 
 
 def test_a_missing_library_stops_only_the_driver_that_needs_it(lab):
