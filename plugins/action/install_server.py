@@ -3,7 +3,7 @@
 from smmlab.ansible.action import LabAction, Result
 from smmlab.hosts.facts import read_facts
 from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, install_server
-from smmlab.provision.tpm_quotes.enrolment import enrol, pin_file
+from smmlab.provision.tpm_quotes.enrolment import enrol, needs_enrolment
 
 
 class ActionModule(LabAction):
@@ -13,13 +13,12 @@ class ActionModule(LabAction):
         changed = install_server(
             self.host,
             server,
-            release=facts.release,
+            facts=facts,
             word_bits=self.firmware.server_word_bits(has_enclave=has_enclave),
             has_enclave=has_enclave,
-            has_tpm=facts.has_tpm,
         )
         has_servers = server.server_modes != NO_SERVERS
-        if facts.has_tpm and has_servers and not pin_file(self.host).exists():
+        if has_servers and needs_enrolment(self.host, facts):
             enrol(self.host)
             changed = True
         return {"changed": changed, "msg": "installed" if changed else ""}

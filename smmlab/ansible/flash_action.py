@@ -2,6 +2,7 @@
 
 from smmlab.ansible.action import LabAction
 from smmlab.core.errors import UsageError
+from smmlab.core.host_kinds import kind_of
 from smmlab.firmware.build_rom import BUILT_SOURCES
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.power.switch import Switch
@@ -14,6 +15,8 @@ class FlashAction(LabAction):
 
     def flasher(self, switch: Switch, firmware: FirmwareSettings, flash: FlashSettings) -> Flasher:
         self.host.require(self.host.kind.may_flash, "flashed")
+        self._refuse_own_chip(flash.flash_programmer, flash.flash_host)
+        self._refuse_own_chip(flash.flash_rescue_programmer, flash.flash_rescue_host)
         board, source = firmware.board, firmware.firmware_source
         if source not in BUILT_SOURCES:
             raise UsageError(
@@ -22,3 +25,10 @@ class FlashAction(LabAction):
             )
         self.host.check_board(self.host.name, board)
         return Flasher(switch, board, flash, lambda name: self.shell_on(name, root=True))
+
+    def _refuse_own_chip(self, programmer: str, machine: str) -> None:
+        """The machine with the clip may be a host whose own firmware must be left alone."""
+        kind = kind_of(self.variables["hostvars"].get(machine, {}).get("group_names", ()))
+        if programmer.partition(":")[0] == "linux_mtd" and kind.is_lab_host and not kind.may_flash:
+            never = kind.never(machine, "flashed")
+            raise UsageError(f"{never}, and the programmer linux_mtd may reach its own chip")

@@ -13,6 +13,7 @@ from ansible.vars.plugins import get_vars_from_inventory_sources
 from smmlab.ansible.variables import lab_variables
 from smmlab.core.host_kinds import Kind, group_fault, kind_of
 
+_HARMLESS = ("_timeout", "_console_command")
 _ASKS_FOR_NOTHING = ("", "none", "false", "no", "stock", "manual")
 
 
@@ -23,7 +24,7 @@ def ruled_out_variables(kind: Kind) -> dict[str, str]:
         never |= {"firmware": "flashed", "flash": "flashed"}
     if kind.is_lab_host and not kind.may_switch_power:
         never |= {"power": "turned on or off"}
-    names = [name for name in lab_variables() if not name.endswith("_timeout")]
+    names = [name for name in lab_variables() if not name.endswith(_HARMLESS)]
     return {name: never[role] for name in names if (role := name.partition("_")[0]) in never}
 
 

@@ -11,6 +11,8 @@ _RELEASES = {"bookworm": "12", "trixie": "13"}
 
 
 def require_supported(name: str, facts: Facts) -> None:
+    if "86" not in facts.machine:
+        raise LabError(f"{name}'s architecture is {facts.machine}, and the lab needs x86-64")
     if "lm" not in facts.cpu_flags:
         raise LabError(
             f"{name} has a 32-bit CPU ({facts.cpu}), and the lab needs x86-64. "

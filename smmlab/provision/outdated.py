@@ -14,7 +14,7 @@ from smmlab.hosts.host import Host
 from smmlab.hosts.vm.machine import existing_machine
 from smmlab.hosts.vm.placement import read_placement
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, select_modes
+from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, modes_of_host
 from smmlab.provision.deploy.services import stamp_file
 from smmlab.provision.flash.record import Journal
 
@@ -91,7 +91,7 @@ def _server_differences(
     # An own ROM may have taken the enclave away since. That is no change to the sources.
     had_enclave = any(mode.key_holder == "firmware" for mode in deployment.modes)
     has_enclave = not wanted.firmware.is_stock and (had_enclave or facts.build_id is not None)
-    modes, _ = select_modes(server.server_modes, has_enclave=has_enclave, has_tpm=facts.has_tpm)
+    modes, _ = modes_of_host(host, facts, server.server_modes, has_enclave=has_enclave)
     if modes != deployment.modes:
         had, named = ", ".join(deployment.mode_names), ", ".join(mode.name for mode in modes)
         yield f"Its modes are {had or 'none'}, and the inventory gives {named or 'none'}."

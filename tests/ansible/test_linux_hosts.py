@@ -30,12 +30,17 @@ factors: {way: [old, new]}
 baseline: old
 repetitions: 1
 """
+DEPLOY = "- {hosts: linux, gather_facts: false, roles: [smmlab.lab.server]}"
 EVERYTHING = f"""\
 - import_playbook: {PLAYBOOKS}/converge.yml
 - import_playbook: {PLAYBOOKS}/run.yml
   vars: {{bench_experiments: [trial], report_later: true}}
 - import_playbook: {PLAYBOOKS}/down.yml
 - import_playbook: {PLAYBOOKS}/restore.yml
+- hosts: lab
+  gather_facts: false
+  tasks:
+    - import_role: {{name: smmlab.lab.flash, tasks_from: restore}}
 """
 
 
@@ -45,6 +50,7 @@ def test_it_is_measured_and_left_alone_whatever_is_set_for_the_laptops(tmp_path)
     lab.experiments.mkdir(parents=True)
     (lab.experiments / "trial.yml").write_text(EXPERIMENT)
     (lab.root / "own.yml").write_text(EVERYTHING)
+    (lab.root / "deploy.yml").write_text(DEPLOY)
     with machines(tmp_path, ["box"]) as (box,):
         names = {"sys_vendor": "Acme", "product_name": "Rack 9", "product_serial": "SN8812734"}
         for name, text in (names | {"bios_version": "smmlab-0123456789abcdef"}).items():
@@ -52,6 +58,9 @@ def test_it_is_measured_and_left_alone_whatever_is_set_for_the_laptops(tmp_path)
         lab.inventory.write_text(f"[linux]\nbox {box.login} server_modes=none\n{FOR_LAPTOPS}")
         done = ansible_playbook(lab.root, "own.yml")
         assert "box is in the group linux, so it is never flashed" in done.stdout, done.stdout
+        lab.inventory.write_text(f"[linux]\nbox {box.login}\n")
+        said = ansible_playbook(lab.root, "deploy.yml").stdout
+        assert "box does not run systemd" in said, said
         assert box.events == []
     assert not (lab.root / "switched").exists()
     assert not lab.firmware.exists()
@@ -94,3 +103,16 @@ def test_doctor_tells_a_hosts_own_variable_from_one_for_the_laptops(tmp_path):
         "asks is in the group linux, so it is never flashed. Remove its flash_programmer from the "
         "inventory"
     ]
+
+
+def test_a_laptops_programmer_may_not_lead_to_its_chip(tmp_path):
+    (tmp_path / "inventory.ini").write_text(
+        "[linux]\nbox\n[x200]\nx200a ansible_ssh_executable=false firmware_source=coreboot "
+        "flash_programmer=linux_mtd flash_host=box\n"
+    )
+    (tmp_path / "own.yml").write_text(
+        "- hosts: x200\n  gather_facts: false\n  tasks:\n"
+        "    - import_role: {name: smmlab.lab.flash, tasks_from: restore}\n"
+    )
+    said = ansible_playbook(tmp_path, "own.yml").stdout
+    assert "never flashed, and the programmer linux_mtd may reach its own chip" in said, said

@@ -14,8 +14,10 @@ from smmlab.firmware.cache import content_key
 from smmlab.firmware.server import build_server, programs
 from smmlab.hosts import deployed
 from smmlab.hosts.deployed import units_of
+from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
-from smmlab.hosts.software import has_systemd
+from smmlab.hosts.obstacles import mode_obstacles
+from smmlab.hosts.software import has_systemd, require_supported, require_systemd
 from smmlab.hosts.sync import differing, sync_files, write_files
 from smmlab.provision.deploy.tls_groups import NGINX_GROUPS_FILE, nginx_groups
 
@@ -43,14 +45,14 @@ def install_server(
     host: Host,
     settings: ServerSettings,
     *,
-    release: str,
+    facts: Facts,
     word_bits: int,
     has_enclave: bool,
-    has_tpm: bool,
 ) -> bool:
     """Returns whether anything changed."""
     mode_names, workers = settings.server_modes, settings.server_workers
-    modes, unavailable = select_modes(mode_names, has_enclave=has_enclave, has_tpm=has_tpm)
+    release, has_tpm = facts.release, facts.has_tpm
+    modes, unavailable = modes_of_host(host, facts, mode_names, has_enclave=has_enclave)
     if mode_names == NO_SERVERS:
         return _install_nothing(host, unavailable)
     build = build_server(release, word_bits).path
@@ -88,6 +90,20 @@ def _mode_names(record: bytes) -> list[str] | None:
         return deployed.Deployment.model_validate_json(record).mode_names
     except ValidationError:
         return None
+
+
+def modes_of_host(
+    host: Host, facts: Facts, names: Sequence[str], *, has_enclave: bool
+) -> tuple[list[Mode], dict[str, str]]:
+    """As `select_modes`, less those that its kind or its owner's use of it rules out."""
+    modes, unavailable = select_modes(names, has_enclave=has_enclave, has_tpm=facts.has_tpm)
+    if list(names) == NO_SERVERS:
+        return modes, unavailable
+    if not host.kind.is_dedicated:  # the lab has made or checked any other host's system
+        require_systemd(host.name, host.shell)
+        require_supported(host.name, facts)
+    unavailable |= mode_obstacles(host, facts)
+    return [mode for mode in modes if mode.name not in unavailable], unavailable
 
 
 def select_modes(

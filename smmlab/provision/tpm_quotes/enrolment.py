@@ -39,6 +39,11 @@ def require_tpm(host: Host, facts: Facts) -> None:
         )
 
 
+def needs_enrolment(host: Host, facts: Facts) -> bool:
+    """A host that can have no enclave is never attested, so its TPM's identity is not asked for."""
+    return facts.has_tpm and host.kind.may_send_smi and not pin_file(host).exists()
+
+
 def enrol(host: Host) -> None:
     x, y = map(int.from_bytes, ask_for_quote(host.shell, secrets.token_bytes(32)).key)
     try:

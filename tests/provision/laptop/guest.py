@@ -33,15 +33,19 @@ def booted(rom, disk, bus, port, shell, address="10.0.2.15"):
         argv += ["-device", device]
     with subprocess.Popen(argv, stdin=subprocess.DEVNULL) as qemu:
         try:
-            deadline = time.monotonic() + 1200
-            while not _answers(shell):
-                assert qemu.poll() is None
-                assert time.monotonic() < deadline, console.read_text(errors="replace")[-3000:]
-                time.sleep(3)
+            wait_until_it_answers(shell, qemu, console)
             yield console
         finally:
             shell.close()
             qemu.terminate()
+
+
+def wait_until_it_answers(shell, qemu, console):
+    deadline = time.monotonic() + 1200
+    while not _answers(shell):
+        assert qemu.poll() is None
+        assert time.monotonic() < deadline, console.read_text(errors="replace")[-3000:]
+        time.sleep(3)
 
 
 def _answers(shell):
