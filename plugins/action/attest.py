@@ -12,6 +12,7 @@ from smmlab.security.attest import attest_host
 
 class ActionModule(LabAction):
     _supports_check_mode = True
+    stores_failures = True
 
     def step(
         self,

@@ -10,6 +10,7 @@ from smmlab.security.audit.audit_host import audit_host
 
 class ActionModule(LabAction):
     _supports_check_mode = True
+    stores_failures = True
 
     def step(
         self,

@@ -12,6 +12,7 @@ from smmlab.provision.outdated import require_up_to_date
 
 class ActionModule(LabAction):
     _supports_check_mode = True
+    stores_failures = True
 
     def step(
         self,

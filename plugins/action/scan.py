@@ -8,6 +8,7 @@ from smmlab.security.scan.scan_host import scan_host
 
 class ActionModule(LabAction):
     _supports_check_mode = True
+    stores_failures = True
 
     def step(self, run: RunFolder, scan_depth: Depth) -> Result:
         if self._task.check_mode:

@@ -66,6 +66,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
     _requires_connection = False
     _supports_check_mode = False
+    stores_failures = False  # a silent host is one of those, so no HostLostError tells of it
     step: Callable[..., Result]
 
     def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> Result:
@@ -79,13 +80,18 @@ class LabAction(ActionBase):  # type: ignore[misc]
                 self._refuse_kind_fault()
                 arguments = json.loads(json.dumps(self._task.args))
                 step = validate_call(config={"coerce_numbers_to_str": True})(self.step)
-                return {"changed": False, **step(**arguments)}
+                result = {"changed": False, **step(**arguments)}
         except ValidationError as error:
             return _failure(UsageError(explain_refusal(error, self._task.args)))
         except LabError as error:
-            return self._unreachable(error) or _failure(error)
+            result = _failure(error)
+            if _is_unreachable(error):
+                return self._as_unreachable(result)
         except (LeaseError, OSError) as error:
             return _failure(LabError(str(error)))
+        if result.get("failed") and self.stores_failures and self._never_answered():
+            return self._as_unreachable(result)
+        return result
 
     @cached_property
     def lab(self) -> Lab:
@@ -182,16 +188,18 @@ class LabAction(ActionBase):  # type: ignore[misc]
         session.environment = self._compute_environment_string()
         return session
 
-    def _unreachable(self, error: LabError) -> Result | None:
-        """None for a host that was reached, or whose boot the task was to bring about."""
-        was_reached = isinstance(error, BecomeError | BootError)
-        if was_reached or not isinstance(error, HostLostError | LoginError):
-            return None
+    def _never_answered(self) -> bool:
+        host: Host | None = vars(self).get("host")
+        if host is None or host.shell.has_answered:
+            return False
+        return _is_unreachable(host.shell.last_loss)
+
+    def _as_unreachable(self, failure: Result) -> Result:
         # Ansible runs no `always` for an unreachable host, and lets the others of a run_once go on.
         must_fail = self.variables.get("lab_always_goes_on") or self._task.run_once
         if must_fail and not self._task.ignore_unreachable:
-            return None
-        return {"unreachable": True, "msg": str(error), "exit_status": error.exit_status}
+            return failure
+        return {**failure, "failed": False, "unreachable": True}
 
     def _refuse_misread_values(self) -> None:
         name = self.variables["inventory_hostname"]
@@ -224,6 +232,12 @@ class LabAction(ActionBase):  # type: ignore[misc]
 def would(change: str) -> Result:
     """A step's result under --check."""
     return {"changed": True, "msg": f"would {change}"}
+
+
+def _is_unreachable(error: LabError | None) -> bool:
+    """A host that was to be booted and did not come up has failed, as its firmware may be bad."""
+    is_lost = isinstance(error, HostLostError | LoginError)
+    return is_lost and not isinstance(error, BecomeError | BootError)
 
 
 def _failure(error: LabError) -> Result:

@@ -83,6 +83,8 @@ class Session:
         self.grace_seconds: float = _GRACE_SECONDS
         self.before_each: Callable[[], None] = lambda: None
         self.meanwhile: Callable[[], None] = lambda: None
+        self.has_answered = False
+        self.last_loss: HostLostError | None = None
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -102,11 +104,16 @@ class Session:
     def run(
         self, argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 60, brief: bool = False
     ) -> Completed:
-        self.before_each()
         marker = secrets.token_hex(16)
         script = _brief(argv, marker) if brief else _script(argv, stdin, timeout, marker)
-        started = time.monotonic()
-        out, err = self._execute(script, marker, timeout)
+        try:
+            self.before_each()
+            started = time.monotonic()
+            out, err = self._execute(script, marker, timeout)
+        except HostLostError as error:
+            self.last_loss = error
+            raise
+        self.has_answered = True
         trailer = out.rindex(b"\n", 0, -1)
         status = int(out[trailer:].split()[0])
         output = bytes(memoryview(out)[:trailer])  # one copy, as it may be a large dump

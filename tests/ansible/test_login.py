@@ -62,7 +62,7 @@ class Project:
         (self.root / "inventory.yml").write_text(yaml.dump(inventory))
         play = {"hosts": "all", "gather_facts": False, "tasks": tasks, **keywords}
         (self.root / "play.yml").write_text(yaml.dump([play]))
-        results = self.root / "results"
+        results = self.root / "last-results"
         shutil.rmtree(results, ignore_errors=True)
         done = subprocess.run(
             [
@@ -181,7 +181,9 @@ def test_a_session_follows_ansible_cfg_extra_variables_and_what_was_typed(projec
 
 
 def test_a_playbook_can_ignore_a_host_that_is_unreachable(project):
-    tasks = [{**session(), "ignore_unreachable": True}, {"debug": {"msg": "went on"}}]
+    attest = {"import_role": {"name": "smmlab.lab.attest"}}  # it stores the silence as its finding
+    ignoring = {"block": [session(), attest], "ignore_unreachable": True}
+    tasks = [ignoring, {"debug": {"msg": "went on"}}]
     assert outputs(project.play({"off": {"ansible_port": 1}}, tasks)) == {"off": "went on"}
 
 
