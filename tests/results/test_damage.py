@@ -306,7 +306,7 @@ def test_a_night_finds_the_regression_tells_of_damage_once_and_prunes_none_of_it
     archive.write_text("cut")
     settings = Settings(prune_after="1d")
     with collected_damage():
-        first, second = (run_night(NightRecord(lab, None), settings, None, 0) for _ in range(2))
+        first, second = (run_night(NightRecord(lab, None), settings, None, ()) for _ in range(2))
     (failure,) = first.night.failures
     for name in (f"{NIGHT}/night.json", f"{RUN}/samples.jsonl", "raw.zip"):
         assert name in failure.detail

@@ -66,7 +66,7 @@ def live_night(lab, monkeypatch, day, factor=1, **settings):
 
     monkeypatch.setattr(HostStages, "run", run)
     monkeypatch.setattr(clock, "now", lambda: FIRST + timedelta(36500))
-    return run_night(NightRecord(lab, None), Settings(**settings), None, 0)
+    return run_night(NightRecord(lab, None), Settings(**settings), None, ())
 
 
 def test_the_figures_their_change_and_the_verdict(lab):
@@ -148,7 +148,7 @@ def test_the_report_has_the_verdict_of_the_same_night_however_it_ends(lab, monke
         raise LabError("no host answers")
 
     monkeypatch.setattr(HostStages, "run", refuse)
-    (failure,) = run_night(NightRecord(lab, None), Settings(), None, 0).night.failures
+    (failure,) = run_night(NightRecord(lab, None), Settings(), None, ()).night.failures
     assert failure.detail == "no host answers"
     assert "What failed: start." in page(lab)
     assert "smm, X25519: " not in page(lab)
