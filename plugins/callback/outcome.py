@@ -86,8 +86,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
 def _cause(result: Mapping[str, Any]) -> str:
     """A loop has it in its items, and a command in its error output."""
-    if failed := [item for item in _items(result) if item.get("failed")]:
-        return "\n".join(map(_cause, failed))
+    failed = [item for item in _items(result) if item.get("failed") or item.get("unreachable")]
+    if failed:
+        return "\n".join(dict.fromkeys(map(_cause, failed)))
     said = (result.get(key) for key in ("msg", "stderr", "censored"))
     return "\n".join(str(each) for each in said if each)
 

@@ -87,8 +87,11 @@ def test_a_misspelt_tag_is_refused_but_one_in_an_included_file_is_not(empty_lab)
 
 def test_a_failed_item_is_named_by_its_own_error(empty_lab):
     task = "  - {name: Try, shell: 'echo {{ item }} is bad >&2; false', loop: [this]}\n"
-    file = write(empty_lab.root / "mine.yml", play(task))
+    off = "- {hosts: vm, gather_facts: no, tasks: [{ping: {}, loop: [1, 2], when: is_off}]}\n"
+    empty_lab.inventory.write_text("[vm]\nvm1 is_off=False\nvm2 is_off=True\n")
+    file = write(empty_lab.root / "mine.yml", off + play(task))
     said = empty_lab.run("playbook", file, status=1).stderr
+    assert said.count("vm2 has not been started") == 1
     assert 'vm1 failed at "Try"' in said
     assert "this is bad" in said
 
