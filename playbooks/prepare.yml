@@ -13,4 +13,5 @@
       when: (group_names | smmlab.lab.kind).is_laptop
       ansible.builtin.include_role:
         name: smmlab.lab.laptop
-        tasks_from: if_ready
+      vars:
+        laptop_only_if_ready: true

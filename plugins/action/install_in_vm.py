@@ -1,9 +1,10 @@
-"""Installs Debian packages in a VM, which has no network: the controller fetches them."""
+"""Installs Debian packages in a VM. As it has no network, the controller fetches them."""
 
 from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.arguments import Packages
 
 
 class ActionModule(LabAction):
-    def step(self, names: list[str]) -> Result:
+    def step(self, names: Packages) -> Result:
         self.host.install_packages(names)
         return {"changed": True}

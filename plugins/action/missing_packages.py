@@ -1,9 +1,14 @@
-"""Says which of some Debian packages a machine lacks, in one command and without becoming root."""
+"""Says which of some Debian packages a machine lacks. It needs neither Python there nor root.
+
+It returns them as `missing`. If there are any, it also returns `login_is_root`, and as
+`prerequisites` what the apt module itself would lack.
+"""
 
 from smmlab.ansible.action import LabAction, Result
+from smmlab.ansible.arguments import Machine, Packages
 from smmlab.core.packages import missing_on_controller, require_supported_controller
 from smmlab.core.places import CONTROLLER
-from smmlab.hosts.software import missing_packages
+from smmlab.hosts.software import is_root, missing_packages
 
 _FOR_THE_APT_MODULE = "python3-apt"
 
@@ -11,7 +16,7 @@ _FOR_THE_APT_MODULE = "python3-apt"
 class ActionModule(LabAction):
     _supports_check_mode = True
 
-    def step(self, names: list[str], host: str) -> Result:
+    def step(self, names: Packages, host: Machine) -> Result:
         shell = self.shell_on(host, root=False)
         asked = [*names, _FOR_THE_APT_MODULE]
         is_controller = host == CONTROLLER
@@ -29,5 +34,5 @@ class ActionModule(LabAction):
             "diff": {"before": "", "after": "".join(f"{name}\n" for name in missing)},
             "missing": missing,
             "prerequisites": [_FOR_THE_APT_MODULE] if _FOR_THE_APT_MODULE in absent else [],
-            "login_is_root": shell.run(["id", "-u"]).check().stdout.strip() == "0",
+            "login_is_root": is_root(shell),
         }

@@ -26,6 +26,8 @@ Power = Annotated[
     PlainValidator(lambda values: all_power_settings().model_validate(values)),
     _variables_of("power"),
 ]
+Machine = Annotated[str, "A host of the inventory, or localhost for the controller."]
+Packages = Annotated[list[str], "The packages, by Debian's names."]
 RunFolder = Annotated[str, "The folder in results/, from M(smmlab.lab.start_inspection)."]
 
 

@@ -29,9 +29,10 @@ _APT = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", "-oDPkg::Lock:
 
 
 def package_list(*jobs: str) -> list[str]:
-    """A job is a list in packages.toml, or one of the role `controller`."""
+    """A job is a list in packages.toml, or among the vars of the role controller or laptop."""
     lists = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
-    lists |= yaml.safe_load((ASSETS / "roles/controller/vars/main.yml").read_bytes())
+    for role in ("controller", "laptop"):
+        lists |= yaml.safe_load((ASSETS / "roles" / role / "vars/main.yml").read_bytes())
     return sorted({package for job in jobs for package in lists[job]})
 
 

@@ -4,9 +4,8 @@ from smmlab.core.packages import package_list
 from smmlab.core.places import ASSETS
 
 OVERLAY = ASSETS / "roles" / "laptop" / "files"
-GRUB_DROP_IN = "/etc/default/grub.d/smmlab.cfg"
 KERNEL_ARGUMENT = "iomem=relaxed"
 
 
 def laptop_packages() -> list[str]:
-    return [*package_list("host"), "flashrom"]
+    return [*package_list("host"), *package_list("laptop_packages")]

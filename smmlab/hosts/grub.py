@@ -32,11 +32,15 @@ def has_grub(shell: Shell) -> bool:
     return shell.run(["sh", "-c", script, "sh", GRUB_MENU]).status == 0
 
 
+def is_in_menu(shell: Shell, word: str) -> bool:
+    return shell.run(["grep", "--quiet", "--word-regexp", "--", word, GRUB_MENU]).status == 0
+
+
 def add_to_next_boot(host: str, shell: Shell, kernel_arguments: str) -> None:
     if not has_grub(shell):
         raise NotAvailableError(f"{host} has no GRUB to take kernel arguments")
     written = sync_files(shell, _ONE_BOOT_FILES)
-    if written or shell.run(["grep", "--quiet", "smmlab_once", GRUB_MENU]).status != 0:
+    if written or not is_in_menu(shell, "smmlab_once"):
         shell.run(["update-grub"], timeout=600).check()
     shell.run(["grub-editenv", "-", "set", f"smmlab_next={kernel_arguments}"]).check()
     shell.run(["sync"]).check()

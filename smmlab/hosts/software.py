@@ -39,12 +39,20 @@ def require_systemd(name: str, shell: Shell) -> None:
         )
 
 
+def has_program(shell: Shell, name: str) -> bool:
+    return shell.run(["sh", "-c", 'command -v "$1"', "sh", name]).status == 0
+
+
+def is_root(shell: Shell) -> bool:
+    return shell.run(["id", "-u"]).check().stdout.strip() == "0"
+
+
 def missing_packages(shell: Shell, wanted: Sequence[str]) -> list[str]:
     return absent_from(shell.run(LIST_INSTALLED).check().stdout, wanted)
 
 
-def ensure_packages(shell: Shell, wanted: Sequence[str], say: Callable[[str], None]) -> list[str]:
-    """Install those that are absent, upgrading none that is there. Returns their names."""
+def ensure_packages(shell: Shell, wanted: Sequence[str], say: Callable[[str], None]) -> None:
+    """As the role `packages`, for a need that shows only in the middle of a step."""
     missing = missing_packages(shell, wanted)
     if missing:
         say(f"installing: {' '.join(missing)}")
@@ -52,4 +60,3 @@ def ensure_packages(shell: Shell, wanted: Sequence[str], say: Callable[[str], No
         run_to_the_end(shell, update, 1800).check()
         refuse_upgrades(missing, lambda argv: shell.run(argv, timeout=600).check().stdout)
         run_to_the_end(shell, install, 1800).check()
-    return missing

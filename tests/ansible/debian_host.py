@@ -90,7 +90,9 @@ def play(folder, inventory, tasks, *options, status=0, hosts="all", environment=
     lab = folder / "lab"
     lab.mkdir(exist_ok=True)
     (lab / "inventory.ini").write_text(inventory)
-    (lab / "play.yml").write_text(yaml.dump([{"hosts": hosts, "tasks": tasks}]))
+    (lab / "play.yml").write_text(
+        yaml.dump([{"hosts": hosts, "gather_facts": False, "tasks": tasks}])
+    )
     done = subprocess.run(
         [
             Path(sys.executable).with_name("ansible-playbook"),

@@ -1,11 +1,15 @@
 """The role `packages`, on a real sshd with the real apt and dpkg."""
 
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
+import yaml
 
-from smmlab.core.packages import NO_UPGRADES_VARIABLE
-from tests.ansible.debian_host import debian_host, play, role
+from smmlab.core.packages import CONTROLLER_JOBS, NO_UPGRADES_VARIABLE, package_list
+from tests.ansible.debian_host import DebianHost, debian_host, play, role
+from tests.ansible.sudo_host import ADA, sudo_host
 from tests.end_to_end.faults.room import until
 
 MASK = "/etc/systemd/system/nginx.service"
@@ -58,6 +62,12 @@ def test_nothing_is_removed_to_make_room(host, install):
     assert "old" in host.versions()
 
 
+@pytest.mark.slow
+def test_apts_complaint_is_in_the_error_output_which_the_command_line_shows(host, install):
+    host.run("echo nonsense >/etc/apt/sources.list")
+    assert "stderr: |- E: Type 'nonsense' is not known" in install(["new"], status=2)
+
+
 def test_a_night_refuses_what_would_upgrade_a_package(host, install):
     host.has("old")
     host.offers("old", 2)
@@ -81,3 +91,33 @@ def test_another_apt_is_waited_for(host, install, lock):
         until(host.path("/run/held").exists)
         install(["new"])
     assert "new" in host.versions()
+
+
+@pytest.mark.slow
+def test_the_controller_asks_sudo_only_for_what_it_lacks(tmp_path):
+    with sudo_host(tmp_path) as machine:
+        controller = DebianHost(machine)
+        playbook = Path(sys.executable).with_name("ansible-playbook")
+        if controller.run(f"runuser -u ada -- test -x {playbook} || echo hidden"):
+            pytest.skip("an ordinary user cannot read this checkout")
+        controller.has(*(name for name in package_list(*CONTROLLER_JOBS) if name != "swtpm"))
+        controller.offers("swtpm")
+        controller.offers("python3-apt")
+        plays = [{"hosts": "vm", "gather_facts": False, "tasks": [role("controller", "packages")]}]
+        controller.path("/home/ada/play.yml").write_text(yaml.dump(plays))
+        controller.path("/home/ada/hosts.ini").write_text("[vm]\nvm1\nvm2\n")
+        controller.path("/home/ada/password").write_text(ADA)
+
+        def as_ada(options):
+            command = f"LC_ALL=C.UTF-8 {playbook} -i hosts.ini play.yml {options} <password"
+            return controller.run(f"runuser --login ada -c '{command}' 2>&1; echo status=$?")
+
+        assert "status=0" in as_ada("--check")
+        refused = as_ada("")
+        assert "status=2" in refused
+        assert "password" in refused
+        assert "swtpm" not in controller.versions()
+        installed = as_ada("-K")
+        assert "status=0" in installed, installed
+        assert "swtpm" in controller.versions()
+        assert "status=0" in as_ada("")

@@ -75,4 +75,4 @@ def test_a_vm_host_that_runs_ubuntu_is_refused_before_any_command_changes_it(mon
     monkeypatch.setattr(vm_host, "read_facts", lambda _: SimpleNamespace(distribution="ubuntu"))
 
     with pytest.raises(LabError, match="box must run Debian to be a vm_host, and runs 'ubuntu'"):
-        vm_host.prepare_machine(SimpleNamespace(name="box"), shell=None, say=print)
+        vm_host.require_fit_machine(SimpleNamespace(name="box"), shell=None)

@@ -1,4 +1,7 @@
 ---
+- name: Prepare the flash hosts
+  ansible.builtin.import_tasks: flash_hosts.yml
+
 - name: Flash the chip, boot, and confirm the running firmware
   smmlab.lab.flash:
     rom: "{{ flash_rom or firmware_built.rom | default('') }}"

@@ -1,3 +1,4 @@
 ---
 dependencies:
   - role: smmlab.lab.power
+  - role: smmlab.lab.login

@@ -1,13 +1,15 @@
 ---
 # `raw`, as a small Debian has no Python until python3-apt brings it.
 - name: Update the package lists
-  ansible.builtin.raw: "{{ packages_apt_get }} update 2>&1"
+  ansible.builtin.raw: "{{ packages_apt_get }} update"
+  vars:
+    ansible_ssh_use_tty: false # a terminal would mix apt's errors into its output
   delegate_to: "{{ packages_host }}"
   become: "{{ not packages_found.login_is_root }}"
   register: packages_updated
   changed_when: false
   # apt-get waits for dpkg's lock, but not for that of its lists.
-  until: "'Could not get lock' not in packages_updated.stdout | default('')"
+  until: "'Could not get lock' not in packages_updated.stderr | default('')"
   retries: "{{ packages_lock_seconds // 5 }}"
   delay: 5
 
@@ -25,6 +27,8 @@
       ansible.builtin.raw: >-
         setsid --fork --wait {{ packages_apt_get }} install --yes --no-install-recommends --no-remove
         {{ packages_found.prerequisites | join(' ') }}
+      vars:
+        ansible_ssh_use_tty: false
       when: packages_found.prerequisites | length > 0
       changed_when: true
 

@@ -11,7 +11,7 @@ from smmlab.hosts.vm.integrity import require_whole
 from smmlab.hosts.vm.placement import Placement, VmFolder, open_vm_folder, read_placement
 from smmlab.hosts.vm.qemu import board_command
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.hosts.vm.vm_host import move_vm, prepare_machine
+from smmlab.hosts.vm.vm_host import move_vm
 
 
 def make_vm(
@@ -29,7 +29,6 @@ def make_vm(
     proven = stays and before is not None and board_command(before) == board_command(wanted)
     # A VM leaves its old machine only once the new one is known to be fit.
     with place.session(host.name) as shell:
-        installed = bool(place.ssh and prepare_machine(place.ssh, shell, host.say))
         folder = VmFolder(place.machine, shell, place.folder(host.lab, host.name), bool(place.ssh))
         wanted.accelerator = choose_accelerator(
             vm.vm_accel, kept, folder, wanted, host.say, proven=proven
@@ -44,7 +43,7 @@ def make_vm(
     how = "KVM" if wanted.accelerator == "kvm" else "software emulation"
     where = f" on {vm.vm_host}" if place.ssh else ""
     summary = f"{vm.vm_cpus} x {vm.vm_cpu}, {vm.vm_memory} MiB, under {how}{where}"
-    return changed or installed, summary
+    return changed, summary
 
 
 def pending_change(host: Host, vm: VmSettings, guest_ports: Sequence[int]) -> str | None:

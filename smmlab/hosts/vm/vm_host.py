@@ -1,16 +1,14 @@
-"""Making a machine fit to run a VM, and moving a VM from one machine to another."""
+"""Checking that a machine can run a VM, and moving a VM from one machine to another."""
 
 import subprocess
 from collections.abc import Callable
 
 from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.files import write_atomically
-from smmlab.core.packages import package_list
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.passwords import ssh_environment
 from smmlab.hosts.shell import Shell
-from smmlab.hosts.software import ensure_packages
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.machine import CHIP, DISK_FILES, KERNEL_DIGESTS
 from smmlab.hosts.vm.network import LOOPBACK, forget_ports, tunnel_command
@@ -35,14 +33,11 @@ alarm {_TUNNEL_SECONDS}; $listener->accept;
 """
 
 
-def prepare_machine(machine: SshTarget, shell: Shell, say: Callable[[str], None]) -> bool:
-    """Returns whether anything was installed."""
+def require_fit_machine(machine: SshTarget, shell: Shell) -> None:
     system = read_facts(shell).distribution
     if system != "debian":
         raise LabError(f"{machine.name} must run Debian to be a vm_host, and runs {system!r}")
     _require_tunnels(machine, shell)
-    wanted = package_list("vm-host")
-    return bool(ensure_packages(shell, wanted, lambda text: say(f"on {machine.name}, {text}")))
 
 
 def _require_tunnels(machine: SshTarget, shell: Shell) -> None:

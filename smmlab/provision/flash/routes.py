@@ -14,7 +14,7 @@ from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Session
 from smmlab.power.switch import Switch
 from smmlab.provision.flash import guards
-from smmlab.provision.flash.flash_host import prepare_flash_host
+from smmlab.provision.flash.flash_host import open_flash_host
 from smmlab.provision.flash.programmer import Programmer
 from smmlab.provision.flash.settings import FlashSettings
 
@@ -74,7 +74,7 @@ class Route(ABC):
 
     def _programmer(self) -> Programmer:
         tool = self.settings.flash_tool
-        folder = prepare_flash_host(self.flash_host, self.host, tool, self.spec)
+        folder = open_flash_host(self.flash_host, self.host, tool, self.spec)
         return Programmer(self.flash_host, folder, tool, self.spec, self.settings.flash_chip)
 
 

@@ -20,7 +20,7 @@ from smmlab.hosts.vm.network import reserve_ports, ssh_config
 from smmlab.hosts.vm.placement import VmFolder, new_placement, read_placement, write_placement
 from smmlab.hosts.vm.transfer import PIECE_SIZE, move_into
 from smmlab.hosts.vm.vm_host import _require_tunnels
-from smmlab.provision.flash.flash_host import prepare_flash_host
+from smmlab.provision.flash.flash_host import open_flash_host
 from tests.hosts.vm.other_machine import needs_root, other_machine
 
 DEAD = "[servers]\nbox ansible_host=127.0.0.1 ansible_ssh_executable=/bin/false\n"
@@ -110,7 +110,7 @@ def test_a_chip_is_flashed_only_where_it_is(tmp_path, shell):
     place_on_dead_box(Lab(tmp_path), "vm1")
     host = Vm(Lab(tmp_path), "vm1", "vm1", shell, print, None)
     with pytest.raises(UsageError, match="the chip of vm1 is on box"):
-        prepare_flash_host(shell, host, "flashrom", "dummy:emulate=MX25L6436,image=chip.bin")
+        open_flash_host(shell, host, "flashrom", "dummy:emulate=MX25L6436,image=chip.bin")
 
 
 def test_a_vm_on_a_dead_machine_is_never_taken_for_off(lab_with_lost_vm):

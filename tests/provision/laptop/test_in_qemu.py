@@ -150,7 +150,8 @@ def test_a_users_own_debian_is_prepared_deployed_and_measured(laptop, tmp_path):
         assert laptop.play("prepare").changed == 0
         hold.unlink()
         planned = laptop.play("prepare", check=True).log.read_text()
-        assert "install nginx flashrom; update GRUB's menu; reboot" in planned
+        for step in ("would install: flashrom nginx", "menu needs updating", "would reboot"):
+            assert step in planned
         laptop.sh("mv /usr/sbin/update-grub /root")
         assert "has no GRUB" in laptop.play("prepare", status=1).failures[0].message
         laptop.sh("mv /root/update-grub /usr/sbin")

@@ -1,14 +1,13 @@
 """Refusals, and a laptop that is off."""
 
 import socket
-from types import SimpleNamespace
 
 import pytest
 
 from smmlab.ansible.playbook import run_playbook
 from smmlab.core.errors import LabError
 from smmlab.hosts.facts import parse_facts
-from smmlab.provision.laptop.prepare import prepare
+from smmlab.hosts.software import require_supported
 
 
 @pytest.fixture
@@ -41,18 +40,18 @@ def test_up_prepares_a_laptop_before_its_firmware(empty_lab, declare):
         ("pae lm", "x86_64", "bullseye", "needs Debian 12 or 13"),
     ],
 )
-def test_an_unfit_laptop_is_refused_before_any_command(flags, machine, release, refusal):
+def test_an_unfit_laptop_is_refused(flags, machine, release, refusal):
     listing = f"/proc/cpuinfo:flags : {flags}\n/etc/os-release:ID=debian\n"
     facts = parse_facts(f"{listing}/etc/os-release:VERSION_CODENAME={release}\n", machine)
     with pytest.raises(LabError, match=refusal):
-        prepare(SimpleNamespace(host=SimpleNamespace(name="old")), facts, dry_run=False)
+        require_supported("old", facts)
 
 
 @pytest.mark.parametrize(
     ("host", "variables", "refusal"),
     [
         ("vm1", "", "vm1 is not a laptop"),
-        ("nonesuch", "", "no hosts to target"),
+        ("nonesuch", "", "nonesuch matches no host"),
         ("old", "image_address=192.0.2.20", "needs a prefix length"),
         ("old", "image_address=192.0.2.20/24 image_gateway=198.51.100.1", "on its network"),
         ("old", "image_dns=router", "image_dns is 'router'"),

@@ -1,0 +1,2 @@
+---
+# This role has no variables.
