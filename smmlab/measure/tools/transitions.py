@@ -7,7 +7,6 @@ from dataclasses import replace
 from pydantic import BaseModel, Field, JsonValue
 
 from smmlab.core.modes import all_modes
-from smmlab.measure.counting.sample import SampleCounter
 from smmlab.measure.levels import one_of
 from smmlab.measure.testbed import Testbed
 from smmlab.measure.tool import Measurement, Tool, count_metrics, read_answer
@@ -123,6 +122,8 @@ class _TimedCalls:
 class _CountedCalls(_TimedCalls):
     def __init__(self, testbed: Testbed, settings: _CountSettings) -> None:
         super().__init__(testbed, settings)
+        from smmlab.measure.counting.sample import SampleCounter  # NumPy is slow to load
+
         self._counter = SampleCounter(testbed, marked=True)
         self._calls = dict.fromkeys(_OPERATIONS, settings.calls)
 

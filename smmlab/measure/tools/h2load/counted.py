@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 
 from pydantic import Field, JsonValue
 
-from smmlab.measure.counting.sample import SampleCounter
 from smmlab.measure.testbed import LoadHost, Testbed
 from smmlab.measure.tool import Measurement
 from smmlab.measure.tools.h2load.factors import Traffic
@@ -22,6 +21,8 @@ class CountedLoad(Load):
 
     def __init__(self, testbed: Testbed, settings: CountSettings) -> None:
         super().__init__(testbed, settings)
+        from smmlab.measure.counting.sample import SampleCounter  # NumPy is slow to load
+
         self._counter = SampleCounter(testbed, marked=False)
         self._wanted_requests = settings.requests
 
