@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 from smmlab.hosts.host import Host
+from smmlab.hosts.probe import FileState
 
 CTL = f"{BIN_DIR}/smmlab-ctl"
 RECORD = f"{CONFIG_DIR}/deployment.json"
@@ -17,7 +18,7 @@ _DAEMONS = {"daemon": "smmlab-keyd", "tpm": "smmlab-tpm"}  # by what holds the k
 
 class Deployment(BaseModel):
     build: str  # empty on a host with no servers
-    digest: str  # of every deployed file, so that a service can tell that it is out of date
+    files: dict[str, FileState] = {}  # as they were installed
     configuration: str | None = None  # a digest of the files that come from templates
     workers: int
     mode_names: list[str]

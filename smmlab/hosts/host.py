@@ -182,9 +182,6 @@ class Host:
     def install_packages(self, packages: Sequence[str]) -> None:
         ensure_packages(self.shell, packages, self.say)
 
-    def install_tpm_packages(self) -> None:
-        self.install_packages(package_list("host-tpm"))
-
     def add_to_next_boot(self, kernel_arguments: str) -> None:
         self.require(self.kind.may_switch_power, "rebooted")
         grub.add_to_next_boot(self.name, self.shell, kernel_arguments)

@@ -169,9 +169,6 @@ class Vm(Host):
     def install_packages(self, packages: Sequence[str]) -> None:
         install_in_vm(self, packages)
 
-    def install_tpm_packages(self) -> None:
-        """Its image has them."""
-
     def add_to_next_boot(self, kernel_arguments: str) -> None:
         qemu.add_to_next_boot(self.lab, self.name, kernel_arguments)
 

@@ -1,6 +1,8 @@
 """A host's real files, units and users, read with plain commands and compared with those wanted."""
 
 import hashlib
+import io
+import tarfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Literal
@@ -120,6 +122,22 @@ def find_drift(
     return drift
 
 
+def pack(files: Sequence[WantedFile], archive: Path) -> None:
+    """To be unpacked in a host's root folder."""
+    kinds = {"file": tarfile.REGTYPE, "directory": tarfile.DIRTYPE, "link": tarfile.SYMTYPE}
+    # Uncompressed, as Ansible's unarchive reads it several times.
+    with tarfile.open(archive, "w") as packed:
+        for file in files:
+            member = tarfile.TarInfo(file.path.lstrip("/"))
+            member.type, member.mode = kinds[file.state], int(file.mode, 8)
+            member.uname = member.gname = "root"
+            content = file.read_bytes() if file.state == "file" else b""
+            member.size = len(content)
+            if file.state == "link":
+                member.linkname = file.src or ""
+            packed.addfile(member, io.BytesIO(content))
+
+
 def _compare(file: WantedFile, found: FileState, drift: Drift) -> None:
     wanted, faults = file.wanted_state(), []
     same_content = (found.kind, found.content) == (wanted.kind, wanted.content)
@@ -128,6 +146,8 @@ def _compare(file: WantedFile, found: FileState, drift: Drift) -> None:
         return
     if not same_content and not file.is_optional:
         faults.append("other content")
+    if file.state == "link" and same_content:
+        return
     if found.mode != wanted.mode:
         faults.append(f"mode {found.mode:04o}, not {wanted.mode:04o}")
     if found.owner != wanted.owner:

@@ -1,20 +1,16 @@
 """Making a set of files on a host match, in a few commands however many there are."""
 
 import gzip
-import hashlib
 from collections.abc import Sequence
 
 from smmlab.core.files import HostFile, tar_archive
+from smmlab.hosts.probe import read_files, regular_file_state
 from smmlab.hosts.shell import Shell
 
 
 def differing(shell: Shell, files: Sequence[HostFile]) -> list[HostFile]:
-    listing = shell.run(["sha256sum", "--", *(file.path for file in files)]).stdout.splitlines()
-    return [
-        file
-        for file in files
-        if f"{hashlib.sha256(file.content).hexdigest()}  {file.path}" not in listing
-    ]
+    found = {path: each.state for path, each in read_files(shell, [f.path for f in files]).items()}
+    return [f for f in files if found.get(f.path) != regular_file_state(f.content, f.mode)]
 
 
 def sync_files(shell: Shell, files: Sequence[HostFile]) -> list[str]:

@@ -15,7 +15,7 @@ from smmlab.hosts.vm.machine import existing_machine
 from smmlab.hosts.vm.placement import read_placement
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, modes_of_host
-from smmlab.provision.deploy.services import stamp_file
+from smmlab.provision.deploy.services import read_installed, stamp_file
 from smmlab.provision.flash.record import Journal
 
 _NO_BUILD_ID = "none"
@@ -104,13 +104,16 @@ def _server_differences(
         yield "Its units and configuration files are not those that the templates give."
     if deployment.workers != server.server_workers:
         yield _setting("server_workers", deployment.workers, server.server_workers)
-    if _has_unit_of_earlier_deployment(host, deployment):
+    installed = read_installed(host, deployment)
+    if installed.altered:
+        yield installed.complaint
+    elif _has_unit_of_other_version(host, deployment, installed.version):
         yield "Its servers have not been restarted since they were installed."
 
 
-def _has_unit_of_earlier_deployment(host: Host, deployment: Deployment) -> bool:
+def _has_unit_of_other_version(host: Host, deployment: Deployment, version: str) -> bool:
     stamps = [stamp_file(unit) for mode in deployment.modes for unit in units_of(mode)]
-    others = ["grep", "--files-without-match", "--no-messages", deployment.digest, *stamps]
+    others = ["grep", "--files-without-match", "--no-messages", version, *stamps]
     return bool(stamps and host.shell.run(others).output)
 
 

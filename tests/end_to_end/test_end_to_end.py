@@ -123,14 +123,6 @@ def test_a_run_gives_valid_samples_for_each_mode_and_a_report(vm_lab):
     assert "short on vm1 (emulated)" in report.read_text()
 
 
-def test_up_mends_a_stopped_server_and_an_edited_file(vm_lab):
-    vm_lab.ssh("systemctl stop smmlab@smm && echo PORT=1 >> /etc/smmlab/openssl.env")
-    assert {m["mode"]: m["state"] for m in vm_lab.status()["modes"]}["smm"] == "inactive"
-    vm_lab.run("up", "--no-run")
-    assert "PORT=1\n" not in vm_lab.ssh("cat /etc/smmlab/openssl.env").stdout
-    assert vm_lab.fetch(vm_lab.urls()["smm"])
-
-
 def test_a_changed_host_key_is_refused(vm_lab):
     expected = vm_lab.host_state("vm1") / "ssh_host_ed25519_key"
     pinned = expected.read_bytes()

@@ -5,13 +5,14 @@ import json
 from smmlab.core.errors import BootError
 from smmlab.core.files import HostFile
 from smmlab.firmware.server import build_server
-from smmlab.hosts.deployed import CTL
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.software import ensure_packages, require_supported
 from smmlab.hosts.sync import sync_files
 from smmlab.provision.flash.record import Write
 
+# Apart from the deployed one, which must stay the build that the host's record names.
+_CTL = "/opt/smmlab/flash/smmlab-ctl"
 _CTL_NEEDS = ["libevent-core-2.1-7"]
 
 
@@ -24,8 +25,8 @@ def confirm_firmware(host: Host, facts: Facts, written: Write) -> None:
     require_supported(host.name, facts)
     ensure_packages(host.shell, _CTL_NEEDS, host.say)
     program = build_server(facts.release).path / "smmlab-ctl"
-    sync_files(host.shell, [HostFile(CTL, program.read_bytes(), 0o755)])
-    answer = host.shell.run([CTL, "info", "--mode", "smm"])
+    sync_files(host.shell, [HostFile(_CTL, program.read_bytes(), 0o755)])
+    answer = host.shell.run([_CTL, "info", "--mode", "smm"])
     if answer.status != 0:
         raise BootError(f"{host.name}'s enclave does not answer: {answer.stderr.strip()}")
     if (running := json.loads(answer.output)["source_hash"]) != written.enclave_hash:

@@ -38,7 +38,6 @@ class Deployed:
         self.old_stamps = ""
         self.deployment = deployed.Deployment(
             build=server.server_build_name("bookworm", 64 if kind is Vm or stock else 32),
-            digest="d",
             configuration=SERVER.configuration,
             workers=1,
             mode_names=["inprocess"] if stock else ["inprocess", "smm"],

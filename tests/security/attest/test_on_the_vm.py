@@ -56,20 +56,18 @@ def test_the_vm_passes_and_the_report_says_so(vm_lab):
 
 @contextmanager
 def software_key_in_the_enclaves_requests(lab):
-    """A new one, so that only the quote can tell."""
-    script = (
-        "#!/bin/sh\n"
-        '[ "$1 $3" != "csr smm" ] || set -- csr --mode openssl --key /root/swapped.key --name vm1\n'
-        'exec /root/real-ctl "$@"\n'
-    )
+    """A new one, and no deployed file is altered, so that only the quote can tell."""
+    wrapper = "/usr/local/bin/timeout"  # through which the lab starts each command
+    swap = "csr --mode smm --key ??/csr --mode openssl --key /root/swapped.key"
+    script = f'#!/bin/bash\nexec /usr/bin/timeout "${{@/{swap}}}"\n'
     lab.ssh(
-        f"{CTL} keygen /root/swapped.key && mv {CTL} /root/real-ctl && "
-        f"printf %s {shlex.quote(script)} >{CTL} && chmod +x {CTL}"
+        f"{CTL} keygen /root/swapped.key && "
+        f"printf %s {shlex.quote(script)} >{wrapper} && chmod +x {wrapper}"
     )
     try:
         yield
     finally:
-        lab.ssh(f"mv /root/real-ctl {CTL} && rm /root/swapped.key")
+        lab.ssh(f"rm {wrapper} /root/swapped.key")
 
 
 @pytest.mark.vm
