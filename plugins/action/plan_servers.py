@@ -17,7 +17,12 @@ from smmlab.provision.deploy.plan import plan_servers
 class ActionModule(LabAction):
     _supports_check_mode = True
 
-    def step(self, server: Server, firmware: Firmware, folders: Annotated[list[WantedFile], "The folders that the servers need."]) -> Result:
+    def step(
+        self,
+        server: Server,
+        firmware: Firmware,
+        folders: Annotated[list[WantedFile], "The folders that the servers need."],
+    ) -> Result:
         dry_run = bool(self._task.check_mode)
         try:
             facts = read_facts(self.host.shell)

@@ -11,7 +11,12 @@ from smmlab.provision.deploy.services import plan_restarts, serve
 class ActionModule(LabAction):
     _supports_check_mode = True
 
-    def step(self, record: Annotated[Deployment | None, "What has just been installed, from plan_servers."] = None) -> Result:
+    def step(
+        self,
+        record: Annotated[
+            Deployment | None, "What has just been installed, from plan_servers."
+        ] = None,
+    ) -> Result:
         if self._task.check_mode:
             return self._preview(record) if record else {}
         recorded = record is not None and record_deployment(self.host, record)

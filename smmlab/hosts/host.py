@@ -15,7 +15,6 @@ from smmlab.core.boards import Board
 from smmlab.core.errors import NotAvailableError, UsageError
 from smmlab.core.host_kinds import OTHER, Kind
 from smmlab.core.modes import all_modes
-from smmlab.core.packages import package_list
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.hosts import grub
 from smmlab.hosts.facts import Facts
