@@ -48,7 +48,7 @@ class Copy:
         listing = subprocess.check_output(["git", "ls-files"], cwd=ASSETS, text=True)
         for name in listing.splitlines():
             (self.sources / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ASSETS / name, self.sources / name)
+            shutil.copy(ASSETS / name, self.sources / name, follow_symlinks=False)
         self._environment = os.environ | {
             "PYTHONPATH": str(self.sources),
             "XDG_CACHE_HOME": str(folder / "cache"),
