@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
-from pydantic import BaseModel, ValidationError, validate_call
+from pydantic import ValidationError, validate_call
 
 from smmlab.ansible.arguments import explain_refusal
 from smmlab.ansible.connection import login_to
-from smmlab.ansible.kind_variables import forced_defaults, kind_fault
+from smmlab.ansible.kind_variables import kind_fault
 from smmlab.ansible.lab_directory import lab_of
 from smmlab.ansible.lab_lock import LEASE_SET_VARIABLE
 from smmlab.ansible.parent_watch import exit_with_parent
@@ -34,7 +34,6 @@ from smmlab.core.errors import (
     UsageError,
 )
 from smmlab.core.extensions import use_lab
-from smmlab.core.inventory import role_defaults
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import Host
@@ -45,14 +44,11 @@ from smmlab.hosts.lease.lease_set import LeaseSet
 from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.power.drivers import all_power_settings
-from smmlab.power.switch import Switch
 from smmlab.provision.deploy.install import ServerSettings
 from smmlab.provision.flash.chip_write import is_writing
 from smmlab.provision.outdated import Wanted
 
 Result = dict[str, object]
-Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class LabAction(ActionBase):  # type: ignore[misc]
@@ -123,22 +119,6 @@ class LabAction(ActionBase):  # type: ignore[misc]
                     lease.confirm(self.say)
         return host
 
-    @cached_property
-    def firmware(self) -> FirmwareSettings:
-        """For the roles that depend on `firmware`."""
-        return self.settings(FirmwareSettings)
-
-    @cached_property
-    def switch(self) -> Switch:
-        """For the roles that depend on `power`."""
-        return Switch(self.host, self.settings(all_power_settings()))
-
-    @cached_property
-    def wanted(self) -> Wanted:
-        """For the tasks that follow the `server` role's rendering."""
-        vm = self.settings(VmSettings) if self.host.is_vm else None
-        return Wanted(self.firmware, self.settings(ServerSettings), vm)
-
     def wanted_from(
         self, firmware: FirmwareSettings, server: ServerSettings, vm: VmSettings
     ) -> Wanted:
@@ -156,14 +136,6 @@ class LabAction(ActionBase):  # type: ignore[misc]
             say=lambda text: self.say(f"{name}: {text}"),
             prompt=TerminalPrompt(),
         )
-
-    def settings(self, model: type[Settings]) -> Settings:
-        """The host's variables that are named as the model's fields."""
-        known = {**role_defaults(), **self.variables}  # a play has only its own roles' defaults
-        known |= forced_defaults(self.variables["group_names"])
-        names = [name for name in model.model_fields if name in known]
-        values = {name: self._templar.template(known[name]) for name in names}
-        return model.model_validate(json.loads(json.dumps(values)))
 
     def shell_on(self, name: str, *, root: bool) -> Session:
         """A shell on any host of the inventory. The controller's runs as the user."""

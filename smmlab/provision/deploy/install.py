@@ -26,7 +26,7 @@ class ServerSettings(ServerModes):
     """Deploy the TLS server in each mode, and nginx"""
 
     server_workers: Workers = variable(1, "Worker processes in each server, nginx too.")
-    server_files: dict[str, str]  # what the role has rendered for each path on the host
+    server_files: dict[str, str] = Field(description="What the role has rendered for each path.")
 
     @property
     def configuration(self) -> str:
