@@ -65,7 +65,7 @@ def test_nothing_is_removed_to_make_room(host, install):
 @pytest.mark.slow
 def test_apts_complaint_is_in_the_error_output_which_the_command_line_shows(host, install):
     host.run("echo nonsense >/etc/apt/sources.list")
-    assert "stderr: |- E: Type 'nonsense' is not known" in install(["new"], status=2)
+    assert "stderr: |- E: Malformed line 1" in install(["new"], status=2)
 
 
 def test_a_night_refuses_what_would_upgrade_a_package(host, install):
