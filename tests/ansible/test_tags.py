@@ -12,7 +12,7 @@ from tests.provision.flash.rig import Laptop
 STAGES = {
     "firmware": "would make build",
     "flash": "would make it:",
-    "deploy": r"PLAY \[Deploy the servers\] \*+\s+TASK \[smmlab.lab.power",
+    "deploy": "would install what differs",
     "measure": "would be measured",
     "scan": "would scan",
     "audit": "would check a fresh quote(?s:.*)would read its locks",
