@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from smmlab.hosts.shell import Shell
 
 _ROOT = "0:0"
+_NAMED = 3
 # A path that is absent gives no line. A link is reported as one, whatever it leads to.
 _LIST_FILES = r"""
 find "$@" -maxdepth 0 -printf '%p\t%y\t%m\t%U:%G\t%i %C@\t%l\n' -type f -exec sha256sum -- {} +
@@ -110,15 +111,15 @@ def find_drift(
     drift.units_to_enable = [unit for unit in enabled_units if links[unit] not in found]
     drift.units_to_disable = [u for u in disabled_units if links[u] in found or u in active]
     summaries = {
-        "is absent": drift.absent,
-        "is not a user": drift.absent_users,
-        "is not enabled": drift.units_to_enable,
-        "is enabled or running, and not wanted": drift.units_to_disable,
+        "absent": drift.absent,
+        "no such user": drift.absent_users,
+        "not enabled": drift.units_to_enable,
+        "enabled or running, and not wanted": drift.units_to_disable,
     }
     for fault, names in summaries.items():
         if names:
-            others = f", like {len(names) - 1} more" if len(names) > 1 else ""
-            drift.sentences.append(f"{names[0]} {fault}{others}")
+            others = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+            drift.sentences.append(f"{fault}: {', '.join(names[:_NAMED])}{others}")
     return drift
 
 

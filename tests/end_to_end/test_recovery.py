@@ -21,7 +21,7 @@ def start_until(lab, text, *arguments):
 
 
 def test_up_recovers_from_an_interruption_at_each_step(empty_lab):
-    for step in ("Make the VM's chip", "Flash the chip", "install the server", "Certify each key"):
+    for step in ("Make the VM's chip", "Flash the chip", "Compare the host", "certify each key"):
         process = start_until(empty_lab, step, "up", "--no-run")
         process.send_signal(signal.SIGINT)
         _, said = process.communicate(timeout=120)

@@ -40,7 +40,7 @@ def test_what_was_unpacked_has_no_drift(shell, wanted):
 @pytest.mark.parametrize(
     ("change", "kind", "name", "said"),
     [
-        ("rm unit", "absent", "unit", "is absent"),
+        ("rm unit", "absent", "unit", "absent: "),
         ("echo x >>unit", "wrong_content", "unit", "has other content"),
         ("echo x >>unit; chmod 666 unit", "wrong_content", "unit", "content; mode 0666, not 0644"),
         ("mv unit copy; ln -s copy unit", "wrong_content", "unit", "other content"),
