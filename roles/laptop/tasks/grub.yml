@@ -2,6 +2,10 @@
 - name: Compare GRUB's settings
   smmlab.lab.probe:
     files: ["{{ laptop_grub_drop_in }}"]
+    templated: []
+    users: []
+    enabled_units: []
+    disabled_units: []
   register: laptop_grub_drift
 
 - name: Add the kernel argument to GRUB's settings

@@ -2,6 +2,10 @@
 - name: Compare the settings for the lid and for sleep
   smmlab.lab.probe:
     files: "{{ laptop_sleep_files }}"
+    templated: []
+    users: []
+    enabled_units: []
+    disabled_units: []
   register: laptop_sleep_drift
 
 - name: Ignore the lid, and forbid sleep
