@@ -17,8 +17,8 @@
   tags: deploy
   vars:
     lab_become: "{{ lookup('smmlab.lab.needs_become') }}"
-  # Under --check, a host may not be up yet.
-  when: own_roles_started.ready
+  # Under --check, a host may not be up yet. A play may also be for a host outside the lab.
+  when: own_roles_started.ready | default(true)
 
 - name: Record the lab's own roles
   ansible.builtin.import_playbook: record_own_roles.yml

@@ -111,3 +111,14 @@
 
 - name: Apply the lab's own roles after deploying
   ansible.builtin.import_playbook: after_deploy.yml
+
+# Nothing else looks at the servers between those roles and the measurements of `up` or a night.
+- name: Check the servers again
+  hosts: lab
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: deploy
+  tasks:
+    - name: Refuse servers that the lab's own roles have altered, and start those that they stopped
+      smmlab.lab.serve:
+      when: own_roles_started is defined

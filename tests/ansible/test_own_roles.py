@@ -7,7 +7,10 @@ import pytest
 import yaml
 
 from smmlab.core.places import Lab
+from smmlab.hosts.deployed import RECORD as DEPLOYMENT
+from smmlab.hosts.deployed import Deployment
 from smmlab.hosts.own_roles import RECORD
+from smmlab.hosts.probe import regular_file_state
 from tests.ansible.playbooks import changes, play
 from tests.ansible.sudo_host import sudo_host
 from tests.docs.pages import write_examples
@@ -127,6 +130,24 @@ def test_a_role_that_does_not_exist_is_named_before_any_is_applied(lab, hosts):
     said = converge(lab, {hosts[0]: "own_roles_before=first,secnod"}, status=2)
     assert "cannot load the lab's own role secnod" in said
     assert applied(hosts[0]) == []
+
+
+def test_a_deployed_file_that_a_playbook_alters_is_refused_before_any_measurement(lab, hosts):
+    """The host has no systemd, so the playbook first stands in for deploying nginx."""
+    files = {"/etc/applied": regular_file_state(b"deployed\n", 0o644)}
+    deployed = Deployment(build="b", files=files, workers=1, mode_names=["nginx"], unavailable={})
+    steps = [f"echo '{deployed.model_dump_json()}' >{DEPLOYMENT}", NOTE.format("altered")]
+    plays = [
+        {"hosts": "localhost", "gather_facts": False, "tasks": [{"debug": {"msg": "from here"}}]},
+        {**PLAYBOOK[0], "tasks": [{"raw": step} for step in steps]},
+    ]
+    (lab.root / "after-deploy.yml").write_text(yaml.dump(plays))
+    login = f"{hosts[0].login} ansible_ssh_args=-oControlPath=none"
+    lab.inventory.write_text(f"[linux]\na {login} server_modes=none\n")
+    said = play(lab, "site.yml", status=2)
+    assert "msg: from here" in said
+    assert "changed since they were deployed: /etc/applied" in " ".join(said.split())
+    assert not lab.results.exists()
 
 
 def test_a_role_runs_as_root_with_sudo_and_without_it(lab, tmp_path):
