@@ -17,6 +17,8 @@ from smmlab.workflows.nightly.schedule import calendar_events
 
 _SYSTEMD_RUNS = Path("/run/systemd/system")
 _PASSED_ON = ("XDG_CACHE_HOME", "XDG_DATA_HOME", "SMMLAB_MIRROR")
+# A script that gives a vault's password may read any name, such as ANSIBLE_VAULT_KEY.
+_SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|KEY$")
 _SERVICE = """\
 [Unit]
 Description=smmlab's nightly cycle
@@ -78,10 +80,10 @@ def _ansible_variables() -> dict[str, str]:
     """Anyone can ask systemd for a unit's variables, so none may be a secret."""
     found = {name: value for name, value in os.environ.items() if name.startswith("ANSIBLE_")}
     for name, value in found.items():
-        if name.endswith(("_PASS", "_PASSWORD", "_PRIVATE_KEY", "_TOKEN")):
-            raise UsageError(f"a timer cannot keep {name}. Unset it, and use a file or a vault")
         if name.endswith("_FILE"):
             found[name] = str(Path(value).expanduser().absolute())
+        elif _SECRET_NAME.search(name) and value.lower() not in ("false", "no", "0"):
+            raise UsageError(f"a timer cannot keep {name}. Unset it, and use a file or a vault")
     return found
 
 

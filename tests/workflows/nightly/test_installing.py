@@ -38,6 +38,19 @@ def install(tmp_path, monkeypatch):
     return installed
 
 
+@pytest.mark.parametrize("name", ["BECOME_PASS", "VAULT_PASSPHRASE", "VAULT_KEY", "CLIENT_SECRET"])
+def test_no_secret_among_ansibles_variables_reaches_the_unit(install, monkeypatch, tmp_path, name):
+    monkeypatch.setenv("ANSIBLE_ASK_PASS", "False")
+    monkeypatch.setenv("ANSIBLE_HOST_KEY_CHECKING", "true")
+    install()
+    monkeypatch.setenv(f"ANSIBLE_{name}", "hunter2")
+    with pytest.raises(UsageError, match=f"cannot keep ANSIBLE_{name}"):
+        install()
+    unit = next(tmp_path.glob("systemd/user/*.service")).read_text()
+    assert "ANSIBLE_HOST_KEY_CHECKING=true" in unit
+    assert "hunter2" not in unit
+
+
 def starts_in_a_year(unit):
     events = re.findall(r"^OnCalendar=(.*)", unit, re.M)
     base = datetime.now(UTC).date() + timedelta(days=2)
