@@ -13,10 +13,10 @@ from ansible.errors import AnsibleError
 from smmlab.ansible.request import Request
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory_setting import CONFIG_NAME
-from smmlab.core.places import ASSETS, IMPORT_ROOT, Lab
+from smmlab.core.places import IMPORT_ROOT, NEW_LAB, Lab
 
 _GROUPS_PLUGIN = "smmlab.lab.groups"
-_SHIPPED = str(ASSETS / CONFIG_NAME)
+_SHIPPED = str(NEW_LAB / CONFIG_NAME)
 # These take their values from the shipped ansible.cfg, if the user has set none.
 _DEFAULTS = (
     "DEFAULT_TRANSPORT",

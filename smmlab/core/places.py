@@ -10,6 +10,8 @@ from smmlab.core.inventory_setting import stated_inventories
 IMPORT_ROOT = Path(__file__).resolve().parents[2]
 _COLLECTION = IMPORT_ROOT / "ansible_collections" / "smmlab" / "lab"
 ASSETS = _COLLECTION if (_COLLECTION / "enclave").is_dir() else IMPORT_ROOT
+# A checkout is a lab too, so its own copies of these files may have been edited.
+NEW_LAB = IMPORT_ROOT / "smmlab" / "ansible" / "new_lab"
 CONTROLLER = "localhost"
 INVENTORY_NAMES = ("inventory.ini", "inventory.yml", "inventory.yaml")
 

@@ -22,17 +22,22 @@ SECRET = b"-----BEGIN A SECRET OF THE " + b"LAB-----"
 USED = (
     ".venv/lib/site.py",
     ".vault-password",
+    "ansible.cfg",
     "backups/x1/factory.rom",
+    "experiments/mine.yml",
     "firmware-builds/out/q35/coreboot.rom",
     "group_vars/all.yml",
     "host_vars/x1.yml",
+    "inventory.ini",
     "logs/up.log",
     "nightly.yml",
+    "playbooks/host_vars/x1.yml",
     "results/20260101T000000Z-handshake/run.json",
+    "roles/mine/vars/main.yml",
+    "roles/server/.env",
     "state/ca/ca.key",
     "vault-password.txt",
 )
-BESIDE_OURS = ("roles/mine/vars/main.yml", "roles/server/.env", "playbooks/host_vars/x1.yml")
 PLAYBOOK = """
 - hosts: all
   gather_facts: false
@@ -66,7 +71,8 @@ def contents(archive):
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
     checkout = copy_of_the_project(tmp_path_factory.mktemp("checkout"))
-    plant_secrets(checkout, [*USED, *BESIDE_OURS, "inventory.ini"])
+    plant_secrets(checkout, USED)
+    (checkout / "ansible.cfg").write_bytes(b"# " + SECRET)  # ansible-galaxy reads it
     built = tool("ansible-galaxy", "collection", "build", cwd=checkout)
     assert built.returncode == 0, built.stdout
     return checkout / f"smmlab-lab-{__version__}.tar.gz"
@@ -140,6 +146,8 @@ def test_the_sdist_of_a_used_checkout_has_no_secret_and_gives_the_same_wheel(tmp
     assert tool("hatchling", "build", cwd=checkout).returncode == 0
     (sdist,), (wheel,) = checkout.glob("dist/*.tar.gz"), checkout.glob("dist/*.whl")
     assert [name for name, data in contents(sdist).items() if SECRET in data] == []
+    packed = {name.partition("/")[2] for name in contents(sdist)}
+    assert packed >= {*project_files("roles", "experiments", "docs")}, "pyproject.toml lists them"
     shutil.unpack_archive(sdist, tmp_path)
     unpacked = tmp_path / f"smmlab-{__version__}"
     assert tool("hatchling", "build", "-t", "wheel", cwd=unpacked).returncode == 0

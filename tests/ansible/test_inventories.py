@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import textwrap
 
 import pytest
@@ -10,7 +11,7 @@ from smmlab.ansible.lab_directory import lab_of_source
 from smmlab.ansible.read_inventory import read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.host_kinds import GROUPS
-from smmlab.core.places import ASSETS, Lab
+from smmlab.core.places import ASSETS, NEW_LAB, Lab
 from tests.ansible.users_ansible import encrypted, plain, play, write
 
 SCRIPT = """#!/bin/sh\necho '{"vm": ["scripted"], "_meta": {"hostvars": {}}}'\n"""
@@ -41,9 +42,15 @@ def test_the_group_lab_changes_no_value_of_a_lab_that_has_only_an_inventory(tmp_
 
 
 def test_the_shipped_inventory_has_every_kind_in_the_group_lab():
-    text = (ASSETS / "inventory.ini").read_text()
+    text = (NEW_LAB / "inventory.ini").read_text()
     assert text.partition("[lab:children]")[2].partition("[")[0].split() == list(GROUPS)
     assert all(f"\n[{group}]\n" in text for group in GROUPS)
+
+
+@pytest.mark.parametrize("name", ["ansible.cfg", "inventory.ini"])
+def test_a_fresh_clone_starts_as_a_new_lab_does(name):
+    staged = subprocess.check_output(["git", "show", f":{name}"], cwd=ASSETS)
+    assert staged == (NEW_LAB / name).read_bytes()
 
 
 def test_a_folder_with_a_script_and_a_plugin_keeps_its_state_in_the_lab(empty_lab, tmp_path):

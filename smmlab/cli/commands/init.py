@@ -6,7 +6,7 @@ import click
 from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically
 from smmlab.core.inventory_setting import CONFIG_NAME
-from smmlab.core.places import ASSETS, Lab
+from smmlab.core.places import ASSETS, NEW_LAB, Lab
 
 _NOT_FOR_GIT = "/state/\n/logs/\n/results/\n/backups/\n/firmware-builds/out/\n"
 _SITE = """\
@@ -56,7 +56,7 @@ def _files(lab: Lab) -> dict[Path, str]:
     """The inventory comes last, as it is what makes the folder a lab."""
     schema = Path("experiments", "schema.json")
     inventory = lab.inventory.name if lab.inventory.parent == lab.root else "inventory.ini"
-    config = (ASSETS / CONFIG_NAME).read_text().replace("inventory.ini", inventory)
+    config = (NEW_LAB / CONFIG_NAME).read_text().replace("inventory.ini", inventory)
     return {
         lab.root / schema: (ASSETS / schema).read_text(),
         lab.root / ".gitignore": _NOT_FOR_GIT,
@@ -65,7 +65,7 @@ def _files(lab: Lab) -> dict[Path, str]:
         lab.root / "group_vars" / "lab.yml": _GROUP_VARIABLES,
         lab.root / "host_vars" / ".gitkeep": "",
         lab.root / "roles" / ".gitkeep": "",
-        lab.inventory: (ASSETS / "inventory.ini").read_text(),
+        lab.inventory: (NEW_LAB / "inventory.ini").read_text(),
     }
 
 
