@@ -12,7 +12,10 @@ def play(lab, *arguments, variables=None, **options):
     names = [each for each in arguments if isinstance(each, str) and each.endswith(".yml")]
     given = [ASSETS / "playbooks" / each if each in names else each for each in arguments]
     extra = ["-e", json.dumps(variables or {}, default=str)]
-    return plain(ASSETS, "ansible-playbook", "-i", lab.inventory, *extra, *given, **options)
+    folder, inventory = ASSETS, lab.inventory
+    if "," in str(inventory):  # as in the shared lab's path, and Ansible cannot take one
+        folder, inventory = lab.root, inventory.name
+    return plain(folder, "ansible-playbook", "-i", inventory, *extra, *given, **options)
 
 
 def changes(output):

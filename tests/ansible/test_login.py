@@ -252,7 +252,9 @@ def test_a_laptops_dead_connection_holds_up_no_later_task_and_none_lingers(proje
 @pytest.mark.vm
 def test_an_ad_hoc_command_reaches_the_vm_despite_the_laptops_settings(vm_lab):
     laptops = "ansible_user=ada ansible_become=true ansible_port=1 ansible_ssh_common_args=-4p1"
-    argv = [Path(sys.executable).with_name("ansible"), "vm1", "-mping", "-e", laptops]
+    # With -i, as this lab's path has a comma.
+    argv = [Path(sys.executable).with_name("ansible"), "-iinventory.ini", "vm1", "-mping"]
+    argv += ["-e", laptops]
     done = subprocess.run(argv, cwd=vm_lab.root, input="", capture_output=True, text=True)
     assert "pong" in done.stdout, done.stdout + done.stderr
 
