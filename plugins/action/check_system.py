@@ -7,7 +7,7 @@ from smmlab.ansible.action import LabAction, Result
 from smmlab.core.inventory import Names
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.software import has_systemd, require_supported, require_systemd
-from smmlab.provision.deploy.install import NO_SERVERS
+from smmlab.provision.deploy.settings import NO_SERVERS
 
 
 class ActionModule(LabAction):

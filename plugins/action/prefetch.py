@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from smmlab.ansible.action import LabAction, Result, would
 from smmlab.ansible.vm_hosts import listed_vms
 from smmlab.firmware.prefetch import missing_from_cache, prefetch
-from smmlab.provision.deploy.install import NO_SERVERS, ServerModes
+from smmlab.provision.deploy.settings import NO_SERVERS, ServerModes
 
 # Unchecked, since a mistake in one host's variables must fail only that host.
 HostVariables = Annotated[dict[str, dict[str, Any]], "Each host's firmware and server variables."]

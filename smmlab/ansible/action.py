@@ -44,7 +44,7 @@ from smmlab.hosts.lease.lease_set import LeaseSet
 from smmlab.hosts.lease.processes import Process
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.deploy.settings import ServerSettings
 from smmlab.provision.flash.chip_write import is_writing
 from smmlab.provision.outdated import Wanted
 

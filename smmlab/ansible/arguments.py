@@ -9,7 +9,7 @@ from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import all_power_settings
 from smmlab.power.settings import PowerSettings
-from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.deploy.settings import ServerSettings
 from smmlab.provision.flash.settings import FlashSettings
 
 

@@ -12,7 +12,7 @@ from smmlab.hosts.lease.lease import LeaseSeconds
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import all_power_settings
 from smmlab.power.settings import PowerSettings
-from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.deploy.settings import ServerSettings
 from smmlab.provision.flash.settings import FlashSettings
 from smmlab.provision.laptop.network import NetworkSettings
 from smmlab.results.scans import Depth

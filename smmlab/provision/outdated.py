@@ -14,8 +14,8 @@ from smmlab.hosts.host import Host
 from smmlab.hosts.vm.machine import existing_machine
 from smmlab.hosts.vm.placement import read_placement
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, modes_of_host
 from smmlab.provision.deploy.services import read_installed, stamp_file
+from smmlab.provision.deploy.settings import NO_SERVERS, ServerSettings, modes_of_host
 from smmlab.provision.flash.record import Journal
 
 _NO_BUILD_ID = "none"

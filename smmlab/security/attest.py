@@ -15,8 +15,8 @@ from smmlab.core.modes import Mode
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields
-from smmlab.provision.deploy.install import select_modes
 from smmlab.provision.deploy.routes import connect, routes_to
+from smmlab.provision.deploy.settings import select_modes
 from smmlab.provision.tpm_quotes.enrolment import enrol, pin_file, pinned_key, require_tpm
 from smmlab.provision.tpm_quotes.evidence import gather
 from smmlab.provision.tpm_quotes.verify import Expected, failures, judge, point_of

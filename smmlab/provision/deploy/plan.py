@@ -13,7 +13,7 @@ from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.probe import WantedFile
-from smmlab.provision.deploy.install import NO_SERVERS, ServerSettings, modes_of_host
+from smmlab.provision.deploy.settings import NO_SERVERS, ServerSettings, modes_of_host
 from smmlab.provision.deploy.tls_groups import NGINX_GROUPS_FILE, nginx_groups
 
 _PATH_DIR = "/usr/local/bin"

@@ -13,8 +13,8 @@ from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.machine_lock import lock_host_machines
 from smmlab.hosts.provenance import running_build
-from smmlab.provision.deploy.install import select_modes
 from smmlab.provision.deploy.services import serve, unit_states
+from smmlab.provision.deploy.settings import select_modes
 from smmlab.results.audits import Audit, Finding
 from smmlab.results.inspections import Check
 from smmlab.results.machine_kind import MachineKind

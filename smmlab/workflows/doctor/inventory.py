@@ -24,7 +24,7 @@ from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import check_host_name
 from smmlab.hosts.kinds import host_kind
 from smmlab.power.drivers import all_power_settings, find_driver
-from smmlab.provision.deploy.install import ServerModes, select_modes
+from smmlab.provision.deploy.settings import ServerModes, select_modes
 from smmlab.results.labels import counted
 from smmlab.workflows.doctor.experiments import experiment_fault
 from smmlab.workflows.doctor.finding import Finding

@@ -16,7 +16,7 @@ from smmlab.hosts import deployed
 from smmlab.hosts.kinds import Laptop, Vm
 from smmlab.hosts.shell import Completed
 from smmlab.hosts.vm.settings import VmSettings
-from smmlab.provision.deploy.install import ServerSettings
+from smmlab.provision.deploy.settings import ServerSettings
 from smmlab.provision.outdated import (
     Wanted,
     note_flashed,
