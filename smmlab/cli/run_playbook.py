@@ -46,7 +46,7 @@ def play(
     for found in outcome.answers.get("damage", []):
         report_damage(*(Damage(Path(path), cause, fix) for path, cause, fix in found))
     if needs_hosts:
-        require_hosts(lab, outcome)
+        require_hosts(lab, outcome, for_a_chip=name in ("firmware", "flash", "restore"))
     return outcome
 
 
@@ -59,9 +59,11 @@ def _name_damaged_files(lab: Lab) -> None:
         click.secho(f"{found.detail}. {found.fix}.", fg="yellow", err=True)
 
 
-def require_hosts(lab: Lab, outcome: Outcome) -> None:
+def require_hosts(lab: Lab, outcome: Outcome, *, for_a_chip: bool = False) -> None:
     if outcome.exit_status == 0 and not outcome.hosts:
-        raise UsageError(f"no host was chosen from the group {group_list()} of {lab.inventory}")
+        groups = group_list("may_flash" if for_a_chip else "is_lab_host")
+        why = ", and no other is ever flashed" if for_a_chip else ""
+        raise UsageError(f"no host was chosen from the group {groups} of {lab.inventory}{why}")
 
 
 def resume_command(lab: Lab, outcome: Outcome) -> str | None:

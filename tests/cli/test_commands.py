@@ -43,6 +43,14 @@ def test_a_bad_inventory_cannot_start(empty_lab, inventory, arguments, cause):
     assert cause in empty_lab.run("status", *arguments, status=2).stderr
 
 
+@pytest.mark.parametrize("command", ["flash", "restore"])
+def test_a_command_for_chips_refuses_an_ordinary_machine(empty_lab, command):
+    empty_lab.inventory.write_text("[vm]\nvm1\n[linux]\nbox ansible_ssh_executable=/bin/false\n")
+    said = empty_lab.run(command, "--limit", "box", "--yes", status=2).stderr
+    assert "from the group vm, x200 or t60 of" in said
+    assert "no other is ever flashed" in said
+
+
 def test_a_byte_order_mark_before_a_group_is_named(empty_lab):
     empty_lab.inventory.write_text("[vm]\nvm1\n", encoding="utf-8-sig")
     assert "byte order mark" in empty_lab.run("status", status=2).stderr

@@ -5,8 +5,7 @@ import click
 
 from smmlab.cli.options import PlaybookOptions, flash_options
 from smmlab.cli.run_playbook import finish, play
-from smmlab.core.errors import LabError, UsageError
-from smmlab.core.host_kinds import group_list
+from smmlab.core.errors import LabError
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.provision.flash import backups
@@ -42,11 +41,7 @@ def command(
         "flash_backup": backup,
         "flash_by_rescue": rescue,
     }
-    outcome = play(lab, "restore", variables, needs_hosts=False, **options)
-    finish(outcome)
-    if not outcome.hosts:
-        groups = group_list("may_flash")
-        raise UsageError(f"no host was chosen from the group {groups}, and no other is flashed")
+    finish(play(lab, "restore", variables, **options))
 
 
 def _listing(lab: Lab) -> list[str]:
