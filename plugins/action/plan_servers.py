@@ -1,7 +1,7 @@
 """Chooses a host's modes, builds their programs, and lists all that the host should have.
 
 It returns `packages`, the arguments for `probe`, and the `record` for `serve`. Under --check it
-builds nothing, and returns none of those for a host that does not answer.
+builds nothing, and returns none of those for a VM or a laptop that does not answer.
 """
 
 from typing import Annotated
@@ -27,7 +27,7 @@ class ActionModule(LabAction):
         try:
             facts = read_facts(self.host.shell)
         except HostLostError:
-            if not dry_run:
+            if not self.may_be_off(self.host.name):
                 raise
             return would("install what differs and start the servers, once it answers")
         plan = plan_servers(self.host, facts, server, firmware, folders, may_build=not dry_run)

@@ -46,4 +46,6 @@ class ActionModule(LabAction):
         try:
             return self.host.shell.run(["true"]).status == 0
         except HostLostError:
+            if not self.may_be_off(self.host.name):
+                raise
             return False

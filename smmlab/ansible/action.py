@@ -127,6 +127,10 @@ class LabAction(ActionBase):  # type: ignore[misc]
     def kind_of(self, name: str) -> type[Host]:
         return host_kind(self.variables["hostvars"][name]["group_names"])
 
+    def may_be_off(self, name: str) -> bool:
+        """Under --check, a silent host is no failure if a real run would have turned it on."""
+        return bool(self._task.check_mode) and self.kind_of(name).kind.may_switch_power
+
     def host_named(self, name: str) -> Host:
         return self.kind_of(name)(
             lab=self.lab,

@@ -1,7 +1,10 @@
 """Every playbook under --check says what would change, and changes nothing."""
 
+import re
+
 import pytest
 
+from smmlab.ansible.read_inventory import read_inventory
 from smmlab.core.files import sha256_of
 from smmlab.core.places import ASSETS
 from tests.ansible.playbooks import changes, play
@@ -48,6 +51,19 @@ def test_a_laptop_that_is_off_stays_off(empty_lab):
     assert "would be turned on" in said
     assert "would write its disk image" in said
     assert (laptop.power, laptop.writes) == ("off", 0)
+
+
+def test_a_silent_machine_passes_only_if_a_real_run_would_turn_it_on(empty_lab):
+    Laptop(empty_lab).switched(firmware_source="stock")
+    (laptop,) = (host.name for host in read_inventory(empty_lab) if "x200" in host.groups)
+    silent = "ansible_ssh_executable=/bin/false"
+    with empty_lab.inventory.open("a") as inventory:
+        inventory.write(f"\n[linux]\nbox {silent}\n[others]\nbig {silent}\n")
+        inventory.write(f"[vm]\nvm1 vm_host={laptop}\nvm2 vm_host=big\n")
+    said = check(empty_lab, "converge.yml", status=4)
+    assert f"would be made and flashed as needed, once {laptop} is up" in said
+    assert re.findall(r"fatal: \[(\w+)\]: UNREACHABLE", said) == ["vm2", "box"]
+    assert "FAILED" not in said
 
 
 @pytest.mark.vm

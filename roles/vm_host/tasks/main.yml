@@ -4,6 +4,10 @@
     host: "{{ vm_host_name }}"
   register: vm_host_checked
 
+- name: Leave out a VM whose machine --check has found off
+  ansible.builtin.meta: end_host
+  when: vm_host_checked.is_off is defined
+
 - name: Install QEMU, and what flashes and loads a VM
   ansible.builtin.include_role:
     name: smmlab.lab.packages
