@@ -1,7 +1,6 @@
 """Says what a flash host lacks, of what the lab can give it.
 
-It returns `lacks_flashrom`, `can_turn_spi_on` and `login_is_root`. A machine that does not answer
-is passed over.
+It returns `lacks_flashrom` and `can_turn_spi_on`. A machine that does not answer is passed over.
 """
 
 from typing import Annotated
@@ -9,7 +8,7 @@ from typing import Annotated
 from smmlab.ansible.action import LabAction, Result
 from smmlab.ansible.arguments import Machine
 from smmlab.core.errors import LabError
-from smmlab.hosts.software import has_program, is_root
+from smmlab.hosts.software import has_program
 from smmlab.provision.flash.flash_host import absent_spi_device
 
 
@@ -28,7 +27,6 @@ class ActionModule(LabAction):
             return {
                 "lacks_flashrom": tool == "flashrom" and not has_program(shell, tool),
                 "can_turn_spi_on": bool(absent and has_program(shell, "raspi-config")),
-                "login_is_root": is_root(shell),
             }
         except LabError as error:  # it may not be needed, and the flash step fails if it is
             nothing = {"lacks_flashrom": False, "can_turn_spi_on": False}

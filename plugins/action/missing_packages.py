@@ -1,14 +1,14 @@
 """Says which of some Debian packages a machine lacks. It needs neither Python there nor root.
 
-It returns them as `missing`. If there are any, it also returns `login_is_root`, and as
-`prerequisites` what the apt module itself would lack.
+It returns them as `missing`. If there are any, it also returns as `prerequisites` what the apt
+module itself would lack.
 """
 
 from smmlab.ansible.action import LabAction, Result
 from smmlab.ansible.arguments import Machine, Packages
 from smmlab.core.packages import missing_on_controller, require_supported_controller
 from smmlab.core.places import CONTROLLER
-from smmlab.hosts.software import is_root, missing_packages
+from smmlab.hosts.software import missing_packages
 
 _FOR_THE_APT_MODULE = "python3-apt"
 
@@ -34,5 +34,4 @@ class ActionModule(LabAction):
             "diff": {"before": "", "after": "".join(f"{name}\n" for name in missing)},
             "missing": missing,
             "prerequisites": [_FOR_THE_APT_MODULE] if _FOR_THE_APT_MODULE in absent else [],
-            "login_is_root": is_root(shell),
         }

@@ -43,10 +43,6 @@ def has_program(shell: Shell, name: str) -> bool:
     return shell.run(["sh", "-c", 'command -v "$1"', "sh", name]).status == 0
 
 
-def is_root(shell: Shell) -> bool:
-    return shell.run(["id", "-u"]).check().stdout.strip() == "0"
-
-
 def missing_packages(shell: Shell, wanted: Sequence[str]) -> list[str]:
     return absent_from(shell.run(LIST_INSTALLED).check().stdout, wanted)
 

@@ -17,7 +17,7 @@
 - name: Turn a Raspberry Pi's SPI on
   when: flash_host_found.can_turn_spi_on
   delegate_to: "{{ flash_host_name }}"
-  become: "{{ not flash_host_found.login_is_root }}"
+  become: "{{ lab_become }}"
   throttle: 1 # laptops may share the Pi
   block:
     - name: Say that SPI would be turned on

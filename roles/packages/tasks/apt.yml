@@ -5,7 +5,7 @@
   vars:
     ansible_ssh_use_tty: false # a terminal would mix apt's errors into its output
   delegate_to: "{{ packages_host }}"
-  become: "{{ not packages_found.login_is_root }}"
+  become: "{{ lab_become }}"
   register: packages_updated
   changed_when: false
   # apt-get waits for dpkg's lock, but not for that of its lists.
@@ -20,7 +20,7 @@
 
 - name: Install as root
   delegate_to: "{{ packages_host }}"
-  become: "{{ not packages_found.login_is_root }}"
+  become: "{{ lab_become }}"
   block:
     # The module would do this itself, but would let apt remove packages for it.
     - name: Install what Ansible's apt module needs
