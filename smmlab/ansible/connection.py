@@ -70,6 +70,12 @@ class Login:
     def session(self, *, root: bool) -> Session:
         if not self.is_local:
             return self.target().session(root=root)
+        if self.kind.may_switch_power:
+            advice = "It would treat the controller as that host, and might restart it. Use ssh"
+            raise self._refusal("connection local", advice)
+        if not self._variable("ansible_connection"):  # a play's or ansible.cfg's is for every host
+            advice = "Use ssh, or give the host ansible_connection=local if it is the controller"
+            raise self._refusal("connection local", advice)
         # Another name for the controller runs as the user, as the controller does.
         if not root or not (self._asks_to_become() or self.kind.is_lab_host):
             return Session(self.name)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from smmlab.ansible.action import LabAction
 from smmlab.ansible.vm_hosts import follow_inventory, listed_vms
-from smmlab.core.host_kinds import kind_of
 from smmlab.core.places import CONTROLLER
 from smmlab.power.settings import PowerSettings
 from smmlab.power.switch import Switch
@@ -14,8 +13,7 @@ from smmlab.power.unlisted_vms import unlisted_vm_names, unlisted_vm_switch
 class UnlistedVmAction(LabAction):
     @property
     def on_controller(self) -> bool:
-        in_lab = kind_of(self.variables["group_names"]).is_lab_host
-        return self.variables["inventory_hostname"] == CONTROLLER and not in_lab
+        return bool(self.variables["inventory_hostname"] == CONTROLLER)
 
     def unlisted_vms(self, power: PowerSettings) -> Iterator[Switch]:
         for name in unlisted_vm_names(self.lab, listed_vms(self.variables)):

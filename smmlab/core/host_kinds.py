@@ -6,6 +6,8 @@ Playbooks and roles read this through the filters `kind` and `groups_where`.
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 
+from smmlab.core.places import CONTROLLER
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -81,6 +83,11 @@ def group_fault(host: str, groups: Collection[str]) -> str | None:
         return (
             f"{host} is in both {own[0]} and {own[1]}, and a host can be of only one kind. "
             "Take it out of one"
+        )
+    if host == CONTROLLER and own:
+        return (
+            f"{host} is the lab's name for the controller, so it cannot be in the group {own[0]}. "
+            "Give that host another name"
         )
     if "lab" in groups and not own:
         return f"{host} is in the group lab, so it must be in {group_list()} too"

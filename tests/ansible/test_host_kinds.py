@@ -42,6 +42,23 @@ def ansible_playbook(folder, playbook, *arguments):
     return subprocess.run([*argv, *arguments], cwd=folder, input="", capture_output=True, text=True)
 
 
+def test_the_controller_is_never_taken_for_another_host(tmp_path):
+    """The step only reads, so nothing is done to this machine if a guard fails."""
+    (tmp_path / "inventory.ini").write_text(
+        "[vm]\nvm1\n[x200]\nx200a ansible_connection=local\n"
+        "[linux]\nbox\nlocalhost ansible_port=2222\nme ansible_connection=local\n"
+    )
+    (tmp_path / "own.yml").write_text(
+        "- hosts: all\n  gather_facts: false\n  connection: local\n"
+        "  tasks:\n    - smmlab.lab.check_system: {server_modes: [none]}\n"
+    )
+    said = " ".join(ansible_playbook(tmp_path, "own.yml").stdout.split())
+    for host in ("vm1", "x200a", "box"):
+        assert f"session on {host} cannot honour the setting connection local" in said
+    assert "name for the controller, so it cannot be in the group linux" in said
+    assert "session on me cannot" not in said
+
+
 def test_each_kind_has_its_defaults_and_a_play_can_choose_by_what_it_allows(tmp_path):
     (tmp_path / "inventory.ini").write_text(INVENTORY)
     text = PLAYBOOK.format(playbooks=ASSETS / "playbooks", roles=ASSETS / "roles")
