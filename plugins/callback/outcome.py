@@ -21,8 +21,8 @@ description:
 author: The smmlab authors
 """
 
-# These repeat a task's variables and a file's text, which may be secrets.
-_NOT_LOGGED = ("invocation", "ansible_facts", "diff", "item", "_ansible_item_label")
+# These, and a loop's item, repeat a task's variables and a file's text, which may be secrets.
+_NOT_LOGGED = ("invocation", "ansible_facts", "diff", "_ansible_item_label")
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -94,7 +94,8 @@ def _cause(result: Mapping[str, Any]) -> str:
 
 
 def _for_the_log(result: Mapping[str, Any]) -> dict[str, object]:
-    kept = {key: value for key, value in result.items() if key not in _NOT_LOGGED}
+    left_out = (*_NOT_LOGGED, result.get("ansible_loop_var"))
+    kept = {key: value for key, value in result.items() if key not in left_out}
     if items := _items(result):
         kept["results"] = list(map(_for_the_log, items))
     return kept

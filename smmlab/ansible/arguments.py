@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import PlainValidator, ValidationError
 
+from smmlab.ansible.variable_typos import is_secret
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import all_power_settings
@@ -38,6 +39,10 @@ def explain_refusal(error: ValidationError, arguments: Mapping[str, object]) -> 
         path = [str(part) for part in fault["loc"]]
         if len(path) > 1 and isinstance(arguments.get(path[0]), Mapping):
             del path[0]
-        value = "missing" if fault["type"].startswith("missing") else repr(fault["input"])
-        faults.append(f"{'_'.join(path)} is {value}: {fault['msg']}")
+        name, value = "_".join(path), repr(fault["input"])
+        if fault["type"].startswith("missing"):
+            value = "missing"
+        elif is_secret(name) or "_command" in name:  # a command may have a vault's password in it
+            value = "not valid"
+        faults.append(f"{name} is {value}: {fault['msg']}")
     return "; ".join(dict.fromkeys(faults))

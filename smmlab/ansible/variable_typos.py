@@ -20,7 +20,7 @@ def misread_values(lab: Lab, host: str, variables: Mapping[str, object]) -> list
 
 
 def is_secret(name: str) -> bool:
-    return "pass" in name
+    return any(word in name for word in ("pass", "secret", "token"))
 
 
 def misspelled_variables(variables: Mapping[str, object]) -> Iterator[tuple[str, str]]:

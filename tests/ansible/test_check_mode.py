@@ -11,7 +11,7 @@ from tests.ansible.playbooks import changes, play
 from tests.provision.flash.rig import Laptop
 
 # site.yml imports those that are left out.
-IMPORTED = ("converge", "groups", "lease", "nothing", "own_roles", "prepare")
+IMPORTED = ("converge", "groups", "lease", "nothing", "record_own_roles", "prepare")
 PLAYBOOKS = sorted(p.name for p in ASSETS.glob("playbooks/*.yml") if p.stem not in IMPORTED)
 # A running VM writes these itself.
 THE_VMS_OWN = ("disk.img", "console.log", "tpm")

@@ -96,6 +96,15 @@ def test_a_failed_item_is_named_by_its_own_error(empty_lab):
     assert "this is bad" in said
 
 
+def test_a_loops_items_stay_out_of_the_log(empty_lab):
+    loop = "debug: {msg: done}, loop: [{password: hunter2}]"
+    tasks = f"  - {{{loop}}}\n  - {{{loop}, loop_control: {{loop_var: user}}}}\n"
+    empty_lab.run("playbook", write(empty_lab.root / "mine.yml", play(tasks)))
+    (log,) = empty_lab.logs.glob("*-mine.log")
+    assert log.read_text().count('"done"') == 2
+    assert "hunter2" not in log.read_text()
+
+
 @pytest.fixture
 def vaulted(empty_lab):
     write(empty_lab.root / "group_vars/lab.yml", encrypted("server_workers: 2\n", "sesame"))

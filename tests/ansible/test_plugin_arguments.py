@@ -1,7 +1,9 @@
 """A step's inputs are its task's arguments, and a bad one is named as the inventory names it."""
 
 import pytest
+from pydantic import TypeAdapter, ValidationError
 
+from smmlab.ansible.arguments import Power, explain_refusal
 from tests.ansible.playbooks import play
 from tests.provision.flash import roms
 from tests.provision.flash.rig import Laptop, list_in_inventory
@@ -28,6 +30,15 @@ def test_a_step_obeys_its_arguments_and_not_the_hosts_variables(empty_lab):
     assert "power_boot_timeout is -3: Input should be greater than 0" in said
     assert "power_power" not in said
     assert "ignored=1" in said
+
+
+def test_a_command_that_is_refused_is_not_shown_as_it_may_hold_a_password():
+    power = {"power_driver": "command", "power_on_command": "ipmitool -P hunter2's on"}
+    with pytest.raises(ValidationError) as refused:
+        TypeAdapter(Power).validate_python(power)
+    said = explain_refusal(refused.value, {})
+    assert "power_on_command is not valid: Value error, No closing quotation" in said
+    assert "hunter2" not in said
 
 
 @pytest.mark.parametrize(
