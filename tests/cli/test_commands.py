@@ -78,7 +78,7 @@ def test_the_wheel_carries_the_assets_and_works_far_from_the_checkout(tmp_path):
     sources = (
         "from smmlab.firmware.cache import content_key; from smmlab.core.places import ASSETS;"
         "print([content_key(ASSETS / name) for name in "
-        "'enclave server firmware-builds roles playbooks experiments ansible.cfg'.split()])"
+        "'enclave server firmware-builds roles playbooks experiments galaxy.yml'.split()])"
     )
     assert python("-c", sources) == python("-c", sources, path=ASSETS)
     (tmp_path / "inventory.ini").write_text("[vm]\naround\n")  # a lab that holds its installation
