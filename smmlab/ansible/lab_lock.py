@@ -13,6 +13,7 @@ from smmlab.ansible.shown_command import shown_command
 from smmlab.core.errors import UsageError
 from smmlab.core.files import try_lock
 from smmlab.core.places import Lab
+from smmlab.core.state_folder import make_state_folder
 from smmlab.hosts.lease.lease_set import LeaseSet
 
 LEASE_SET_VARIABLE = "SMMLAB_LEASE_SET"
@@ -59,7 +60,7 @@ def lock_lab(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[LabLock]:
 
 @contextmanager
 def _locked_file(lab: Lab, until: float) -> Iterator[int]:
-    lab.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_state_folder(lab)
     path, announced = lab.state / "lock", False
     with path.open("ab", buffering=0) as lock:
         while not try_lock(lock.fileno()):

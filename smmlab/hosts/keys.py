@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from smmlab.core.files import locked, write_atomically
 from smmlab.core.places import Lab
+from smmlab.core.state_folder import make_state_folder
 from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
 
 _LOGIN_KEY = "ssh/id_ed25519"
@@ -27,7 +28,7 @@ class SshKey:
 
 
 def login_key_file(lab: Lab) -> Path:
-    return _ensure_key(lab.state / _LOGIN_KEY)
+    return _ensure_key(lab, lab.state / _LOGIN_KEY)
 
 
 def login_key(lab: Lab) -> SshKey:
@@ -37,7 +38,7 @@ def login_key(lab: Lab) -> SshKey:
 
 def host_key(lab: Lab, host: str) -> SshKey:
     """Pinned in the host's known_hosts before the host has ever booted."""
-    path = _ensure_key(lab.host_state(host) / _HOST_KEY)
+    path = _ensure_key(lab, lab.host_state(host) / _HOST_KEY)
     known_hosts(lab, host)
     return SshKey(path, cast(str, stored_host_key(lab, host)))
 
@@ -67,7 +68,8 @@ def require_whole_keys(lab: Lab, host: str) -> None:
         stored_login_key(lab)
 
 
-def _ensure_key(path: Path) -> Path:
+def _ensure_key(lab: Lab, path: Path) -> Path:
+    make_state_folder(lab)
     with locked(path.with_name(f".{path.name}.lock")):
         if not path.exists():
             pem = Ed25519PrivateKey.generate().private_bytes(

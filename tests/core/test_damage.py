@@ -62,7 +62,7 @@ def test_doctor_names_each_damaged_file_and_changes_none(lab, how):
     stored = {path: path.read_bytes() for path in lab.root.rglob("*") if path.is_file()}
     missed = []
     for path, content in stored.items():
-        if not content:  # a lock or a mark
+        if not content or path.name == ".gitignore":  # a lock, a mark, or git's to read
             continue
         damaged = damage(path, how).read_bytes()
         found = [each for each in state.findings(lab) if each.state != "ok"]

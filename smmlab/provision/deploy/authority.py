@@ -16,6 +16,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from smmlab.core.errors import LabError
 from smmlab.core.files import locked, write_atomically
 from smmlab.core.places import Lab
+from smmlab.core.state_folder import make_state_folder
 from smmlab.core.stored_files import DamagedFileError, read_stored
 
 _PEM = serialization.Encoding.PEM
@@ -71,6 +72,7 @@ def _is_short(certificate: x509.Certificate) -> bool:
 class Authority:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
+        make_state_folder(lab)
         with locked(authority_certificate(lab).with_name(".lock")):
             self._certificate = stored_certificate(lab) or _create(lab)
             if not is_in_date(self._certificate):
