@@ -30,13 +30,17 @@ def anchor_variables() -> None:
         os.environ["ANSIBLE_INVENTORY"] = ",".join(map(str, _paths(listed, Path())))
 
 
-def _in_config(path: Path) -> list[Path]:
-    if path.is_dir():
-        path /= CONFIG_NAME
+def read_config(path: Path) -> configparser.RawConfigParser:
     parser = configparser.RawConfigParser(inline_comment_prefixes=(";",))
     with suppress(configparser.Error, UnicodeError):  # Ansible reports those
         parser.read(path, encoding="utf-8")
-    return _paths(parser.get("defaults", "inventory", fallback=""), path.parent)
+    return parser
+
+
+def _in_config(path: Path) -> list[Path]:
+    if path.is_dir():
+        path /= CONFIG_NAME
+    return _paths(read_config(path).get("defaults", "inventory", fallback=""), path.parent)
 
 
 def _paths(listed: str, base: Path) -> list[Path]:

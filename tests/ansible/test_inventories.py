@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import textwrap
 
@@ -11,7 +12,10 @@ from smmlab.ansible.lab_directory import lab_of_source
 from smmlab.ansible.read_inventory import read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.host_kinds import GROUPS
+from smmlab.core.inventory_setting import read_config
 from smmlab.core.places import ASSETS, NEW_LAB, Lab
+from smmlab.workflows.doctor import ansible_config
+from smmlab.workflows.doctor.all_checks import run_checks
 from tests.ansible.users_ansible import encrypted, plain, play, write
 
 SCRIPT = """#!/bin/sh\necho '{"vm": ["scripted"], "_meta": {"hostvars": {}}}'\n"""
@@ -129,3 +133,28 @@ def test_init_adds_only_what_an_old_lab_lacks_and_no_path_of_this_machine(empty_
     written = "".join(path.read_text() for path in old.rglob("*") if path.is_file())
     assert str(tmp_path) not in written
     assert str(ASSETS) not in written
+
+
+def test_the_lines_that_init_and_doctor_name_mend_a_users_own_configuration(empty_lab):
+    def fixes():
+        return [each.fix for each in run_checks(empty_lab) if each.topic == "ansible"]
+
+    assert "fix:" not in empty_lab.run("init", "--missing", ".").stdout
+    empty_lab.inventory.write_text("[vm]\nvm1\n")
+    config = write(empty_lab.root / "ansible.cfg", "[defaults]\nforks = 9\n")
+    said, mended = empty_lab.run("init", "--missing", ".").stdout, read_config(config)
+    for fix in fixes():
+        assert fix in said
+        section, key, value = re.fullmatch(r"under \[(\w+)\], set (\w+) = (.*)", fix).groups()
+        mended.read_dict({section: {key: value}})
+    with config.open("w") as file:
+        mended.write(file)
+    assert not list(ansible_config.findings(empty_lab))
+    assert "vm1 has not been started" in plain(empty_lab.root, "ansible", "lab", "-mping", status=4)
+
+
+@pytest.mark.parametrize("stated", ["hosts.yml", "../elsewhere/hosts"])
+def test_init_writes_no_ini_into_yaml_or_outside_the_lab(empty_lab, tmp_path, stated):
+    config = write(tmp_path / "around/new/ansible.cfg", f"[defaults]\ninventory = {stated}\n")
+    assert "does not exist" in empty_lab.run("init", config.parent, status=2).stderr
+    assert [path for path in (tmp_path / "around").rglob("*") if path.is_file()] == [config]

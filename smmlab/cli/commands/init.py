@@ -7,6 +7,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically
 from smmlab.core.inventory_setting import CONFIG_NAME
 from smmlab.core.places import ASSETS, NEW_LAB, Lab
+from smmlab.workflows.doctor import ansible_config
 
 _NOT_FOR_GIT = "/state/\n/logs/\n/results/\n/backups/\n/firmware-builds/out/\n"
 _SITE = """\
@@ -40,6 +41,12 @@ def command(current: Lab, directory: Path, missing: bool) -> None:
             f"{lab.root} is already a lab directory, and was left as it is. "
             "--missing adds the files that it lacks"
         )
+    is_ours_to_write = lab.root in lab.inventory.parents and lab.inventory.suffix in ("", ".ini")
+    if not existed and not is_ours_to_write:
+        raise UsageError(
+            f"Ansible is set to use the inventory {lab.inventory}, which does not exist. "
+            "Write it and run this again with --missing, or remove that setting"
+        )
     absent = {path: text for path, text in _files(lab).items() if not _is_there(path)}
     for path, text in absent.items():
         write_atomically(path, text)
@@ -50,6 +57,8 @@ def command(current: Lab, directory: Path, missing: bool) -> None:
         click.echo(f"Made {lab.inventory}. Next: smmlab -C {shlex.quote(str(lab.root))} up")
     if CONFIG_NAME in names and (own := Path.home() / ".ansible.cfg").exists():
         click.echo(f"There, {CONFIG_NAME} takes the place of {own}. Copy over what you need.")
+    for gap in ansible_config.findings(lab):
+        click.echo(f"Your {gap.detail}.\n  fix: {gap.fix}")
 
 
 def _files(lab: Lab) -> dict[Path, str]:

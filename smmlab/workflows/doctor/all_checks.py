@@ -3,7 +3,14 @@ from collections.abc import Sequence
 from smmlab.ansible.read_inventory import read_inventory
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
-from smmlab.workflows.doctor import controller, extensions, inventory, results, state
+from smmlab.workflows.doctor import (
+    ansible_config,
+    controller,
+    extensions,
+    inventory,
+    results,
+    state,
+)
 from smmlab.workflows.doctor.experiments import experiment_fault
 from smmlab.workflows.doctor.finding import Finding
 from smmlab.workflows.nightly.settings import FILE_NAME, load_settings
@@ -26,7 +33,8 @@ def _setup(lab: Lab, flags: Sequence[str]) -> list[Finding]:
             "inventory", "fault", cause or advice, advice if cause else f"edit {lab.inventory}"
         )
         return [*controller.findings(lab, []), unread]
-    found = [*controller.findings(lab, hosts), *inventory.findings(lab, hosts), *_nightly(lab)]
+    found = [*controller.findings(lab, hosts), *inventory.findings(lab, hosts)]
+    found += [*ansible_config.findings(lab), *_nightly(lab)]
     return list(dict.fromkeys(found))  # the inventory and a night may name one bad experiment
 
 
