@@ -47,6 +47,7 @@ def load_configuration(lab: Lab, request: Request) -> None:
         if origin_of(name) == "default":
             constants.set_constant(name, constants.config.get_config_value(name, _SHIPPED))
     constants.COLLECTIONS_PATHS.append(str(IMPORT_ROOT))
+    constants.DEFAULT_ROLES_PATH = _roles_path(lab, constants.DEFAULT_ROLES_PATH)
     constants.INVENTORY_ENABLED = _inventory_plugins(lab, constants.INVENTORY_ENABLED)
     for plugin in constants.config.get_config_value("VARIABLE_PLUGINS_ENABLED", _SHIPPED):
         if plugin not in constants.VARIABLE_PLUGINS_ENABLED:
@@ -95,6 +96,13 @@ def _import_constants(typed_in: str) -> Any:
         del os.environ["ANSIBLE_CONFIG"]  # `Lab` would take ours for the user's choice
         if stated:
             os.environ["ANSIBLE_CONFIG"] = stated
+
+
+def _roles_path(lab: Lab, stated: list[str]) -> list[str]:
+    """The `roles` of the shipped ansible.cfg stands for the lab's."""
+    own = str(lab.root / "roles")
+    folders = [own if Path(folder) == NEW_LAB / "roles" else folder for folder in stated]
+    return list(dict.fromkeys([*folders, own]))
 
 
 def _inventory_plugins(lab: Lab, enabled: list[str]) -> list[str]:

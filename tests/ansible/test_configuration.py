@@ -52,6 +52,15 @@ def test_a_command_keeps_its_own_collection_and_order_whatever_is_set(empty_lab,
     assert f"The tags of {tmp_path}/mine.cfg are not used" in done.stderr
 
 
+def test_a_lab_with_no_configuration_has_its_roles_in_any_playbook(empty_lab, tmp_path):
+    (empty_lab.root / "ansible.cfg").unlink()
+    write(empty_lab.root / "roles/mine/tasks/main.yml", "- debug: {msg: from the lab}\n")
+    write(tmp_path / ".ansible/roles/mine/tasks/main.yml", "- fail:\n")
+    file = write(empty_lab.root / "plays/mine.yml", play("  - import_role: {name: mine}\n"))
+    done = empty_lab.run("playbook", file, env={**os.environ, "HOME": str(tmp_path)})
+    assert "from the lab" in done.stdout
+
+
 def test_a_setting_that_cannot_be_used_is_named(empty_lab):
     for name, said in {"ANSIBLE_NO_LOG": "no_log", "ANSIBLE_FORKS": "ANSIBLE_FORKS"}.items():
         assert said in empty_lab.run("status", env={**os.environ, name: "true"}, status=2).stderr
