@@ -52,7 +52,7 @@ def command(current: Lab, directory: Path, missing: bool) -> None:
         write_atomically(path, text)
     names = [str(path.relative_to(lab.root)) for path in absent]
     if existed:
-        click.echo(f"Added {', '.join(names)}." if names else "Nothing is missing.")
+        click.echo(f"Added {', '.join(names)}." if names else "No file is missing.")
     else:
         click.echo(f"Made {lab.inventory}. Next: smmlab -C {shlex.quote(str(lab.root))} up")
     if CONFIG_NAME in names and (own := Path.home() / ".ansible.cfg").exists():
