@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible import constants, context
@@ -56,7 +57,9 @@ class _Base(CLI):  # type: ignore[misc]
                 yield
         except (AnsibleError, LabError) as error:
             advice = ""
-            if "no vault secrets" in str(error).lower():
+            if "that could decrypt" in str(error):
+                advice = " The password that you gave does not open a vault. Give the right one"
+            elif "no vault secrets" in str(error).lower():
                 advice = " Give the vault's password with --ask-vault-pass or --vault-password-file"
             self.channel.write({"refusal": f"{error}{advice}"})
             sys.exit(UsageError.exit_status)
@@ -125,12 +128,21 @@ def _naming_the_cause(lab: Lab) -> Iterator[None]:
         if not causes:
             raise
         source = str(error).partition("inventory source ")[2] or lab.inventory
-        raise UsageError(f"Ansible cannot read {source}: {causes[0]}") from error
+        cause = _unrunnable_script(Path(source)) or causes[0]
+        raise UsageError(f"Ansible cannot read {source}: {cause}") from error
     else:
         for cause in causes:
             display.warning(cause)
     finally:
         del display.error_as_warning
+
+
+def _unrunnable_script(source: Path) -> str | None:
+    """Ansible would read it as INI, and blame one of its lines."""
+    with suppress(OSError):
+        if source.read_bytes().startswith(b"#!") and not os.access(source, os.X_OK):
+            return "it is a script, and is not executable. Run `chmod +x` on it"
+    return None
 
 
 def _describe(host: Any, variable_manager: Any) -> dict[str, object]:

@@ -113,6 +113,8 @@ def vaulted(empty_lab):
 
 def test_a_vault_opens_by_a_file_that_is_named_from_where_the_user_is(vaulted, tmp_path):
     assert "--ask-vault-pass" in vaulted.run("status", status=2).stderr
+    wrong = write(tmp_path / "wrong", "barley\n")
+    assert "does not open a vault" in vaulted.run("status", "--vault-id", wrong, status=2).stderr
     write(tmp_path / "password", "sesame\n")
     done = vaulted.run("status", "--json", "--vault-id", "mine@password", cwd=tmp_path)
     assert json.loads(done.stdout)[0]["state"] == "off"

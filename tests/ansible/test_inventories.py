@@ -122,6 +122,12 @@ def test_a_script_that_fails_is_named_with_its_error(tmp_path):
         hosts(Lab(tmp_path))
 
 
+def test_a_script_that_is_not_executable_is_named_as_that(tmp_path):
+    write(tmp_path / "inventory/cloud.py", "#!/usr/bin/python3\nimport json\n")
+    with pytest.raises(UsageError, match=r"inventory/cloud.py: .* not executable"):
+        hosts(Lab(tmp_path))
+
+
 def test_init_adds_only_what_an_old_lab_lacks_and_no_path_of_this_machine(empty_lab, tmp_path):
     old = tmp_path / "old"
     kept = {name: write(old / name, "# mine\n") for name in ("inventory.yml", "group_vars/lab")}
