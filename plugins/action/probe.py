@@ -27,10 +27,11 @@ class ActionModule(LabAction):
         archive = scratch_folder() / f"smmlab-{self.host.name}.tar"
         if packed:
             pack(packed, archive)
+        diffs = [self._diff(file) for file in replaced if file.content and self._task.diff]
         return {
-            # Some of the modules that mend these cannot run under --check, or show a diff.
-            "changed": bool(self._task.check_mode and drift.sentences),
-            "diff": [self._diff(file) for file in replaced if file.content and self._task.diff],
+            # Some modules that mend these cannot run under --check. A diff shows only if changed.
+            "changed": bool(diffs or (self._task.check_mode and drift.sentences)),
+            "diff": diffs,
             "msg": "\n".join(drift.sentences),
             "archive": str(archive) if packed else "",
             **drift.model_dump(exclude={"sentences"}),

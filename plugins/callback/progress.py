@@ -113,7 +113,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         for each in [label, *found]:
             if isinstance(each, list) and all(isinstance(it, str) for it in each):
                 return ", ".join(each)
-            if isinstance(each, str | int) and "{{" not in str(each):
+            if isinstance(each, str | int) and "{{" not in str(each) and each != "/":
                 return str(each)
         return ""
 

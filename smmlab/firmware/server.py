@@ -4,7 +4,7 @@ from pathlib import Path
 
 from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, root_name, run_in_root
-from smmlab.firmware.cache import Entry, cached, content_key, entries_folder
+from smmlab.firmware.cache import Entry, cached, content_key
 from smmlab.firmware.signer import build_signer, signer_key
 from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source
 
@@ -29,10 +29,6 @@ def build_server(release: str, word_bits: int = USUAL_WORD_BITS) -> Entry:
         run_in_root(command, sources=sources, out=folder, log=log, release=release)
 
     return cached("servers", server_build_name(release, word_bits), build)
-
-
-def has_built_server(release: str, word_bits: int) -> bool:
-    return (entries_folder("servers") / server_build_name(release, word_bits)).is_dir()
 
 
 def programs(build: Path) -> list[Path]:

@@ -83,7 +83,7 @@ def test_libreboot_gets_its_own_folder_and_the_same_inspection(built, tmp_path, 
         install_firmware(lab, "x200", source="libreboot", firmware_size=16)
 
 
-def test_each_host_gets_what_the_inventory_says_in_check_mode_too(empty_lab):
+def test_each_host_gets_what_the_inventory_says_and_check_mode_builds_none(empty_lab):
     empty_lab.inventory.write_text(
         "[x200]\na firmware_source=coreboot firmware_size=8\nb firmware_source=coreboot\n"
         "[t60]\ncontrol firmware_source=stock\n"
@@ -91,8 +91,9 @@ def test_each_host_gets_what_the_inventory_says_in_check_mode_too(empty_lab):
     rom = empty_lab.firmware / "x200" / "coreboot.rom"
 
     assert run_playbook(empty_lab, "firmware", {}, check=True, quiet=True).exit_status == 0
-    assert [folder.name for folder in empty_lab.firmware.iterdir()] == ["x200"]
+    assert not empty_lab.firmware.exists()
     assert empty_lab.run("firmware").stdout.count(str(rom)) == 1
+    assert [folder.name for folder in empty_lab.firmware.iterdir()] == ["x200"]
     assert "keeps its stock" in empty_lab.run("firmware", "--limit", "control").stdout
 
 

@@ -21,8 +21,10 @@ from smmlab.provision.tpm_quotes.key_check import require_enclave_key
 from smmlab.provision.tpm_quotes.verify import point_of
 
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
+# A key is asked twice, as on a busy machine a TPM can miss the signer's deadline in the first rush.
 _ASK_ALL = """
 folder=$(mktemp -d) && cd "$folder" || exit
+ask() {{ name=$1; shift; "$@" >"$name.csr" 2>/dev/null || "$@" >"$name.csr" 2>"$name.log"; }}
 {requests}
 wait
 grep --with-filename --no-messages '' ./* "$@"
@@ -80,8 +82,8 @@ def has_certificate_out_of_date(host: Host, modes: Sequence[Mode]) -> bool:
 def _request_certificates(host: Host, modes: Sequence[Mode]) -> dict[str, bytes]:
     """All keys at once, and in one command: under emulation each would take most of a second."""
     requests = (
-        shlex.join([deployed.CTL, "csr", *deployed.key_options(mode), "--name", host.name])
-        + f" >{mode.name}.csr 2>{mode.name}.log &"
+        shlex.join(["ask", mode.name, deployed.CTL, "csr", *deployed.key_options(mode)])
+        + f" --name {host.name} &"
         for mode in modes
     )
     script = _ASK_ALL.format(requests="\n".join(requests))

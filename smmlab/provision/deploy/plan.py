@@ -1,13 +1,15 @@
 """What a host's modes need beyond the role's templates: programs, settings, users and units."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from smmlab.core.modes import BIN_DIR, CONFIG_DIR, Mode, all_modes
 from smmlab.core.packages import package_list
-from smmlab.firmware.server import build_server, has_built_server, programs, server_build_name
+from smmlab.firmware.cache import is_cached
+from smmlab.firmware.server import build_server, programs, server_build_name
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
@@ -46,7 +48,7 @@ def plan_servers(
         record = deployed.Deployment(build="", workers=0, mode_names=[], unavailable=unavailable)
         return ServerPlan(disabled_units=unwanted, record=record)
     word_bits = firmware.server_word_bits(has_enclave=has_enclave)
-    is_built = may_build or has_built_server(facts.release, word_bits)
+    is_built = may_build or is_cached(partial(build_server, facts.release, word_bits))
     users = [*(f"smmlab-{mode.name}" for mode in modes), "smmlab-keyd"]
     files = [
         *(_programs(build_server(facts.release, word_bits).path) if is_built else ()),

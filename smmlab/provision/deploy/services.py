@@ -54,7 +54,10 @@ def serve(host: Host) -> list[str]:
         return []
     installed = read_installed(host, deployment)
     if installed.altered:
-        raise LabError(f"{installed.complaint} Run `smmlab up --no-run --limit {host.name}`")
+        raise LabError(
+            f"{installed.complaint} Run `smmlab up --no-run --limit {host.name}`. "
+            "Your own roles must leave such a file alone"
+        )
     _ensure_software_keys(host, deployment.modes)
     daemons = {unit: mode for mode in deployment.modes if (unit := deployed.daemon_unit(mode))}
     stale = _stale(host, dict.fromkeys(daemons, installed.version))

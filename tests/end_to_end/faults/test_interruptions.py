@@ -32,7 +32,7 @@ slow = pytest.mark.slow
 def victims(room, command, who):
     ours = room.processes()
     playbook = int(subprocess.check_output(["pgrep", "--parent", str(command.pid)]))
-    assert "ansible.cli.playbook" in ours[playbook]
+    assert "smmlab.ansible.launcher" in ours[playbook]
     groups = {"command": [command.pid], "playbook": [playbook], "both": [command.pid, playbook]}
     return groups.get(who, ours)
 

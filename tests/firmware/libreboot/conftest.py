@@ -1,11 +1,10 @@
-import shutil
-
 import pytest
 
-from smmlab.core.places import ASSETS, cache_dir
+from smmlab.core.places import cache_dir
 from smmlab.firmware.libreboot.additions import build_additions
 from smmlab.firmware.libreboot.release import pinned_release
 from smmlab.firmware.libreboot.sandbox import lbmk_root
+from tests.sources import copy_of_the_project
 
 
 @pytest.fixture(scope="session")
@@ -31,19 +30,7 @@ def pin_product(own_cache, tmp_path, monkeypatch):
     """Makes commands run a copy of smmlab that pins a stand-in, as nothing else can move a pin."""
 
     def pin(repository, commit):
-        copy = tmp_path / "product"
-        for name in (
-            "smmlab",
-            "playbooks",
-            "plugins",
-            "roles",
-            "experiments",
-            "enclave",
-            "firmware-builds",
-        ):
-            shutil.copytree(ASSETS / name, copy / name, ignore=shutil.ignore_patterns("out"))
-        for name in ("ansible.cfg", "inventory.ini"):
-            shutil.copy(ASSETS / name, copy)
+        copy = copy_of_the_project(tmp_path / "product")
         pins, release = copy / "firmware-builds/libreboot/release.toml", pinned_release()
         text = pins.read_text().replace(release.repository, repository.as_uri())
         pins.write_text(text.replace(release.commit, commit[:10]))

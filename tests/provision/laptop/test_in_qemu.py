@@ -204,7 +204,7 @@ def become_the_users_own(laptop, keys):
     ]
     sync_files(laptop.shell, files)
     laptop.sh(f"""
-        useradd ada; rm /root/.ssh/authorized_keys {" ".join(LAPTOP_FILES)}
+        useradd ada; chown ada /home/ada; rm /root/.ssh/authorized_keys {" ".join(LAPTOP_FILES)}
         systemctl unmask nginx.service; dpkg --purge flashrom nginx nginx-common
         sed -i 's/ iomem=relaxed//' {GRUB_MENU}; rm -f /etc/apt/sources.list.d/*
         sed 's/ iomem=relaxed//' /proc/cmdline > /run/cmdline

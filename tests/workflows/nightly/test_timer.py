@@ -42,6 +42,9 @@ def guest(vm_lab):
     subprocess.run(
         [*ssh, f"mkdir -p {PYTHON_PATH} && tar -x -C {PYTHON_PATH}"], input=archive, check=True
     )
+    # The guest has no Ansible, with which --install would check the inventory.
+    reader = f"{PYTHON_PATH}/smmlab/ansible/read_inventory.py"
+    vm_lab.ssh(f"echo 'def read_inventory(*_): return []' >>{reader}")
     vm_lab.ssh(f"mkdir {shlex.quote(LAB)} && touch {shlex.quote(LAB)}/inventory.ini")
     yield lambda command: vm_lab.ssh(f"cd {shlex.quote(LAB)} && {command}").stdout
     vm_lab.ssh(f"rm -rf {shlex.quote(LAB)} {PYTHON_PATH}/*")
