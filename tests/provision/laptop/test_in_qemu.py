@@ -91,6 +91,9 @@ class Laptop:
         return lid != 's "ignore"', self.sh(f"busctl call {manager} CanSuspend") == 's "yes"'
 
 
+FOR_APT = ["python3-apt", "python-apt-common", "distro-info-data"]
+
+
 @pytest.fixture
 def laptop(tmp_path):
     with new_lab(tmp_path / "lab") as lab:
@@ -200,7 +203,7 @@ def become_the_users_own(laptop, keys):
         HostFile("/etc/sudoers.d/ada", b"ada ALL=(ALL) NOPASSWD: ALL\n", 0o440),
         HostFile("/etc/default/grub.d/a.cfg", arguments.encode()),
         HostFile("/etc/apt/sources.list", b"deb [trusted=yes] file:/srv/debs ./\n"),
-        *local_archive(keys.root / "debs", ["flashrom", "nginx", "nginx-common"]),
+        *local_archive(keys.root / "debs", ["flashrom", "nginx", "nginx-common", *FOR_APT]),
     ]
     sync_files(laptop.shell, files)
     laptop.sh(f"""
