@@ -21,17 +21,18 @@ class ActionModule(LabAction):
         asked = [*names, _FOR_THE_APT_MODULE]
         is_controller = host == CONTROLLER
         absent = missing_on_controller(asked) if is_controller else missing_packages(shell, asked)
-        missing = [name for name in names if name in absent]
+        missing = [name for name in dict.fromkeys(names) if name in absent]
         if not missing:
             return {"missing": []}
         if is_controller:
             require_supported_controller(missing)
         where = "" if host == self.variables["inventory_hostname"] else f"on {host}, "
+        listing = "".join(f"{name}\n" for name in missing)
         doing = "would install" if self._task.check_mode else "installing"
         return {
             "changed": bool(self._task.check_mode),
             "msg": f"{where}{doing}: {' '.join(missing)}",
-            "diff": {"before": "", "after": "".join(f"{name}\n" for name in missing)},
+            "diff": {"before": "", "after": listing} if self._task.diff else {},
             "missing": missing,
             "prerequisites": [_FOR_THE_APT_MODULE] if _FOR_THE_APT_MODULE in absent else [],
         }

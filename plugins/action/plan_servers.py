@@ -26,7 +26,7 @@ class ActionModule(LabAction):
         dry_run = bool(self._task.check_mode)
         try:
             facts = read_facts(self.host.shell)
-        except HostLostError:
+        except (HostLostError, FileNotFoundError):  # --check has not installed ssh
             if not self.may_be_off(self.host.name):
                 raise
             return would("install what differs and start the servers, once it answers")

@@ -1,6 +1,7 @@
 """Every playbook under --check says what would change, and changes nothing."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -43,6 +44,14 @@ def test_in_a_new_lab_with_an_empty_cache(empty_lab, tmp_path):
         "build the report",
     ):
         assert f"would {change}" in said
+
+
+def test_on_a_controller_that_has_no_ssh_yet(empty_lab, tmp_path):
+    (folder := tmp_path / "bin").mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if not program.name.startswith(("ssh", "qemu")):
+            (folder / program.name).symlink_to(program)
+    assert "would build the report" in check(empty_lab, "site.yml", PATH=str(folder))
 
 
 def test_a_laptop_that_is_off_stays_off(empty_lab):
