@@ -177,7 +177,9 @@ def test_a_users_own_debian_is_prepared_deployed_and_measured(laptop, tmp_path):
     assert rows == {("true", "true", "vm/")}
     (setup,) = json.loads(stored.read_text())["setups"].values()
     assert "quieting" in setup["provenance"]
-    assert not re.search(r"\bx200", stored.read_text().lower())
+    # The firmware's manifest lists the files of coreboot that are patched for every board.
+    said = stored.read_text().replace('"target": "src/mainboard/lenovo/x200/', "")
+    assert not re.search(r"\bx200", said.lower())
 
 
 def check_that_grub_passes_arguments_once(laptop):
