@@ -20,11 +20,15 @@ from smmlab.results.outgoing.withheld import stand_in
 def locate_role(lab: Lab, name: str) -> str:
     """The lab may not be on Ansible's roles_path, so a role of its own is given as a path.
 
-    That is relative. Ansible would take an absolute one for the name of a role of this collection,
-    and would not load the role's own plugins.
+    Ansible first tries to import that path as a role of this collection, which would not load the
+    role's own plugins. The import succeeds for an absolute path, and for one that climbs to the
+    root. So the path is relative, and starts with a folder that does not exist.
     """
     folders = [lab.root / "roles" / name, *([lab.root / name] if "/" in name else [])]
-    return next((os.path.relpath(folder) for folder in folders if folder.is_dir()), name)
+    for folder in folders:
+        if folder.is_dir():
+            return f"not-in-the-collection/../{os.path.relpath(folder)}"
+    return name
 
 
 def describe_role(name: str, task: Any, templar: Any, variables: Mapping[str, Any]) -> Applied:

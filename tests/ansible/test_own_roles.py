@@ -6,13 +6,14 @@ import os
 import pytest
 import yaml
 
-from smmlab.core.places import Lab
+from smmlab.core.places import ASSETS, Lab
 from smmlab.hosts.deployed import RECORD as DEPLOYMENT
 from smmlab.hosts.deployed import Deployment
 from smmlab.hosts.own_roles import RECORD
 from smmlab.hosts.probe import regular_file_state
 from tests.ansible.playbooks import changes, play
 from tests.ansible.sudo_host import sudo_host
+from tests.ansible.users_ansible import plain
 from tests.docs.pages import write_examples
 from tests.end_to_end.faults.machines import machines
 from tests.labs import DrivenLab
@@ -124,6 +125,13 @@ def test_check_changes_nothing_and_only_names_the_roles_of_a_host_that_is_off(la
     assert changes(said) == 1
     assert applied(a) == []
     assert not a.path(RECORD).exists()
+
+
+def test_a_role_keeps_its_plugins_when_the_way_to_it_leads_through_the_root(lab, hosts):
+    converge(lab, {hosts[0]: "own_roles_before=first"}, "--syntax-check")
+    arguments = ["-i", lab.inventory, lab.root.parent / "stages.yml"]
+    plain("/usr/share", "ansible-playbook", *arguments, ANSIBLE_CONFIG=ASSETS / "ansible.cfg")
+    assert applied(hosts[0]) == ["first", "servers", "playbook"]
 
 
 def test_a_role_that_does_not_exist_is_named_before_any_is_applied(lab, hosts):
