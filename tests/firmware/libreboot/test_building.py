@@ -127,7 +127,7 @@ def test_a_tree_that_loses_a_patch_is_refused(pin, tmp_path):
 
 def test_every_patch_for_a_laptop_is_offered():
     names = {path.name for path in ASSETS.glob("firmware-builds/patches/*")}
-    others = {name for name in names if re.search("q35|timeless", name)}
+    others = {name for name in names if re.search("q35|qemu|timeless", name)}
     assert libreboot.wanted_patches().keys() == names - others
 
 
