@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from smmlab import __version__
+from smmlab.core.commit import own_commit
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.results.records import Plan, Run
@@ -29,6 +30,7 @@ def start_run(
         started=started,
         lab=lab.name,
         smmlab=__version__,
+        commit=own_commit(),
         seed=secrets.randbits(32) if seed is None else seed,
         hosts=list(dict.fromkeys(hosts)),
         plan=plan,

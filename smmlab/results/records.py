@@ -171,6 +171,7 @@ class Run(Record):
     started: AwareDatetime
     lab: str
     smmlab: str
+    commit: str | None = None  # smmlab's own, ending in -dirty if its sources had been edited
     seed: int
     hosts: list[str]
     plan: Plan

@@ -7,6 +7,7 @@ from smmlab.ansible.playbook import INTERRUPTED
 from smmlab.ansible.read_inventory import read_inventory
 from smmlab.cli.ansible_flags import ansible_flags
 from smmlab.cli.options import duration, host_options
+from smmlab.core.commit import COMMIT_VARIABLE
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.places import Lab
 from smmlab.results.schedule import store_schedule
@@ -75,7 +76,7 @@ def command(
         store_schedule(lab, installed=True)
     elif test_notify:
         _test_notifications(lab, settings)
-    elif settings.ref and checkout.COMMIT_VARIABLE not in os.environ:
+    elif settings.ref and COMMIT_VARIABLE not in os.environ:
         start.check_flags_in_files(flags, "a night from a ref", can_ask=True)
         arguments += [*flags, *["-v"] * verbose]
         sys.exit(start.run_night_from_ref(lab, settings, settings.ref, arguments))
@@ -89,7 +90,7 @@ def _run(lab: Lab, settings: Settings, limit: str | None, flags: list[str]) -> i
 
     os.chdir(lab.root)
     experiments = checkout.committed_experiments(lab, settings.experiments)
-    record = NightRecord(lab, os.environ.get(checkout.COMMIT_VARIABLE))
+    record = NightRecord(lab, os.environ.get(COMMIT_VARIABLE))
     try:
         summary = run_night(
             record, settings.model_copy(update={"experiments": experiments}), limit, flags

@@ -31,6 +31,7 @@ def _study(study: Study) -> Iterator[Block]:
         "started": f"{run.started.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
         "lab": run.lab,
         "smmlab": run.smmlab,
+        **({"commit": run.commit} if run.commit else {}),
         "seed": run.seed,
         "repetitions": study.repetitions,
         "tool": plan.own_tool or plan.tool,

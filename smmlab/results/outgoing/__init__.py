@@ -44,7 +44,7 @@ Kind = TypeVar("Kind", bound=Record)
 
 # Fields that leave as they are: names, labels, and what any client of a server can see.
 _WHOLE: Mapping[type[Record], str] = {
-    Run: "id lab smmlab hosts like night",
+    Run: "id lab smmlab commit hosts like night",
     Imported: "label lab_name lab_id",
     Plan: "experiment description tool",
     Metric: "label unit",

@@ -8,12 +8,12 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from smmlab.core.commit import COMMIT_VARIABLE
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.places import ASSETS, Lab
 from smmlab.core.process import run_program
 from smmlab.firmware.cache import cached
 
-COMMIT_VARIABLE = "SMMLAB_COMMIT"
 REPOSITORY_VARIABLE = "SMMLAB_REPOSITORY"
 
 
