@@ -11,6 +11,7 @@ from smmlab.core.errors import UsageError
 from smmlab.core.inventory import Names, role_defaults
 from smmlab.experiment.earlier_run import earlier_run, resumable_run
 from smmlab.experiment.load import load_experiment
+from smmlab.experiment.repetitions import with_repetitions
 from smmlab.measure.new_run import start_run
 from smmlab.results.store import run_folder
 
@@ -24,11 +25,14 @@ class ActionModule(LabAction):
         self,
         bench_experiments: Names,
         bench_quick: bool,
+        bench_repetitions: int,
         bench_like: str,
         bench_resume: Names,
         night: Annotated[str, "The night that the runs belong to."] = "",
         may_count: Annotated[bool, "Count instructions too, if no experiment is chosen."] = False,
     ) -> Result:
+        if bench_resume and bench_repetitions:
+            raise UsageError("a resumed run keeps its own repetitions: set bench_repetitions to 0")
         if bench_resume:
             runs = [resumable_run(self.lab, run).id for run in bench_resume]
             if self._task.check_mode:
@@ -40,15 +44,17 @@ class ActionModule(LabAction):
             raise UsageError("bench_experiments is for the whole lab: set it under [all:vars]")
         if bench_like:
             like = earlier_run(self.lab, bench_like)
+            plan = with_repetitions(like.plan, bench_repetitions)
             if self._task.check_mode:
                 return _previewed(f"start a run like {like.id}")
-            runs = [start_run(self.lab, like.plan, hosts, seed=like.seed, like=like.id)]
+            runs = [start_run(self.lab, plan, hosts, seed=like.seed, like=like.id)]
         else:
             names = list(bench_experiments)
             if may_count and self._counts_instructions(names):
                 names.append("instructions")
             experiments = [load_experiment(name, self.lab) for name in names]
             plans = [plan for each in experiments for plan in each.plans(quick=bench_quick)]
+            plans = [with_repetitions(plan, bench_repetitions) for plan in plans]
             if self._task.check_mode:
                 return _previewed(f"run {', '.join(names)}")
             runs = [start_run(self.lab, plan, hosts, night=night or None) for plan in plans]

@@ -25,6 +25,7 @@ class BenchSettings(Variables):
         ["handshake"], "Shipped names, names in the lab's experiments/, or files."
     )
     bench_quick: bool = variable(False, "Run each experiment's short form.")
+    bench_repetitions: int = variable(0, "Samples of each cell. 0 leaves that to the experiment.")
     bench_like: str = variable("", "An earlier run, whose plan and seed replace those experiments.")
     bench_resume: Names = variable([], "Runs to finish, in place of starting any.")
     bench_load_host: str = variable(

@@ -6,6 +6,9 @@ bench_experiments:
 # Run each experiment's short form.
 bench_quick: false
 
+# Samples of each cell. 0 leaves that to the experiment.
+bench_repetitions: 0
+
 # An earlier run, whose plan and seed replace those experiments.
 bench_like: ""
 

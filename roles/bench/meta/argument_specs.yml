@@ -13,6 +13,10 @@ argument_specs:
         type: bool
         default: false
         description: Run each experiment's short form.
+      bench_repetitions:
+        type: int
+        default: 0
+        description: Samples of each cell. 0 leaves that to the experiment.
       bench_like:
         type: str
         default: ""

@@ -3,6 +3,7 @@
   smmlab.lab.start_runs:
     bench_experiments: "{{ bench_experiments }}"
     bench_quick: "{{ bench_quick }}"
+    bench_repetitions: "{{ bench_repetitions }}"
     bench_like: "{{ bench_like }}"
     bench_resume: "{{ bench_resume }}"
     night: "{{ bench_night | default('') }}"

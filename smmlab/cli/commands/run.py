@@ -13,6 +13,7 @@ from smmlab.core.places import Lab
 from smmlab.experiment.dry_run import describe_plan
 from smmlab.experiment.earlier_run import earlier_run, resumable_run
 from smmlab.experiment.load import load_experiment
+from smmlab.experiment.repetitions import with_repetitions
 from smmlab.measure.resume import samples_left
 from smmlab.report.analysis.differences import changes_between
 from smmlab.results.labels import counted
@@ -25,6 +26,12 @@ from smmlab.results.store import run_folder
     "experiments", metavar="EXPERIMENT...", nargs=-1, shell_complete=completion.experiments
 )
 @click.option("--quick", is_flag=True, help="Run the short form, as `up` does.")
+@click.option(
+    "--repetitions",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Take N samples of each cell, whatever the plan says.",
+)
 @click.option(
     "--like",
     metavar="RUN",
@@ -45,6 +52,7 @@ def command(
     lab: Lab,
     experiments: list[str],
     quick: bool,
+    repetitions: int | None,
     like: str | None,
     resume: list[str],
     dry_run: bool,
@@ -54,7 +62,7 @@ def command(
 
     Example: smmlab run handshake
     """
-    if resume and (experiments or quick or like):
+    if resume and (experiments or quick or like or repetitions):
         raise click.UsageError(
             "--resume takes the whole plan from that run. For several runs, repeat --resume"
         )
@@ -67,9 +75,10 @@ def command(
         raise click.UsageError("name an experiment, such as handshake, or give --like RUN")
     earlier = earlier_run(lab, like) if like else None
     loaded = [load_experiment(name, lab) for name in experiments]
+    plans = [(plan, str(each.path)) for each in loaded for plan in each.plans(quick=quick)]
+    plans += [(earlier.plan, f"run {earlier.id}")] if earlier else []
+    plans = [(with_repetitions(plan, repetitions or 0), source) for plan, source in plans]
     if dry_run:
-        plans = [(plan, str(each.path)) for each in loaded for plan in each.plans(quick=quick)]
-        plans += [(earlier.plan, f"run {earlier.id}")] if earlier else []
         click.echo("\n\n".join(describe_plan(plan, source) for plan, source in plans))
         return
     # The playbook runs in the lab directory, which need not be this one.
@@ -77,7 +86,12 @@ def command(
         str(each.path.absolute()) if each.path == Path(name) else name
         for name, each in zip(experiments, loaded, strict=True)
     ]
-    variables = {"bench_experiments": names, "bench_quick": quick, "bench_like": like or ""}
+    variables = {
+        "bench_experiments": names,
+        "bench_quick": quick,
+        "bench_repetitions": repetitions or 0,
+        "bench_like": earlier.id if earlier else "",
+    }
     if earlier and not earlier.foreign and not options["limit"]:
         options["limit"] = ",".join(earlier.hosts)
     outcome = play(lab, "run", variables, **options)
@@ -99,7 +113,7 @@ def _resume(lab: Lab, names: list[str], options: PlaybookOptions, *, dry_run: bo
     hosts = dict.fromkeys(host for counts in left.values() for host in counts)
     if dry_run or not hosts:
         return
-    variables = {"bench_resume": [name for name in left if left[name]]}
+    variables = {"bench_resume": [name for name in left if left[name]], "bench_repetitions": 0}
     limit = options["limit"]
     options["limit"] = limit or ",".join(hosts)
     outcome = play(lab, "run", variables, **options)

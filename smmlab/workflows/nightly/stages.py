@@ -58,6 +58,7 @@ class HostStages:
         variables = {
             "bench_experiments": self.settings.experiments,
             "bench_quick": self.settings.quick,
+            "bench_repetitions": 0,
             "bench_like": "",
             "bench_resume": [],
             "bench_night": self.record.night.id,
