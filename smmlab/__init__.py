@@ -20,8 +20,9 @@ def load(
     since: "str | date | None" = None,
     until: "str | date | None" = None,
 ) -> "pd.DataFrame":
-    """The table that `smmlab export` prints, for a lab directory: all its runs, or those named.
+    """The table that `smmlab export` prints, for a lab directory: the runs that are named.
 
+    With no names, it has all that are not set aside.
     Of those it keeps the runs of `experiments` that began at or after `since`, and before `until`.
     There is a row for each value. Invalid ones are included, so filter on `valid`.
     """

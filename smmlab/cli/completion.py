@@ -10,6 +10,7 @@ from smmlab.core.boards import all_boards
 from smmlab.core.extensions import use_lab
 from smmlab.core.places import Lab
 from smmlab.experiment.load import named_experiments
+from smmlab.results.annotations import run_names
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
@@ -31,4 +32,4 @@ def experiments(
 
 files = click.Path().shell_complete
 boards = _among(lambda _: all_boards())
-runs = _among(lambda lab: (folder.name for folder in lab.results.glob("[0-9]*Z-*")))
+runs = _among(run_names)

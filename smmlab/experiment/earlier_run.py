@@ -10,7 +10,7 @@ from smmlab.results.store import run_folder
 
 def earlier_run(lab: Lab, run_id: str) -> Run:
     """Its levels will reach commands and configurations, so they are checked as a file's are."""
-    run = run_folder(lab, run_id.removeprefix("results/").removesuffix("/")).read_run()
+    run = run_folder(lab, run_id).read_run()
     plan = run.plan
     try:
         if plan.tool == NO_TOOL:
@@ -39,7 +39,7 @@ def earlier_run(lab: Lab, run_id: str) -> Run:
 
 
 def resumable_run(lab: Lab, name: str) -> Run:
-    run = run_folder(lab, name.removeprefix("results/").removesuffix("/")).read_run()
+    run = run_folder(lab, name).read_run()
     if run.imported:
         raise UsageError(
             f"run {run.id} was imported, and only the lab that began a run can finish it"

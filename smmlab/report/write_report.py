@@ -16,6 +16,7 @@ from smmlab.report.figures.settings import FigureFormat, load_format
 from smmlab.report.folder import ReportFolder
 from smmlab.report.page import write_page
 from smmlab.results.damage import report_damage
+from smmlab.results.store import resolve_runs
 
 
 def build_report(
@@ -26,7 +27,7 @@ def build_report(
     form: FigureFormat | None = None,
 ) -> Path:
     form = form or load_format(lab)
-    results = Selection(lab, runs, latency_budget)
+    results = Selection(lab, resolve_runs(lab, runs), latency_budget)
     report_damage(*results.damage)
     newest = results.newest
     if newest is None:

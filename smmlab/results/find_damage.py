@@ -5,17 +5,18 @@ from smmlab.results.damage import Damage, collected_damage, skipping_damage
 from smmlab.results.inspections import read_inspections
 from smmlab.results.nights import read_acceptances, read_nights
 from smmlab.results.run_data import KINDS, read_folder
-from smmlab.results.store import RunFolder, read_runs
+from smmlab.results.store import RunFolder, read_annotations, read_runs
 
 
 def find_damage(lab: Lab) -> list[Damage]:
     """Raw output is left aside."""
     with collected_damage() as found:
-        for folder, run in read_runs(lab):
+        for folder, run in read_runs(lab, with_set_aside=True):
             for _ in folder.read_samples(run=run):
                 pass
         for kind in KINDS:
-            read_inspections(lab, kind)
+            read_inspections(lab, kind, with_set_aside=True)
+        read_annotations(lab)
         read_nights(lab)
         read_acceptances(lab)
     return found

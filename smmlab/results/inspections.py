@@ -15,7 +15,7 @@ from smmlab.results.clock import recency
 from smmlab.results.damage import copy_damage, report_damage, skipping_damage
 from smmlab.results.machine_kind import MachineKind, with_kind
 from smmlab.results.records import FORMAT, Imported, Record
-from smmlab.results.store import read_record, resolve_runs
+from smmlab.results.store import read_record, resolve_runs, set_aside_runs
 
 
 class Inspection(Record):
@@ -111,8 +111,10 @@ def store_inspection(lab: Lab, run_id: str, inspection: Inspection, raw_output: 
         raise LabError(f"cannot store results in {folder}: {error.strerror}") from error
 
 
-def read_inspections(lab: Lab, kind: type[Kind], run_ids: Sequence[str] = ()) -> list[Stored[Kind]]:
-    """Those of the named runs, or all, oldest first. Damaged ones and copies are reported."""
+def read_inspections(
+    lab: Lab, kind: type[Kind], run_ids: Sequence[str] = (), *, with_set_aside: bool = False
+) -> list[Stored[Kind]]:
+    """Those of the runs that `read_runs` would choose, oldest first. Damage is reported."""
     folders = [lab.results / name for name in resolve_runs(lab, run_ids)] or lab.results.glob("*")
     paths = [path for folder in folders for path in (folder / kind.FOLDER).glob("*.json")]
     stored: list[Stored[Kind]] = []
@@ -130,7 +132,9 @@ def read_inspections(lab: Lab, kind: type[Kind], run_ids: Sequence[str] = ()) ->
                 report_damage(copy_damage(path, original))
             else:
                 report_damage(copy_damage(path.parents[1], original.parents[1]))
-    return sorted(stored, key=lambda each: (recency(each.found.time), each.run, each.found.subject))
+    left_out = set() if run_ids or with_set_aside else set_aside_runs(lab)
+    kept = [each for each in stored if each.run not in left_out]
+    return sorted(kept, key=lambda each: (recency(each.found.time), each.run, each.found.subject))
 
 
 def latest(oldest_first: Sequence[Stored[Kind]]) -> list[Stored[Kind]]:

@@ -31,6 +31,12 @@ def baseline_label(plan: Plan) -> str:
     return level_label(plan.baseline.factor, plan.baseline.level)
 
 
+def commit_label(commit: str) -> str:
+    """Shortened, but it still says `-dirty`."""
+    digits, dash, state = commit.partition("-")
+    return digits[:12] + dash + state
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 

@@ -20,6 +20,8 @@ FORMAT = 1
 # The tool of a plan that was inferred from imported values.
 NO_TOOL = "imported"
 OWN_TOOL = "own"  # a command, which the experiment's file defines
+DEFAULT_VARIANT = "default"
+BUILD_COLUMNS = ("variant", "commit", "firmware", "kernel")
 
 Level = int | str
 Cell = Mapping[str, Level]
@@ -192,8 +194,27 @@ class Run(Record):
     def label(self) -> str:
         return self.imported.label if self.imported else self.id
 
+    def build_columns(self, setup: Setup) -> dict[str, Level | None]:
+        """What its samples ran on. A variant that is built from a ref has a commit of its own."""
+        variant = None if self.plan.tool == NO_TOOL else DEFAULT_VARIANT
+        stated = {**setup.provenance, **setup.columns}
+        usual = {"variant": variant, "commit": self.commit}
+        return {
+            name: value if isinstance(value := stated.get(name), Level) else usual.get(name)
+            for name in BUILD_COLUMNS
+        }
+
     def repetitions_on(self, host: str) -> int:
         return (self.pilots.get(host) or self.plan).repetitions
+
+
+class Annotation(Record):
+    """What a user has said of a run. It never leaves the lab."""
+
+    format: int = FORMAT
+    label: str = ""
+    note: str = ""
+    set_aside: bool = False
 
 
 class Conditions(Record):

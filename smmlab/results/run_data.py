@@ -16,7 +16,14 @@ from smmlab.results.inspections import HostInspection, read_inspections, stored_
 from smmlab.results.raw_output import RawOutput
 from smmlab.results.records import NO_TOOL, Imported, Run, Sample, Status
 from smmlab.results.scans import Scan
-from smmlab.results.store import RunFolder, read_record, read_runs, result_folders, time_in_name
+from smmlab.results.store import (
+    RunFolder,
+    read_record,
+    read_runs,
+    result_folders,
+    set_aside_runs,
+    time_in_name,
+)
 
 KINDS: Sequence[type[Scan | HostInspection]] = (Scan, Audit, Attestation)
 
@@ -106,17 +113,20 @@ def _subjects(inspection: Scan | HostInspection, rename: Callable[[str], str]) -
     }
 
 
-def read_run_data(lab: Lab, names: Sequence[str] = ()) -> list[RunData]:
-    """Reads the named folders or all, in the order of their names. Damage is left out."""
+def read_run_data(
+    lab: Lab, names: Sequence[str] = (), *, with_set_aside: bool = False
+) -> list[RunData]:
+    """Reads the named folders, or all that are not set aside, by name. Damage is left out."""
     folders = sorted(result_folders(lab, names), key=lambda folder: folder.path.name)
     measured = [folder.path.name for folder in folders if folder.is_measured]
     runs = dict(read_runs(lab, measured)) if measured else {}
     inspections: dict[str, list[Scan | HostInspection]] = {}
     for kind in KINDS:
-        for name, found in read_inspections(lab, kind, names):
+        for name, found in read_inspections(lab, kind, names, with_set_aside=True):
             inspections.setdefault(name, []).append(found)
     every = (_run_data(f, runs.get(f), inspections.get(f.path.name, [])) for f in folders)
-    return [data for data in every if data.run or data.inspections]
+    left_out = set() if names or with_set_aside else set_aside_runs(lab)
+    return [data for data in every if (data.run or data.inspections) and data.name not in left_out]
 
 
 def read_folder(folder: RunFolder) -> RunData:

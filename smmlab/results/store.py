@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from smmlab.results.damage import (
 )
 from smmlab.results.records import (
     FORMAT,
+    Annotation,
     Failure,
     Pilot,
     Plan,
@@ -42,6 +44,8 @@ from smmlab.results.records import (
 )
 from smmlab.results.sample_file import SampleFile
 
+LATEST = "latest"
+ANNOTATION = "annotation.json"
 _STAMP = "%Y%m%dT%H%M%SZ"
 Parsed = TypeVar("Parsed")
 Versioned = TypeVar("Versioned", bound=Record)
@@ -218,20 +222,58 @@ def new_run_folder(lab: Lab, experiment: str, started: datetime) -> RunFolder:
     return RunFolder(lab.results / name)
 
 
+def read_annotations(lab: Lab) -> dict[str, Annotation]:
+    """By the folder's name. A damaged one is reported, and its run counts as having none."""
+    paths = sorted(lab.results.glob(f"*/{ANNOTATION}"))
+    return {p.parent.name: found for p in paths if (found := read_optional(p, Annotation))}
+
+
+def set_aside_runs(lab: Lab) -> set[str]:
+    return {name for name, found in read_annotations(lab).items() if found.set_aside}
+
+
 def resolve_runs(lab: Lab, names: Sequence[str]) -> list[str]:
-    """Each name is a run's id, or else the label of imported runs: one for each experiment."""
-    ids = {path.name for path in lab.results.glob("*")} if names else set()
+    """The ids for these names. Each is an id, `latest`, or a label, which several runs may have."""
+    found = ([run_id] if (run_id := as_id(lab, name)) else _named(lab, name) for name in names)
+    return list(dict.fromkeys(itertools.chain.from_iterable(found)))
+
+
+def as_id(lab: Lab, name: str) -> str | None:
+    """A shell completes an id as results/ID/. Folders such as report/ hold no run."""
+    bare = name.removeprefix("results/").removesuffix("/")
+    path = lab.results / bare
+    with suppress(OSError):  # a label may be too long for a file's name
+        if RunFolder(path).is_measured or (time_in_name(bare) and path.is_dir()):
+            return bare if path.name == bare else None
+    return None
+
+
+def _named(lab: Lab, name: str) -> list[str]:
     with collected_damage() as damage:
-        runs = [] if ids.issuperset(names) else read_runs(lab)
-    found: list[str] = []
-    for name in names:
-        labelled = {f.path.name: run for f, run in runs if run.label == name and name not in ids}
-        if len({(run.foreign, run.foreign and run.lab) for run in labelled.values()}) > 1:
-            raise _ambiguous(name, list(labelled))
-        if not labelled and name not in ids:
-            report_damage(*damage)  # it may be the label of one of these
-        found += list(labelled) or [name]
-    return list(dict.fromkeys(found))
+        runs, annotations = read_runs(lab, with_set_aside=True), read_annotations(lab)
+    # The runs that it stands for, by who gave them the name.
+    meanings: dict[object, list[str]] = defaultdict(list)
+    for folder, run in runs:
+        if run.label == name:
+            meanings[run.foreign, run.foreign and run.lab].append(folder.path.name)
+    copies = {each.path.name for each in damage}
+    for run_id, annotation in annotations.items():
+        if name and annotation.label == name and run_id not in copies:
+            meanings["user"].append(run_id)
+    if name == LATEST or not meanings:
+        report_damage(*damage)  # one of these may be meant
+    if name == LATEST and (newest := _latest(lab)):
+        meanings[LATEST].append(newest)
+    distinct = {frozenset(run_ids) for run_ids in meanings.values()}
+    if len(distinct) > 1:
+        raise _ambiguous(name, sorted(frozenset().union(*distinct)))
+    return next(iter(meanings.values()), [name])
+
+
+def _latest(lab: Lab) -> str | None:
+    """Another lab's run counts only if this lab has none."""
+    runs = sorted(read_runs(lab), key=lambda pair: not pair[1].foreign)
+    return runs[-1][0].path.name if runs else None
 
 
 def run_folder(lab: Lab, name: str) -> RunFolder:
@@ -257,7 +299,7 @@ def _measured_folder(lab: Lab, run_id: str) -> RunFolder:
 
 
 def result_folders(lab: Lab, run_ids: Sequence[str] = ()) -> list[RunFolder]:
-    """The named folders or all, those with only scans or audits included."""
+    """The named folders or all, those that are set aside or have only inspections included."""
     held = [*_measured_files(lab), *lab.results.glob("*Z-*/*/*.json")]
     known = {path.relative_to(lab.results).parts[0] for path in held}
     run_ids = resolve_runs(lab, run_ids)
@@ -266,8 +308,13 @@ def result_folders(lab: Lab, run_ids: Sequence[str] = ()) -> list[RunFolder]:
     return [RunFolder(lab.results / name) for name in dict.fromkeys(run_ids or sorted(known))]
 
 
-def read_runs(lab: Lab, run_ids: Sequence[str] = ()) -> list[tuple[RunFolder, Run]]:
-    """The named runs, or all of them, oldest first. Damaged ones and copies are reported."""
+def read_runs(
+    lab: Lab, run_ids: Sequence[str] = (), *, with_set_aside: bool = False
+) -> list[tuple[RunFolder, Run]]:
+    """The named runs, or all that are not set aside, oldest first.
+
+    Damaged ones and copies are reported.
+    """
     folders = [_measured_folder(lab, run_id) for run_id in resolve_runs(lab, run_ids)]
     folders = folders or [RunFolder(p) for p in sorted({f.parent for f in _measured_files(lab)})]
     readable = []
@@ -279,7 +326,9 @@ def read_runs(lab: Lab, run_ids: Sequence[str] = ()) -> list[tuple[RunFolder, Ru
         original, _ = runs.setdefault((run.id, run.started, run.seed), (folder, run))
         if original != folder:
             report_damage(copy_damage(folder.path, original.path))
-    return sorted(runs.values(), key=lambda pair: (recency(pair[1].started), pair[1].id))
+    left_out = set() if run_ids or with_set_aside else set_aside_runs(lab)
+    kept = [(folder, run) for folder, run in runs.values() if folder.path.name not in left_out]
+    return sorted(kept, key=lambda pair: (recency(pair[1].started), pair[1].id))
 
 
 def _measured_files(lab: Lab) -> list[Path]:
@@ -287,11 +336,11 @@ def _measured_files(lab: Lab) -> list[Path]:
 
 
 def _no_such_run(lab: Lab, run_id: str) -> UsageError:
-    return UsageError(f"there is no run {run_id!r}: runs are the folders in {lab.results}")
+    return UsageError(f"there is no run {run_id!r}: `smmlab runs` lists those in {lab.results}")
 
 
 def _ambiguous(label: str, run_ids: Sequence[str]) -> UsageError:
-    return UsageError(f"several runs are labelled {label!r}; name one of {', '.join(run_ids)}")
+    return UsageError(f"several runs are called {label!r}; name one of {', '.join(run_ids)}")
 
 
 def _append_line(path: Path, line: bytes) -> None:

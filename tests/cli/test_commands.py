@@ -16,7 +16,7 @@ def test_init_never_overwrites_a_lab(empty_lab):
     assert empty_lab.inventory.read_text() == "# mine\n"
 
 
-@pytest.mark.parametrize("command", ["up", "down", "status", "export"])
+@pytest.mark.parametrize("command", ["up", "down", "status", "export", "runs"])
 def test_a_folder_that_is_no_lab_is_named_and_left_empty(tmp_path, command):
     assert "smmlab init" in DrivenLab(tmp_path).run(command, status=2).stderr
     assert not list(tmp_path.iterdir())

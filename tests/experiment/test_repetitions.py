@@ -1,8 +1,6 @@
 import pytest
 import yaml
-from click.testing import CliRunner
 
-from smmlab.cli import smmlab
 from smmlab.core.errors import UsageError
 from smmlab.core.places import ASSETS
 from smmlab.results.store import read_runs
@@ -44,9 +42,7 @@ def test_the_limit_on_samples_holds(lab):
 
 
 def test_a_resumed_run_keeps_its_repetitions(lab):
-    given = ["-C", lab.root, "run", "--resume", new_run(lab).path.name, "--repetitions", "3"]
-    done = CliRunner().invoke(smmlab, given)
-    assert done.exit_code == 2
+    done = lab.command("run", "--resume", new_run(lab).path.name, "--repetitions", "3", status=2)
     assert "--resume takes the whole plan" in done.output
 
 

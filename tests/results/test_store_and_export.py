@@ -33,13 +33,14 @@ def one_cell(result):
     return lambda cell, n: result if (cell["mode"], cell["size"], n) == ("smm", 1024, 1) else None
 
 
-def test_the_table_is_the_fixed_one(lab):
-    assert exported(lab) == f"{HEADER},lab,emulated\n"
+def test_the_table_is_the_fixed_one(lab, monkeypatch):
+    monkeypatch.setenv("SMMLAB_COMMIT", "c0ffee")
+    assert exported(lab) == f"{HEADER},commit,firmware,kernel,variant,lab,emulated\n"
     run = fill(new_run(lab), one_cell(41.25)).path.name
     assert exported(lab).splitlines() == [
-        f"{HEADER},tls,lab,emulated",
+        f"{HEADER},commit,firmware,kernel,tls,variant,lab,emulated",
         f"{run},2026-01-02T03:04:05Z,vm1,q35-tcg,handshake,1,requests_per_second,41.25,1/s,true,"
-        "smm,1024,1.2,room,true",
+        "smm,1024,c0ffee,,,1.2,default,room,true",
     ]
 
 

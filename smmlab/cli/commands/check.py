@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from smmlab.cli.options import json_option
+from smmlab.cli.set_aside import say_set_aside
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.core.text import printable
@@ -50,6 +51,7 @@ def command(
     with collected_damage() as damage:
         found = review(lab)
     report_damage(*damage)
+    say_set_aside(lab)
     if higher or lower:
         _state_directions(lab, found, higher, lower)
         found = review(lab)

@@ -5,6 +5,7 @@ from rich.console import Console
 
 from smmlab.cli import completion
 from smmlab.cli.options import json_option
+from smmlab.cli.set_aside import say_set_aside
 from smmlab.core.places import Lab
 
 
@@ -22,6 +23,7 @@ def command(lab: Lab, a: str, b: str, as_json: bool) -> None:
     from smmlab.report.analysis.comparison import compare
     from smmlab.report.terminal.compare import comparison_json, comparison_text
 
+    say_set_aside(lab)
     pairs = compare(lab, a, b)
     if as_json:
         click.echo(json.dumps(comparison_json(pairs), indent=2))

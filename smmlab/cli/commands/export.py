@@ -3,6 +3,7 @@ import sys
 import click
 
 from smmlab.cli import completion
+from smmlab.cli.set_aside import say_set_aside
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
@@ -23,6 +24,8 @@ def command(lab: Lab, runs: list[str], bundle: bool) -> None:
     """
     if not lab.results.is_dir():
         require_lab(lab)
+    if not runs:
+        say_set_aside(lab)
     if not bundle:
         # In any locale, since `import` reads no other 8-bit encoding.
         export_csv(lab, click.open_file("-", "w", encoding="utf-8"), runs)

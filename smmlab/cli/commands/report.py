@@ -4,6 +4,7 @@ import click
 
 from smmlab.cli import completion
 from smmlab.cli.options import latency
+from smmlab.cli.set_aside import say_set_aside
 from smmlab.core.places import Lab
 
 
@@ -51,5 +52,7 @@ def command(
     from smmlab.report.figures.settings import load_format
     from smmlab.report.write_report import build_report  # SciPy is slow to load
 
+    if not runs:
+        say_set_aside(lab)
     form = load_format(lab, figure_width, figure_style)
     click.echo(f"Report: {build_report(lab, runs, out, latency_budget, form)}")

@@ -6,6 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from smmlab.core.units import base_unit
+from smmlab.experiment.importer.csv_builds import (
+    is_exported,
+    move_builds_to_machines,
+    without_build,
+)
 from smmlab.experiment.importer.csv_rows import Row, Table
 from smmlab.experiment.importer.csv_values import Numbers, is_absent, read_time, read_truth
 from smmlab.experiment.importer.infer_plan import tool_metrics
@@ -38,14 +43,18 @@ def read_table_runs(table: Table, left_out: Set[str] = frozenset()) -> dict[RunK
             raise table.source.error(f"{cause}; {advice}", line) from clash
         except ValueError as error:
             raise table.source.error(error, line) from error
+    for key in reader.exported:
+        move_builds_to_machines(reader.builders[key])
     return reader.builders
 
 
 class _Reader:
     def __init__(self, table: Table, left_out: Set[str]) -> None:
         self.builders: dict[RunKey, RunBuilder] = {}
+        self.exported: set[RunKey] = set()
         self._numbers = Numbers(table)
         self._cells: dict[Levels, Levels] = {}
+        self._counted_cells: set[Levels] = set()
         self._not_factors = {"", *NOT_FACTORS, *left_out}
         self._spellings: dict[tuple[str, str, str], tuple[str, int]] = {}
         self._spelled: set[tuple[str, ...]] = set()
@@ -65,12 +74,15 @@ class _Reader:
         lab = row.get("lab", "")
         self._check_spelling(lab, row, line)
         host = (row["host"].removeprefix(f"{lab}/") if lab else "") or row["host"]
-        builder = self._builder(RunKey(lab, host != row["host"], row["run"], row["experiment"]))
+        key = RunKey(lab, host != row["host"], row["run"], row["experiment"])
+        if key not in self.builders and is_exported(row):
+            self.exported.add(key)
+        builder = self._builder(key)
         reading = Reading(
             time=read_time(row["time"]),
             host=host,
             machine=_machine(row["platform"], row.get("emulated", "")),
-            levels=self._levels(row),
+            levels=self._levels(row, key in self.exported),
             repetition=self._numbers.repetition(row["repetition"]),
             valid=valid,
             metrics={} if failed else self._metrics(row, builder),
@@ -108,12 +120,13 @@ class _Reader:
             self.builders[key] = RunBuilder(key.label, key.experiment)
         return self.builders[key]
 
-    def _levels(self, row: Row) -> Levels:
+    def _levels(self, row: Row, exported: bool) -> Levels:
         typed = tuple(
             [pair for pair in row.items() if pair[0] not in self._not_factors and pair[1]]
         )
         if typed not in self._cells:
-            if len(self._cells) == _MAX_CELLS:
+            self._counted_cells.add(without_build(typed) if exported else typed)
+            if len(self._counted_cells) > _MAX_CELLS:
                 cause = f"the table is over the limit of {_MAX_CELLS:,} cells"
                 raise ValueError(
                     f"{cause}. Each further column is a factor; remove any that is not"

@@ -19,6 +19,7 @@ _ROUNDING = 1e-5  # a spreadsheet saves as few as six digits
 class Machine(NamedTuple):
     platform: str
     emulated: bool
+    build: Levels = ()  # as an exported table gives it
 
 
 @dataclass(slots=True)

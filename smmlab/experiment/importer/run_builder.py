@@ -24,7 +24,7 @@ from smmlab.experiment.importer.reading import (
 from smmlab.experiment.importer.staging import Staging
 from smmlab.measure.levels import TEXT
 from smmlab.results.outgoing.levels import outgoing_cell
-from smmlab.results.records import CellKey, Imported, Run, Sample, Setup, cell_key
+from smmlab.results.records import DEFAULT_VARIANT, CellKey, Imported, Run, Sample, Setup, cell_key
 from smmlab.results.run_data import RunData, is_run_id
 from smmlab.results.store import folder_name
 
@@ -62,7 +62,7 @@ class RunBuilder:
         assert run is not None
         builder = cls(stored.label, run.plan.experiment, stored.imported, stored.owner, stored)
         builder.descriptive = {name for setup in run.setups.values() for name in setup.columns}
-        machines = {name: Machine(s.platform, s.emulated) for name, s in run.setups.items()}
+        machines = {name: _machine(run, setup) for name, setup in run.setups.items()}
 
         @cache
         def levels(key: CellKey, setup: str) -> Levels:
@@ -147,12 +147,23 @@ class RunBuilder:
         }
 
     def adopt_constants(self, other: "RunBuilder") -> None:
-        """An export shows a fixed factor only if some run varies it, so two exports may differ."""
+        """Two exports of one run may differ in the columns that have one value for each host."""
         names = self.names()
-        first, *others = other.cells() or [()]
-        constant = [pair for pair in set(first).intersection(*others) if pair[0] not in names]
-        if constant:
-            self._change_levels({cell: tuple(sorted([*cell, *constant])) for cell in self.cells()})
+        by_host: dict[str, set[tuple[str, str]]] = {}
+        for host, cell in {reading.host_cell for reading in other.readings}:
+            lacking = {pair for pair in cell if pair[0] not in names}
+            by_host[host] = by_host.get(host, lacking) & lacking
+        if not any(by_host.values()):
+            return
+        of_all = set.intersection(*by_host.values())
+
+        @cache
+        def completed(host: str, cell: Levels) -> Levels:
+            return tuple(sorted([*cell, *by_host.get(host, of_all)]))
+
+        for reading in self.readings:
+            reading.levels = completed(*reading.host_cell)
+        self.replace_readings(self.readings)
 
     def _change_levels(self, cells: Mapping[Levels, Levels]) -> None:
         for reading in self.readings:
@@ -161,7 +172,8 @@ class RunBuilder:
 
     def stage(self, staging: Staging) -> None:
         """Infers the plan, and hands the finished run to `staging`."""
-        setups = self._take_setups()
+        commit = self._own_commit()
+        setups = self._take_setups(commit)
         ids = {key: _setup_id(setup) for key, setup in setups.items()}
         taken = Counter(reading.host_cell for reading, attempt in self._attempts() if attempt == 1)
         known = known_plan(staging.lab, self.experiment)
@@ -178,6 +190,7 @@ class RunBuilder:
             started=started,
             lab=self.owner or staging.lab.name,
             smmlab=__version__,
+            commit=commit,
             seed=0,
             hosts=list(dict.fromkeys(setup.host for setup in setups.values())),
             plan=plan,
@@ -207,17 +220,25 @@ class RunBuilder:
         inspections = self.stored.inspections if self.stored else ()
         staging.put(run.id, RunData(run.id, run, samples, raw, inspections))
 
-    def _take_setups(self) -> dict[tuple[str, Machine], Setup]:
+    def _own_commit(self) -> str | None:
+        """That of the default variant. A setup names a commit only if it has another."""
+        builds = map(dict, dict.fromkeys(reading.machine.build for reading in self.readings))
+        return next((b.get("commit") for b in builds if b.get("variant") == DEFAULT_VARIANT), None)
+
+    def _take_setups(self, commit: str | None) -> dict[tuple[str, Machine], Setup]:
         """Moves the descriptive columns out of the levels, and into each host's provenance."""
         names = self.descriptive - self.varied()
         setups = {}
         for (host, machine), cell in {(r.host, r.machine): r.levels for r in self.readings}.items():
             columns: JsonValue = {name: TEXT.read(text) for name, text in cell if name in names}
+            provenance: dict[str, JsonValue] = {"columns": columns} if columns else {}
+            provenance.update(pair for pair in machine.build if pair != ("commit", commit))
             setups[host, machine] = Setup(
                 host=f"{self.owner}/{host}" if self.owner else host,
                 load_host="unknown",
-                provenance={"columns": columns} if columns else {},
-                **machine._asdict(),
+                platform=machine.platform,
+                emulated=machine.emulated,
+                provenance=provenance,
             )
         if names:
             self._change_levels({c: tuple(p for p in c if p[0] not in names) for c in self.cells()})
@@ -232,6 +253,12 @@ class RunBuilder:
             else:
                 made[reading.slot] += 1
                 yield reading, made[reading.slot]
+
+
+def _machine(run: Run, setup: Setup) -> Machine:
+    build = run.build_columns(setup).items()
+    known = {name: value for name, value in build if value and name not in setup.columns}
+    return Machine(setup.platform, setup.emulated, levels_of(known))
 
 
 def _setup_id(setup: Setup) -> str:

@@ -25,7 +25,7 @@ class Staging:
         self._work = lab.results / ".import"
         self.tidy()
         self._by_label: dict[str, dict[str, RunData]] = {}
-        for data in read_run_data(lab):
+        for data in read_run_data(lab, with_set_aside=True):
             self._hold(data)
         self.had_own_results = any(data.owner is None for data in self.runs)
         self._taken = {path.name for path in lab.results.iterdir()}

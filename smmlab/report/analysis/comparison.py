@@ -15,7 +15,14 @@ from smmlab.report.analysis.select_studies import latest_studies, studies_of
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.analysis.study import Study, judged_together
 from smmlab.results.records import Cell, CellKey, cell_key
-from smmlab.results.store import read_runs, run_folder
+from smmlab.results.store import (
+    as_id,
+    read_annotations,
+    read_runs,
+    resolve_runs,
+    run_folder,
+    set_aside_runs,
+)
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,7 @@ def facts_of(study: Study) -> dict[str, str]:
 
 def compare(lab: Lab, name_a: str, name_b: str) -> list[Pair]:
     latest = latest_studies(lab)
-    if not latest:
+    if not latest and not set_aside_runs(lab):
         raise UsageError(f"there are no results in {lab.results}. Run `smmlab up` to get some")
     (a, a_is_run), (b, b_is_run) = (_side(lab, name, latest) for name in (name_a, name_b))
     candidates = list(_pairs(a, b, both_runs=a_is_run and b_is_run))
@@ -124,11 +131,14 @@ def _side(lab: Lab, name: str, latest: Sequence[Study]) -> tuple[list[Study], bo
     found = found or [study for study in latest if study.platform == name]
     is_run = not found
     if is_run:
-        try:
-            folder = run_folder(lab, name.removeprefix("results/").removesuffix("/"))
-        except UsageError:
-            raise _unknown(lab, name, latest) from None
-        found = studies_of(lab, [folder.path.name])
+        if not as_id(lab, resolve_runs(lab, [name])[0]):
+            raise _unknown(name, latest)
+        found = studies_of(lab, [run_folder(lab, name).path.name])
+    elif labelled := [run for run, said in read_annotations(lab).items() if said.label == name]:
+        raise UsageError(
+            f"{name} names a host or platform, and is also the label of {labelled[0]}. "
+            f"Change that with: smmlab runs label {labelled[0]} LABEL"
+        )
     if not found:
         raise UsageError(f"{name} cannot be compared, as its run.json cannot be read")
     if not (useful := [study for study in found if study.valid_count]):
@@ -156,7 +166,7 @@ def _labelled(study: Study) -> set[str]:
     return {*study.plan.fixed, *factors}
 
 
-def _unknown(lab: Lab, name: str, latest: Sequence[Study]) -> UsageError:
+def _unknown(name: str, latest: Sequence[Study]) -> UsageError:
     hosts = sorted({study.host for study in latest})
     platforms = sorted({study.platform for study in latest} - {""})
     near = difflib.get_close_matches(name, [*hosts, *platforms, *(s.run.id for s in latest)], 1)
@@ -164,5 +174,5 @@ def _unknown(lab: Lab, name: str, latest: Sequence[Study]) -> UsageError:
         f"no host, platform or run is called {name!r}."
         + (f" Did you mean {near[0]}?" if near else "")
         + f"\nHosts: {', '.join(hosts)}\nPlatforms: {', '.join(platforms)}"
-        + f"\nRuns are the folders in {lab.results}"
+        + "\n`smmlab runs` lists the runs"
     )

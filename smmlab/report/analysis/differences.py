@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from smmlab.results.outgoing import outgoing_provenance
-from smmlab.results.records import Run, Setup
+from smmlab.results.records import NO_TOOL, Run, Setup
 
 ABSENT = "(absent)"
 NOT_RECORDED = "(not recorded)"
@@ -52,7 +52,7 @@ def stored_circumstances(run: Run, setup: Setup) -> dict[str, str]:
             }
         else:
             facts[name.partition(" on ")[0]] = value
-    if setup.provenance.keys() - {"columns"}:
+    if setup.provenance and run.plan.tool != NO_TOOL:
         facts["load from"] = "the host itself" if setup.load_host == setup.host else setup.load_host
         facts["smmlab"] = run.smmlab
     return dict(flattened(facts))

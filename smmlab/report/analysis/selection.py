@@ -12,6 +12,7 @@ from smmlab.report.analysis.host_comparison import USUAL_EXPERIMENT
 from smmlab.report.analysis.select_studies import latest_studies, studies_of
 from smmlab.report.analysis.study import Study
 from smmlab.report.history.alarms import Review, review, without_garbage_collection
+from smmlab.results.annotations import set_aside_remark
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit
 from smmlab.results.clock import recency
@@ -57,6 +58,11 @@ class Selection:
     def history(self) -> Review | None:
         """None for named runs, whose report must not change with later nights."""
         return None if self.runs else review(self.lab, fewest_runs=2)
+
+    @cached_property
+    def set_aside(self) -> str:
+        """A sentence, so that a reader knows if the latest runs are not all there are."""
+        return "" if self.runs else set_aside_remark(self.lab)
 
     @property
     def labs(self) -> str:

@@ -1,6 +1,6 @@
 """What the history needs of each run, kept so that its samples are parsed only once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
@@ -33,6 +33,7 @@ class HostSummary(Record):
 
     setup: str | None
     valid_count: int
+    invalid_count: int  # those that no retry replaced
     finished: bool
     why_empty: str
     silence: tuple[str, str] | None  # why, and which cells unless it is all of them
@@ -71,8 +72,8 @@ def summary_of(lab: Lab, folder: RunFolder) -> Summary:
     return Summary(run, hosts)
 
 
-def drop_other_summaries(lab: Lab, folders: Sequence[RunFolder]) -> None:
-    drop_other_cached(lab, _FOLDER, {folder.path.name for folder in folders})
+def drop_other_summaries(lab: Lab, run_ids: Collection[str]) -> None:
+    drop_other_cached(lab, _FOLDER, run_ids)
 
 
 def _summarised(run: Run, host: str, readings: Readings) -> HostSummary:
@@ -82,6 +83,7 @@ def _summarised(run: Run, host: str, readings: Readings) -> HostSummary:
     return HostSummary(
         setup=next(setups, None),
         valid_count=study.valid_count,
+        invalid_count=sum(losses["invalid"] for losses in study.losses.values()),
         finished=study.finished,
         why_empty=study.why_empty,
         silence=_silence(study),

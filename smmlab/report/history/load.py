@@ -14,7 +14,7 @@ from smmlab.results.nights import Night
 from smmlab.results.outgoing import outgoing_verdict
 from smmlab.results.records import NO_TOOL, Cell, Plan, Run, cell_key
 from smmlab.results.schedule import MISSED, nights_due
-from smmlab.results.store import RunFolder, read_runs
+from smmlab.results.store import RunFolder, read_runs, set_aside_runs
 
 MOST_NIGHTS = 400
 # A host, an experiment, and whether its runs are quick ones with series of their own.
@@ -41,7 +41,7 @@ class History:
 
 def read_history(lab: Lab, nights: Sequence[Night], fewest_runs: int = 1) -> History:
     stored = read_runs(lab)
-    drop_other_summaries(lab, [folder for folder, _ in stored])
+    drop_other_summaries(lab, {folder.path.name for folder, _ in stored} | set_aside_runs(lab))
     own = [(folder, run) for folder, run in stored if not run.foreign]
     # If all are in the future, they are at least in order.
     dated = [(folder, run) for folder, run in own if not clock.is_future(run.started)] or own
@@ -146,7 +146,7 @@ def _series_of(
         newest[run.plan.experiment, run.plan.quick] = run.started
         for host, experiment, _ in (each for each in _subjects(summary) if each in subjects):
             latest[host, experiment, run.plan.quick] = summary
-            found.add(summary, host, commits.get(run.night or ""))
+            found.add(summary, host, run.commit or commits.get(run.night or ""))
 
     def is_alive(series: Series) -> bool:
         plan = latest[series.host, series.plan.experiment, series.plan.quick].run.plan
@@ -180,7 +180,7 @@ def _unread(
     lab: Lab, nights: Sequence[Night], stored: Sequence[tuple[RunFolder, Run]]
 ) -> Iterator[SilentHost]:
     """A night whose results are lost must not pass for one that found nothing wrong."""
-    read = {run.id for _, run in stored}
+    read = {run.id for _, run in stored} | set_aside_runs(lab)
     for name in (name for night in nights for name in night.runs):
         if name not in read and RunFolder(lab.results / name).is_measured:
             yield SilentHost("the lab", name, "its run.json cannot be read")

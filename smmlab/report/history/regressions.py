@@ -14,6 +14,7 @@ from smmlab.report.analysis.differences import (
 )
 from smmlab.report.history.noise import Step
 from smmlab.report.history.series import Point, Series
+from smmlab.results.labels import commit_label
 from smmlab.results.nights import Mark
 
 _CLEAR = 2  # standard errors
@@ -67,7 +68,7 @@ class Regression:
         old, new = self._around
         found = [*map(str, known_changes(method(old.run), method(new.run)))]
         if old.commit and new.commit and old.commit != new.commit:
-            found.append(f"commit: {old.commit[:12]} -> {new.commit[:12]}")
+            found.append(f"commit: {commit_label(old.commit)} -> {commit_label(new.commit)}")
         return found
 
     def began_about(self, time: datetime) -> bool:

@@ -43,6 +43,8 @@ def blocks(results: Selection) -> Iterator[Block]:
     if damage := [Entry(f"{each.within(results.lab)}.") for each in results.damage]:
         yield _some(damage, counted(len(damage), "damaged or copied file"), warning=True)
     yield from _answers(answers)
+    if results.set_aside:
+        yield Paragraph(results.set_aside, small=True)
     cautions = [about(study, text) for study in studies for text in wording.cautions(study)]
     if cautions := [*newer_runs(studies), *cautions]:
         yield _some(cautions, counted(len(cautions), "caution"))

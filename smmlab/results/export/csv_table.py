@@ -11,7 +11,7 @@ from typing import IO
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.results.outgoing.levels import outgoing_cell
-from smmlab.results.records import NO_TOOL, CellKey, Run, Sample
+from smmlab.results.records import BUILD_COLUMNS, NO_TOOL, CellKey, Run, Sample
 from smmlab.results.store import RunFolder, read_runs
 
 FIXED_COLUMNS = (
@@ -80,7 +80,7 @@ def exported_runs(lab: Lab, names: Sequence[str]) -> list[tuple[RunFolder, Run]]
 
 
 def columns_of(runs: Iterable[Run]) -> list[str]:
-    factors: set[str] = set()
+    factors = set(BUILD_COLUMNS)
     for run in runs:
         plan = run.plan
         factors.update(factor.name for factor in plan.factors)
@@ -100,6 +100,7 @@ def group_columns(lab: Lab, run: Run, group: Group) -> dict[str, object]:
     name, valid, cell = group
     setup = run.setups[name]
     return {
+        **{name: value or "" for name, value in run.build_columns(setup).items()},
         **setup.columns,
         **outgoing_cell(run.plan, run.plan.whole(dict(cell))),
         "run": run.label,

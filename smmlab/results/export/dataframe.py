@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
+from smmlab.results.annotations import set_aside_remark
 from smmlab.results.damage import DamageWarning, collected_damage
 from smmlab.results.export.csv_table import (
     Group,
@@ -22,7 +23,7 @@ from smmlab.results.export.csv_table import (
     group_columns,
     group_of,
 )
-from smmlab.results.records import Run, Sample
+from smmlab.results.records import BUILD_COLUMNS, Run, Sample
 
 _TEXTS = ("run", "host", "platform", "experiment", "metric", "unit", "mode", "lab")
 
@@ -40,6 +41,7 @@ def load_frame(
     first, end = _time("since", since), _time("until", until)
     with collected_damage() as damage:
         stored = exported_runs(lab, runs)
+        remark = "" if runs else set_aside_remark(lab)
         if unknown := set(experiments) - {run.plan.experiment for _, run in stored}:
             raise UsageError(f"none of these runs is of the experiment {min(unknown)!r}")
         chosen = [
@@ -54,6 +56,8 @@ def load_frame(
             table.add(run, folder.read_samples(run=run))
     for each in damage:
         warnings.warn(str(each), DamageWarning, stacklevel=3)
+    if remark:
+        warnings.warn(remark, stacklevel=3)
     return table.frame()
 
 
@@ -121,7 +125,9 @@ def _typed(name: str, values: list[object]) -> NDArray[np.bool_] | pd.api.extens
     if name in ("valid", "emulated"):
         return np.array(values, dtype=bool)
     levels: list[Any] = [None if value == "" else value for value in values]
-    if name not in _TEXTS and all(isinstance(each, int) for each in set(levels) - {None}):
+    known = set(levels) - {None}
+    is_text = name in _TEXTS or (name in BUILD_COLUMNS and not known)
+    if not is_text and all(isinstance(each, int) for each in known):
         return pd.array(levels, dtype="Int64")
     # Ordered, so that min and max work as they do on text.
     return pd.Categorical([None if each is None else str(each) for each in levels], ordered=True)

@@ -89,7 +89,7 @@ _PROVENANCE = """
     firmware firmware_vendor kernel release cpu microcode mitigations tpm openssl nginx
     server_build accelerator qemu swtpm vm_host vm_host_cpu vm_host_kernel quieting load_quieting
     server_configuration h2load late_launch_instruction smi_stops clock_source tool_packages columns
-    tool_sha256 own_roles/*/files own_roles/*/variables
+    variant commit tool_sha256 own_roles/*/files own_roles/*/variables
     firmware_manifest/board firmware_manifest/source firmware_manifest/flavour
     firmware_manifest/build_id firmware_manifest/enclave_hash firmware_manifest/sha256
     firmware_manifest/config firmware_manifest/config_sha256 firmware_manifest/inspection

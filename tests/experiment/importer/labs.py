@@ -13,10 +13,10 @@ HEADER = "run,time,host,platform,experiment,repetition,metric,value,unit,valid,m
 
 
 class CommandLab(Lab):
-    def command(self, *arguments, **options):
+    def command(self, *arguments, status=0, **options):
         given = ["-C", str(self.root), *map(str, arguments)]
         done = CliRunner().invoke(smmlab, given, catch_exceptions=False, **options)
-        assert done.exit_code == 0, done.output
+        assert done.exit_code == status, done.output
         return done
 
     def import_file(self, content, *options, name="given"):

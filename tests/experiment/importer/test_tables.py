@@ -21,7 +21,9 @@ ROWS = [
     f"{START},2,requests_per_second,7,1/s,false,nginx,1024,1.2",
 ]
 CLEAN = "\n".join([f"{HEADER},tls", *ROWS, ""])
-EXPORTED = "\n".join([f"{HEADER},tls,lab,emulated", *(f"{r},home,true" for r in ROWS), ""])
+EXPORTED = f"{HEADER},commit,firmware,kernel,tls,variant,lab,emulated\n" + "".join(
+    f"{row.removesuffix('1.2')},,,1.2,,home,true\n" for row in ROWS
+)
 GERMAN = CLEAN.replace(",", ";").replace(".", ",").replace("true", "WAHR")
 SAVED = {
     "clean": CLEAN,
@@ -104,7 +106,8 @@ def test_rows_without_a_lab_are_an_ordinary_run_of_our_own(home):
 
 def test_what_smmlab_has_never_heard_of_comes_back(home):
     start = "'=../x,2026-01-02T03:04:05Z,box,Pi 5,../my <test>,0,joules,-2.5,mJ,true,,"
-    table = f"{HEADER},cFlags,lab,emulated\n{start},'-O2,home,false\n{start},,home,false\n"
+    table = f"{HEADER},cFlags,commit,firmware,kernel,variant,lab,emulated\n"
+    table += f"{start},'-O2,,,,,home,false\n{start},,,,,,home,false\n"
     assert "cFlags was read as a factor" in home.import_file(table)
     assert home.table("=../x") == table
     (run,) = home.runs()
@@ -183,7 +186,7 @@ def test_a_namesakes_table_is_not_taken_for_ours(new_lab):
     ours.import_file(theirs.table(), "--lab", "b")
     assert "Nothing new" in ours.import_file(theirs.table())
     assert ours.hosts() == ["b/vm1", "vm1"]
-    with pytest.raises(UsageError, match="several runs are labelled"):
+    with pytest.raises(UsageError, match="several runs are called"):
         ours.table("night 1")
 
 
@@ -207,7 +210,9 @@ def test_an_interrupted_update_leaves_the_run_whole(home, monkeypatch, renames):
 
 
 def test_load_gives_the_table_with_types(home):
-    assert list(smmlab.load(home.root)) == [*HEADER.split(","), "lab", "emulated"]
+    assert list(smmlab.load(home.root)) == EXPORTED.partition("\n")[0].replace(",tls", "").split(
+        ","
+    )
     home.import_file(CLEAN + "=b,2026-01-03,vm1,p,e,1,m,1,s,true,,,\n")
     frame = smmlab.load(home.root)
     assert list(frame) == list(home.rows()[0])
