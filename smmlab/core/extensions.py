@@ -40,6 +40,10 @@ def use_lab(lab: Lab) -> Iterator[None]:
         _switch_to(before)
 
 
+def lab_in_use() -> Lab | None:
+    return _lab
+
+
 def _switch_to(lab: Lab | None) -> None:
     global _lab
     _lab = lab

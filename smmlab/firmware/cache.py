@@ -11,6 +11,7 @@ from pathlib import Path
 from smmlab.core.files import locked, sha256_of
 from smmlab.core.places import cache_dir
 from smmlab.core.process import run_program
+from smmlab.firmware.cache_use import record_use
 from smmlab.firmware.digests import matches_digests, record_digests
 
 _NOT_SOURCE = {"build", "out", "tests", "__pycache__"}
@@ -25,6 +26,30 @@ class _NotCachedError(Exception):
 class Entry:
     path: Path
     built: bool
+
+
+@dataclass(frozen=True)
+class EntryFiles:
+    """Those beside an entry."""
+
+    entry: Path
+
+    @property
+    def digests(self) -> Path:
+        """Written last, so an entry that has digests was finished and is on the disk."""
+        return self.entry.with_name(f"{self.entry.name}.digests.json")
+
+    @property
+    def log(self) -> Path:
+        return self.entry.with_name(f"{self.entry.name}.log")
+
+    @property
+    def lock(self) -> Path:
+        return self.entry.with_name(f".{self.entry.name}.lock")
+
+    @property
+    def partial(self) -> Path:
+        return self.entry.with_name(f".{self.entry.name}.partial")
 
 
 def source_files(folder: Path) -> Iterator[Path]:
@@ -59,8 +84,11 @@ def cached(
     `check=False` saves reading a large entry, for a caller that only wants it to exist.
     """
     entry = entries_folder(kind) / name
-    # Written last, so an entry that has digests was finished and is on the disk.
-    digests = entry.with_name(f"{name}.digests.json")
+    files = EntryFiles(entry)
+    digests, log, partial = files.digests, files.log, files.partial
+    # A question about an entry that is absent must leave nothing behind, as `--check` asks it.
+    if _may_build.get() or digests.is_file():
+        record_use(entry)
 
     def is_usable() -> bool:
         if check:
@@ -71,13 +99,11 @@ def cached(
         return Entry(entry, built=False)
     if not _may_build.get():
         raise _NotCachedError
-    with locked(entry.with_name(f".{name}.lock")):
+    with locked(files.lock):
         if is_usable():
             return Entry(entry, built=False)
-        log = entry.with_name(f"{name}.log")
         log.write_text("The last build was damaged or incomplete.\n" if entry.exists() else "")
         digests.unlink(missing_ok=True)
-        partial = entry.with_name(f".{name}.partial")
         _remove(partial)
         partial.mkdir()
         build(partial, log)

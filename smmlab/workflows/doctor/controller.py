@@ -101,7 +101,7 @@ def _namespaces() -> Iterator[Finding]:
 
 def _disk(lab: Lab, vms: int) -> Iterator[Finding]:
     """Places on one file system share its room."""
-    cold = not any(entries_folder("roots").glob("*/"))
+    cold = not any(entries_folder("roots").glob("[!.]*/"))
     needs = {cache_dir(): 3 if cold else 1, Path("/var/tmp"): 1, lab.root: max(1, vms)}
     by_device: dict[int, list[tuple[Path, Path, int]]] = {}
     for place, need in needs.items():
