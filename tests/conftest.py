@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from smmlab.core.places import ASSETS
+from smmlab.firmware.source_tree import copy_sources, use_source_tree
 from tests.labs import new_lab
 from tests.server.run_make import make_in
 
@@ -50,3 +52,11 @@ def vm_lab(tmp_path_factory):
 def empty_lab(tmp_path):
     with new_lab(tmp_path / "lab") as lab:
         yield lab
+
+
+@pytest.fixture
+def source_copy(tmp_path):
+    """A copy of the C sources, which this test's builds read."""
+    copy_sources(ASSETS, tmp_path / "sources")
+    with use_source_tree(tmp_path / "sources"):
+        yield tmp_path / "sources"

@@ -1,6 +1,7 @@
 """Running a program on the controller. Standard library only: `make -C server` reaches this."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,7 +11,9 @@ from pathlib import Path
 from smmlab.core.errors import LabError, UsageError
 
 Argument = str | Path
-_TAIL_LINES = 15
+_QUOTED_LINES = 15
+# A compiler's or patch's, which a parallel make leaves far from the end of its output.
+_FIRST_FAULT = re.compile(r":\d+: (fatal )?error: |: undefined reference to |^Hunk #\d+ FAILED at ")
 
 
 def search_path() -> str:
@@ -37,7 +40,7 @@ def run_program(
     timeout: float = 3600,
     name: str = "",
 ) -> str:
-    """Return the program's output, or append it to `log`. A failure quotes its last lines."""
+    """Return the program's output, or append it to `log`. A failure quotes a few lines."""
     name = name or str(argv[0])
     words = [find_program(str(argv[0])), *map(str, argv[1:])]
     environment = {**os.environ, "PATH": search_path(), "LC_ALL": "C.UTF-8", **(env or {})}
@@ -69,5 +72,8 @@ def run_program(
 def _failure(outcome: str, said: str, log: Path | None) -> str:
     if log:
         said = ("\n" + log.read_text(errors="replace")).rpartition("\n$ /")[2].partition("\n")[2]
-    tail = [f"  {line[:300]}" for line in said.strip().splitlines()[-_TAIL_LINES:]]
-    return "\n".join([f"{outcome}:", *tail, *([f"Its whole output is in {log}"] if log else [])])
+    lines = said.strip().splitlines()
+    faults = [at for at, line in enumerate(lines) if _FIRST_FAULT.search(line)]
+    start = faults[0] - 1 if faults else len(lines) - _QUOTED_LINES
+    quoted = [f"  {line[:300]}" for line in lines[max(0, start) :][:_QUOTED_LINES]]
+    return "\n".join([f"{outcome}:", *quoted, *([f"Its whole output is in {log}"] if log else [])])

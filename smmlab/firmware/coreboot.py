@@ -10,15 +10,13 @@ from pathlib import Path
 
 from smmlab.core.boards import Board, find_board
 from smmlab.core.files import sha256_of, write_json
-from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, root_name, run_in_root, toolchain
 from smmlab.firmware.cache import Entry, cached, content_key, source_files
 from smmlab.firmware.microcode import PACKAGE, fetch_microcode, microcode_pins
+from smmlab.firmware.source_tree import source_folder, source_folders
 from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 
 SOURCES = ("coreboot", "seabios", *ENCLAVE_SOURCES)
-_RECIPES = ASSETS / "firmware-builds"
-_OWN = {"firmware-builds": _RECIPES, "enclave": ASSETS / "enclave"}
 _READ_BY_SEABIOS = ("Makefile", "seabios.defconfig")
 _GLUE_TARGET = "src/drivers/smmlab"
 _PATCHED = re.compile(r"^\+\+\+ [^/\s]+/(\S+)", re.M)
@@ -33,7 +31,7 @@ def coreboot_build_id(
     lock: bool = True,
 ) -> str:
     recipe = _recipe(board, flavour, word_bits)
-    inputs = (board.name, size_mib, recipe, _OWN["enclave"], _pins(board), root_name())
+    inputs = (board.name, size_mib, recipe, source_folder("enclave"), _pins(board), root_name())
     locks = [True] if lock and board.can_lock_flash else []
     return content_key(*inputs, *settings, *locks)
 
@@ -67,8 +65,9 @@ def build_coreboot(
         if settings:
             variables.append(f"SETTINGS={' '.join(settings)}")
         command = make("/src/firmware-builds", goal, *variables, "BUILD=/build", "OUT=/out")
+        own = source_folders("firmware-builds", "enclave")
         with _own_board_mount(board) as mount:
-            run_in_root(command, sources={**_OWN, **mount, **inputs}, out=folder, log=log)
+            run_in_root(command, sources={**own, **mount, **inputs}, out=folder, log=log)
 
     def build(folder: Path, log: Path) -> None:
         built = {}
@@ -105,7 +104,8 @@ def _recipe(board: Board, flavour: str, word_bits: int) -> dict[str, Path]:
         own.append("long-mode/")
     if flavour:
         own += ["flavours/flavour.mk", f"flavours/{flavour}/"]
-    files = {str(path.relative_to(_RECIPES)): path for path in source_files(_RECIPES)}
+    recipes = source_folder("firmware-builds")
+    files = {str(path.relative_to(recipes)): path for path in source_files(recipes)}
     files |= {f"boards/{name}": path for name, path in _own_board_files(board).items()}
     return {
         name: path
@@ -132,10 +132,11 @@ def _own_board_mount(board: Board) -> Iterator[dict[str, Path]]:
 
 def _patches(board: Board, flavour: str) -> list[dict[str, str]]:
     """Every difference from coreboot's own tree: the files that are edited, and those added."""
-    patches, added = sorted(_RECIPES.glob("patches/*.patch")), [*source_files(_RECIPES / "glue")]
+    recipes = source_folder("firmware-builds")
+    patches, added = sorted(recipes.glob("patches/*.patch")), [*source_files(recipes / "glue")]
     if flavour:
-        patches += sorted(_RECIPES.glob(f"flavours/{flavour}/patches/*.patch"))
-        added += sorted(_RECIPES.glob(f"flavours/{flavour}/*.[ch]"))
+        patches += sorted(recipes.glob(f"flavours/{flavour}/patches/*.patch"))
+        added += sorted(recipes.glob(f"flavours/{flavour}/*.[ch]"))
     changes = [
         (patch, target) for patch in patches for target in _PATCHED.findall(patch.read_text())
     ]
@@ -143,9 +144,9 @@ def _patches(board: Board, flavour: str) -> list[dict[str, str]]:
         folder = "site-local" if file.name == "Kconfig" else _GLUE_TARGET
         changes.append((file, f"{folder}/{file.name}"))
     if not board.emulated:
-        lock_files = source_files(_RECIPES / "laptop/flash-lock")
+        lock_files = source_files(recipes / "laptop/flash-lock")
         changes += [(file, f"{_GLUE_TARGET}_flash_lock/{file.name}") for file in lock_files]
     return [
-        {"name": str(path.relative_to(_RECIPES)), "target": target, "sha256": sha256_of(path)}
+        {"name": str(path.relative_to(recipes)), "target": target, "sha256": sha256_of(path)}
         for path, target in changes
     ]

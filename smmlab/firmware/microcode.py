@@ -8,10 +8,10 @@ from pathlib import Path
 from smmlab.core.boards import Board
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.files import sha256_of
-from smmlab.core.places import ASSETS
 from smmlab.core.process import run_program
 from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
 from smmlab.firmware.cache import Entry, cached, content_key
+from smmlab.firmware.source_tree import source_folder
 
 PACKAGE = "intel-microcode"
 _COMPONENT = "non-free-firmware"
@@ -19,7 +19,7 @@ _COMPONENT = "non-free-firmware"
 
 def microcode_pins(board: Board) -> dict[str, str]:
     """The SHA-256 of each file that the board's CPUs need."""
-    pins = tomllib.loads((ASSETS / "firmware-builds" / "microcode.toml").read_text())
+    pins = tomllib.loads((source_folder("firmware-builds") / "microcode.toml").read_text())
     if unpinned := sorted({*board.microcode} - {name.rpartition("-")[0] for name in pins}):
         raise UsageError(
             f"the board {board.name} needs the microcode {', '.join(unpinned)}, "

@@ -2,25 +2,27 @@
 
 from pathlib import Path
 
-from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, root_name, run_in_root
 from smmlab.firmware.cache import Entry, cached, content_key
 from smmlab.firmware.signer import build_signer, signer_key
+from smmlab.firmware.source_tree import source_folders
 from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source
 
-_OWN = {name: ASSETS / name for name in ("server", "instruments", "enclave")}
+_OWN = ("server", "instruments", "enclave")
 USUAL_WORD_BITS = 64
 
 
 def server_build_name(release: str, word_bits: int = USUAL_WORD_BITS) -> str:
-    return f"{release}-{content_key(_OWN, 'stripped', signer_key(word_bits), root_name(release))}"
+    key = content_key(source_folders(*_OWN), "stripped", signer_key(word_bits), root_name(release))
+    return f"{release}-{key}"
 
 
 def build_server(release: str, word_bits: int = USUAL_WORD_BITS) -> Entry:
     """The entry holds the programs, and its name identifies the build."""
 
     def build(folder: Path, log: Path) -> None:
-        sources = _OWN | {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
+        sources = source_folders(*_OWN)
+        sources |= {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
         sources["signer"] = build_signer(word_bits).path
         inputs = [f"{name.upper()}_DIR=/src/{name}" for name in ENCLAVE_SOURCES]
         inputs += ["SIGNER=/src/signer/signer.o", f"WORD_BITS={word_bits}"]

@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, root_name, run_in_root
 from smmlab.firmware.cache import Entry, cached, content_key
+from smmlab.firmware.source_tree import source_folder, source_folders
 from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 
-_OWN = {name: ASSETS / name for name in ("firmware-builds", "enclave", "server")}
+_OWN = ("firmware-builds", "enclave", "server")
 _READ_OF_THE_FIRMWARE = ("Makefile", "freestanding", "long-mode")
 # The firmware's Makefile insists on these, though the signer depends on none.
 _UNUSED = ("BOARD=q35", f"BUILD_ID={'0' * 16}", "COREBOOT_DIR=none", "SEABIOS_DIR=none")
 
 
 def signer_key(word_bits: int) -> str:
-    recipe = [_OWN["firmware-builds"] / name for name in _READ_OF_THE_FIRMWARE]
+    recipe = [source_folder("firmware-builds") / name for name in _READ_OF_THE_FIRMWARE]
     pins = [source_pins()[name] for name in ENCLAVE_SOURCES]
-    own = [_OWN["enclave"], _OWN["server"] / "signer"]
+    own = [source_folder("enclave"), source_folder("server/signer")]
     return content_key(word_bits, recipe, own, pins, root_name())
 
 
@@ -29,6 +29,6 @@ def build_signer(word_bits: int) -> Entry:
         words += ["BUILD=/build", "OUT=/out", f"WORD_BITS={word_bits}"]
         words += [f"{name.upper()}_DIR=/src/{name}" for name in outside]
         command = make("/src/firmware-builds", *words)
-        run_in_root(command, sources=_OWN | outside, out=folder, log=log)
+        run_in_root(command, sources=source_folders(*_OWN) | outside, out=folder, log=log)
 
     return cached("signers", signer_key(word_bits), build)

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from smmlab.core.errors import LabError
 from smmlab.core.files import sha256_of
-from smmlab.core.places import ASSETS
 from smmlab.core.process import run_program
 from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
 from smmlab.firmware.cache import Entry, cached
+from smmlab.firmware.source_tree import source_folder
 
 ENCLAVE_SOURCES = ("bearssl", "fiat")
 
 
 def source_pins() -> dict[str, dict[str, str]]:
-    return tomllib.loads((ASSETS / "firmware-builds" / "sources.toml").read_text())
+    return tomllib.loads((source_folder("firmware-builds") / "sources.toml").read_text())
 
 
 def fetch_source(name: str, *, check: bool = True) -> Entry:

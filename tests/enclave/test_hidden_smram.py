@@ -1,7 +1,6 @@
 """The real ROM against a boot sector that does what root could: change CMOS, or move the APIC."""
 
 import re
-import shutil
 import socket
 import struct
 import subprocess
@@ -97,16 +96,14 @@ def idt_limit_in_the_handler(folder, firmware):
 
 
 @pytest.fixture
-def rom_without(tmp_path, monkeypatch):
+def rom_without(source_copy):
     def build(patches, edit=("", "")):
-        recipes = shutil.copytree(coreboot._RECIPES, tmp_path / "recipes")
+        recipes = source_copy / "firmware-builds"
         for number in patches:
             next(recipes.glob(f"patches/{number}-*")).unlink()
         glue = recipes / "glue/ramstage.c"
         assert edit[0] in glue.read_text()
         glue.write_text(glue.read_text().replace(*edit))
-        monkeypatch.setattr(coreboot, "_RECIPES", recipes)
-        monkeypatch.setitem(coreboot._OWN, "firmware-builds", recipes)
         return coreboot.build_coreboot(find_board("q35"), 8).path / "coreboot.rom"
 
     return build

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import struct
 import subprocess
 
@@ -99,12 +98,10 @@ def test_a_host_is_behind_its_sources_only_if_its_lock_changes(source, tmp_path)
 
 @pytest.mark.vm
 @pytest.mark.slow
-def test_the_x200s_lock_runs_before_the_payload_on_qemus_ich9(tmp_path, monkeypatch):
+def test_the_x200s_lock_runs_before_the_payload_on_qemus_ich9(tmp_path, source_copy):
     """QEMU stores the root complex's registers, and gives them no effect."""
-    recipes = shutil.copytree(coreboot._RECIPES, tmp_path / "recipes")
+    recipes = source_copy / "firmware-builds"
     (recipes / "boards/q35/board.mk").write_text("include laptop/flash-lock.mk\n")
-    monkeypatch.setattr(coreboot, "_RECIPES", recipes)
-    monkeypatch.setitem(coreboot._OWN, "firmware-builds", recipes)
     board = find_board("q35").model_copy(update={"can_lock_flash": True, "emulated": False})
     (tmp_path / "rom").symlink_to(coreboot.build_coreboot(board, 8).path / "coreboot.rom")
     command = """

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from smmlab.ansible.playbook import run_playbook
 from smmlab.core.boards import find_board
 from smmlab.core.errors import LabError, UsageError
-from smmlab.core.places import ASSETS, Lab
+from smmlab.core.places import Lab
 from smmlab.firmware import build_rom, coreboot
 from smmlab.firmware.cache import Entry
 from smmlab.firmware.microcode import copy_pinned
@@ -136,10 +135,8 @@ def test_a_wrong_command_builds_nothing(empty_lab, arguments, message):
     assert not empty_lab.firmware.exists()
 
 
-def test_a_boards_build_id_follows_only_its_own_recipe(tmp_path, monkeypatch):
-    recipes = tmp_path / "recipes"
-    shutil.copytree(ASSETS / "firmware-builds", recipes, ignore=shutil.ignore_patterns("out"))
-    monkeypatch.setattr(coreboot, "_RECIPES", recipes)
+def test_a_boards_build_id_follows_only_its_own_recipe(source_copy, monkeypatch):
+    recipes = source_copy / "firmware-builds"
     monkeypatch.setattr(coreboot, "cached", lambda kind, name, build: name)
 
     def ids():

@@ -1,14 +1,13 @@
 """The trial before flashing boots what the laptop will run."""
 
 import json
-import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from smmlab.core.boards import find_board
 from smmlab.core.errors import LabError
-from smmlab.core.places import ASSETS, Lab
+from smmlab.core.places import Lab
 from smmlab.firmware import coreboot
 from smmlab.firmware.cache import Entry
 from smmlab.firmware.libreboot import libreboot_build_id
@@ -63,13 +62,10 @@ def test_each_word_size_flavour_and_option_has_one_trial_of_its_own(host, tried)
     ]
 
 
-def test_a_pass_does_not_cover_other_glue(host, tried, tmp_path, monkeypatch):
+def test_a_pass_does_not_cover_other_glue(host, tried, source_copy):
     passed, untried = laptop_rom(), laptop_rom("delay")
     vm_self_test.require_self_test(host, T60, passed)
-    recipes = tmp_path / "recipes"
-    shutil.copytree(ASSETS / "firmware-builds", recipes, ignore=shutil.ignore_patterns("out"))
-    (recipes / "glue/smm.c").write_text("edited")
-    monkeypatch.setattr(coreboot, "_RECIPES", recipes)
+    (source_copy / "firmware-builds/glue/smm.c").write_text("edited")
 
     vm_self_test.require_self_test(host, T60, passed)
     with pytest.raises(LabError, match="not built from this smmlab's source"):

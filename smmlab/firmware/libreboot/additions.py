@@ -3,13 +3,13 @@
 import shutil
 from pathlib import Path
 
-from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, root_name, run_in_root
 from smmlab.firmware.cache import Entry, cached, content_key
 from smmlab.firmware.coreboot import SOURCES
+from smmlab.firmware.source_tree import source_folder, source_folders
 from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
 
-_OWN = {name: ASSETS / name for name in ("firmware-builds", "enclave")}
+_OWN = ("firmware-builds", "enclave")
 # Only what is read goes into a build's id, as a new id costs a laptop a flash.
 _READ = (
     "Makefile",
@@ -27,9 +27,9 @@ _NO_ID = "0" * 16
 
 def additions_key(word_bits: int) -> str:
     read = [*_READ, "long-mode"] if word_bits == 64 else _READ
-    recipe = {name: _OWN["firmware-builds"] / name for name in read}
+    recipe = {name: source_folder("firmware-builds") / name for name in read}
     pins = [source_pins()[name] for name in ENCLAVE_SOURCES]
-    return content_key(recipe, _OWN["enclave"], pins, root_name())
+    return content_key(recipe, source_folder("enclave"), pins, root_name())
 
 
 def build_additions(word_bits: int) -> Entry:
@@ -40,7 +40,7 @@ def build_additions(word_bits: int) -> Entry:
         words += ["BOARD=q35", f"BUILD_ID={_NO_ID}", f"WORD_BITS={word_bits}"]
         words += [f"{name.upper()}_DIR=/src/{name}" for name in outside]
         command = make("/src/firmware-builds", *words)
-        run_in_root(command, sources=_OWN | outside, out=folder, log=log)
+        run_in_root(command, sources=source_folders(*_OWN) | outside, out=folder, log=log)
 
     return cached("additions", additions_key(word_bits), build)
 

@@ -10,6 +10,7 @@ from smmlab.core.errors import LabError, UsageError
 from smmlab.core.packages import NO_UPGRADES_VARIABLE
 from smmlab.core.places import Lab
 from smmlab.experiment.load import load_experiment
+from smmlab.firmware.commits import find_ref
 from smmlab.results.clock import is_future
 from smmlab.results.nights import read_nights
 from smmlab.workflows.nightly import checkout
@@ -20,7 +21,7 @@ from smmlab.workflows.nightly.settings import Settings
 def check_startable(lab: Lab, settings: Settings) -> None:
     """A ref has its own experiments, which only its night can read."""
     if settings.ref:
-        checkout.find_ref(lab, settings.ref, settings.repository)
+        find_ref(lab, settings.ref, settings.repository)
     else:
         with chdir(lab.root):
             for name in settings.experiments:

@@ -1,16 +1,14 @@
 """A made-up host that has what a copy of the sources gives, until the copy is edited."""
 
-import shutil
 from dataclasses import replace
 
 import pytest
 
 from smmlab.core.errors import UsageError
 from smmlab.core.files import write_atomically, write_json
-from smmlab.core.places import ASSETS, Lab
-from smmlab.firmware import coreboot, server, signer
+from smmlab.core.places import Lab
+from smmlab.firmware import server
 from smmlab.firmware.guest_image import image_name
-from smmlab.firmware.libreboot import additions
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts import deployed
 from smmlab.hosts.kinds import Laptop, Vm
@@ -70,16 +68,9 @@ class Deployed:
 
 
 @pytest.fixture
-def edit(tmp_path, monkeypatch):
-    folders = ("enclave", "server", "instruments", "firmware-builds")
-    copies = {name: tmp_path / name for name in folders}
-    for name, copy in copies.items():
-        shutil.copytree(ASSETS / name, copy, ignore=shutil.ignore_patterns("build", "out", "tests"))
-    for module in (server, signer, coreboot, additions):
-        monkeypatch.setattr(module, "_OWN", {name: copies[name] for name in module._OWN})
-    monkeypatch.setattr(coreboot, "_RECIPES", copies["firmware-builds"])
+def edit(tmp_path, source_copy, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    yield lambda folder: (tmp_path / folder / "added.h").write_text("/* an edit */\n")
+    yield lambda folder: (source_copy / folder / "added.h").write_text("/* an edit */\n")
     assert not (tmp_path / "cache").exists(), "the check must build nothing"
 
 

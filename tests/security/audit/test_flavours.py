@@ -1,9 +1,6 @@
-import shutil
-
 import pytest
 
 from smmlab.core.boards import find_board
-from smmlab.core.places import ASSETS
 from smmlab.firmware import coreboot
 
 
@@ -27,9 +24,8 @@ def test_the_inventory_cannot_give_a_laptop_a_flavour(empty_lab):
     assert not empty_lab.firmware.exists()
 
 
-def test_a_flavour_changes_only_its_own_build_id(tmp_path, monkeypatch):
-    recipes = shutil.copytree(ASSETS / "firmware-builds/flavours", tmp_path / "flavours")
-    monkeypatch.setattr(coreboot, "_RECIPES", tmp_path)
+def test_a_flavour_changes_only_its_own_build_id(source_copy, monkeypatch):
+    recipes = source_copy / "firmware-builds/flavours"
     monkeypatch.setattr(coreboot, "cached", lambda kind, name, build: name)
 
     def ids():
