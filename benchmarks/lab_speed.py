@@ -63,8 +63,24 @@ class Copy:
         subprocess.run(command, env=self._environment, stdout=sys.stderr, check=True)
         return time.monotonic() - began
 
-    def edit_the_enclave(self, number: int) -> None:
-        path = self.sources / EDITED
+    def comparison_seconds(self, variant: str) -> tuple[float, float]:
+        """Until the first ratio is shown, and until the command ends."""
+        command = [sys.executable, "-P", "-m", "smmlab", "-C", str(self.lab), "compare"]
+        command += ["--variants", "default", variant]
+        began, answered = time.monotonic(), []
+        with subprocess.Popen(
+            command, env=self._environment, stdout=subprocess.PIPE, text=True
+        ) as comparing:
+            for line in comparing.stdout or ():
+                print(f"{time.monotonic() - began:5.1f} {line}", end="", file=sys.stderr)
+                if " times the instructions " in line:
+                    answered.append(time.monotonic() - began)
+        if comparing.returncode or not answered:
+            sys.exit("the comparison failed")
+        return answered[0], time.monotonic() - began
+
+    def edit_the_enclave(self, number: int, tree: Path | None = None) -> None:
+        path = (tree or self.sources) / EDITED
         old, new = (EDITED_LINE.format(8 + n) for n in (number, number + 1))
         if old not in path.read_text():
             sys.exit(f"{EDITED} no longer has the line {old}")
@@ -116,6 +132,23 @@ def whole_up(baseline: Path, repetitions: int, scratch: Path) -> bool:
     return in_time and all(audits) and searched == len(cells)
 
 
+def variant_loop(copy: Copy, repetitions: int) -> bool:
+    """The first comparison is not timed, as it audits the shipped build once for all."""
+    timings = []
+    try:
+        cold = copy.seconds_of("up", "--no-run")
+        copy.seconds_of("variant", "new", "mine")
+        copy.comparison_seconds("mine")
+        for number in range(repetitions):
+            copy.edit_the_enclave(number, copy.lab / "variants/mine/source")
+            timings.append(copy.comparison_seconds("mine"))
+    finally:
+        copy.seconds_of("down")
+    answers, ends = zip(*timings, strict=True)
+    meets("compare --variants, to its end, against cold", ends, cold, 0.5)
+    return meets("compare --variants, to its ratios, against cold", answers, cold, 0.5)
+
+
 def meets(title: str, seconds: Sequence[float], base: float, target: float) -> bool:
     middle = statistics.median(seconds)
     ends = f"{min(seconds) / base:.3f} to {max(seconds) / base:.3f}"
@@ -130,12 +163,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repetitions", type=int, default=3)
     parser.add_argument("--baseline", type=Path, help="a checkout, with its .venv")
+    parser.add_argument("--variants", action="store_true", help="time `compare --variants`")
     options = parser.parse_args()
     repetitions = options.repetitions
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         Path(scratch).chmod(0o755)  # mmdebstrap's namespace must get in
         if options.baseline:
             return 0 if whole_up(options.baseline, repetitions, Path(scratch)) else 1
+        if options.variants:
+            return 0 if variant_loop(Copy(Path(scratch)), repetitions) else 1
         copy, unchanged, edited = Copy(Path(scratch)), [], []
         try:
             cold = copy.seconds_of("up", "--no-run")

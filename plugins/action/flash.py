@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from smmlab.ansible.action import Result, scratch_folder
 from smmlab.ansible.arguments import Firmware, Flash, Power
-from smmlab.ansible.flash_action import FlashAction
+from smmlab.ansible.flash_action import FlashAction, clips_folder
 from smmlab.core.errors import LabError, UsageError
 from smmlab.power.switch import Switch
 from smmlab.provision.flash.flasher import Flashed, release_if_safe
@@ -61,9 +61,7 @@ class ActionModule(FlashAction):
         if done is None:
             self._refuse_after_failure(() if bring_up else failed_hosts)
             try:
-                done = flasher.flash(
-                    image, libreboot=libreboot, clips=scratch_folder() / "smmlab-clips"
-                )
+                done = flasher.flash(image, libreboot=libreboot, clips=clips_folder())
             except FlashError:
                 self._stop_the_rest()
                 raise

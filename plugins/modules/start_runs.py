@@ -1,5 +1,5 @@
 # `python -m smmlab.ansible.module_files` writes this from the action plugin.
 DOCUMENTATION = """
-short_description: Plans a run for each part of each experiment
+short_description: Makes the folder of each run that was planned
 extends_documentation_fragment: smmlab.lab.step.start_runs
 """

@@ -29,6 +29,7 @@ Power = Annotated[
 ]
 Machine = Annotated[str, "A host of the inventory, or localhost for the controller."]
 Packages = Annotated[list[str], "The packages, by Debian's names."]
+Plans = Annotated[str, "The file from M(smmlab.lab.plan_runs)."]
 RunFolder = Annotated[str, "The folder in results/, from M(smmlab.lab.start_inspection)."]
 
 

@@ -1,6 +1,9 @@
 """The base of the action plugins that write to a chip."""
 
-from smmlab.ansible.action import LabAction
+from functools import partial
+from pathlib import Path
+
+from smmlab.ansible.action import LabAction, scratch_folder
 from smmlab.core.errors import UsageError
 from smmlab.core.host_kinds import kind_of
 from smmlab.firmware.build_rom import BUILT_SOURCES
@@ -8,6 +11,11 @@ from smmlab.firmware.settings import FirmwareSettings
 from smmlab.power.switch import Switch
 from smmlab.provision.flash.flasher import Flasher
 from smmlab.provision.flash.settings import FlashSettings
+from smmlab.provision.variants.install import VariantInstaller
+
+
+def clips_folder() -> Path:
+    return scratch_folder() / "smmlab-clips"
 
 
 class FlashAction(LabAction):
@@ -25,6 +33,12 @@ class FlashAction(LabAction):
             )
         self.host.check_board(self.host.name, board)
         return Flasher(switch, board, flash, lambda name: self.shell_on(name, root=True))
+
+    def variant_installer(
+        self, switch: Switch, firmware: FirmwareSettings, flash: FlashSettings
+    ) -> VariantInstaller:
+        flasher = partial(self.flasher, switch, firmware, flash)
+        return VariantInstaller(self.host, firmware, flasher, clips_folder())
 
     def _refuse_own_chip(self, programmer: str, machine: str) -> None:
         """The machine with the clip may be a host whose own firmware must be left alone."""

@@ -50,7 +50,7 @@ class AttestSettings(Variables):
 class AuditSettings(Variables):
     """Read the host's locks, and search its memory for each mode's key"""
 
-    audit_in_up: bool = variable(True, "Whether `up` audits the host.")
+    audit_in_up: bool = variable(True, "Whether `up`, and a run with variants, audit the host.")
 
 
 Wait = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -10,7 +10,9 @@ from smmlab.core.boards import all_boards
 from smmlab.core.extensions import use_lab
 from smmlab.core.places import Lab
 from smmlab.experiment.load import named_experiments
+from smmlab.provision.variants.folder import variant_folders
 from smmlab.results.annotations import run_names
+from smmlab.results.records import DEFAULT_VARIANT
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
@@ -33,3 +35,9 @@ def experiments(
 files = click.Path().shell_complete
 boards = _among(lambda _: all_boards())
 runs = _among(run_names)
+
+
+def runs_or_variants(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
+    if not context.params.get("variants"):
+        return runs(context, parameter, begun)
+    return _among(lambda lab: [DEFAULT_VARIANT, *variant_folders(lab)])(context, parameter, begun)

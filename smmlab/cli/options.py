@@ -44,6 +44,23 @@ def latency(text: str) -> float:
     return microseconds / 1e6
 
 
+def variant_name(text: str) -> str:
+    """An argument's type."""
+    from smmlab.measure.levels import read_variant_name  # too slow to load for --help
+
+    try:
+        return read_variant_name(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+def plan_options(command: Command) -> Command:
+    modes = click.option(
+        "--mode", "modes", metavar="MODE", multiple=True, help="Only this mode. It may be repeated."
+    )
+    return quick_option(repetitions_option(modes(command)))
+
+
 def host_options(command: Command) -> Command:
     limit = click.option(
         "--limit", "-l", metavar="PATTERN", type=host_pattern, help="Only the hosts that match."
@@ -56,7 +73,7 @@ def ansible_options(command: Command) -> Command:
 
 
 def playbook_options(command: Command) -> Command:
-    return _wait_option(tag_flags(diff_flag(host_options(command))))
+    return wait_option(tag_flags(diff_flag(host_options(command))))
 
 
 def flash_options(command: Command) -> Command:
@@ -64,8 +81,15 @@ def flash_options(command: Command) -> Command:
 
 
 _verbose_option = click.option("-v", "--verbose", count=True, help="Show Ansible's own output.")
+quick_option = click.option("--quick", is_flag=True, help="Run the short form, as `up` does.")
+repetitions_option = click.option(
+    "--repetitions",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Take N samples of each cell, whatever the plan says.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-_wait_option = click.option(
+wait_option = click.option(
     "--wait",
     type=duration,
     default=0,

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import tempfile
 import textwrap
 from collections.abc import Mapping
 from functools import cache, partial
@@ -17,6 +18,7 @@ from smmlab.core.host_kinds import group_list
 from smmlab.core.inventory_file import require_lab
 from smmlab.core.packages import CONTROLLER_JOBS, can_install_unattended, install_missing
 from smmlab.core.places import Lab
+from smmlab.measure.new_run import Planned
 from smmlab.measure.resume import samples_left
 from smmlab.results.damage import Damage, report_damage
 from smmlab.results.store import run_folder
@@ -48,6 +50,16 @@ def play(
     if needs_hosts:
         require_hosts(lab, outcome, for_a_chip=name in ("firmware", "flash", "restore"))
     return outcome
+
+
+def play_planned(
+    lab: Lab, planned: Planned, variables: Mapping[str, object], **options: Any
+) -> Outcome:
+    """Measures plans that no experiment's file holds."""
+    with tempfile.NamedTemporaryFile("w", prefix="smmlab-plans-") as file:
+        print(planned.model_dump_json(), file=file, flush=True)
+        own = {"bench_plans": file.name, "bench_resume": planned.resumed}
+        return play(lab, "run", {**variables, **own}, **options)
 
 
 @cache

@@ -60,6 +60,10 @@ class Lab:
         return self.root / "experiments"
 
     @property
+    def variants(self) -> Path:
+        return self.root / "variants"
+
+    @property
     def results(self) -> Path:
         return self.root / "results"
 

@@ -69,6 +69,15 @@ def run_program(
     return done.stdout or ""
 
 
+def run_git(arguments: Sequence[Argument], *, cwd: Path, stdin: str = "") -> str:
+    """On the lab's own copies, where no setting or repository of the user's must have a say."""
+    unset = [f"--unset={name}" for name in os.environ if name.startswith("GIT_")]
+    own = ["GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "XDG_CONFIG_HOME=/dev/null"]
+    own.append(f"GIT_CEILING_DIRECTORIES={cwd.resolve().parent}")
+    argv = ["env", *unset, *own, find_program("git"), *arguments]
+    return run_program(argv, cwd=cwd, stdin=stdin, name="git")
+
+
 def _failure(outcome: str, said: str, log: Path | None) -> str:
     if log:
         said = ("\n" + log.read_text(errors="replace")).rpartition("\n$ /")[2].partition("\n")[2]

@@ -1,7 +1,7 @@
 """A plan in words, with the time that it will take."""
 
 from smmlab.core.units import duration_label
-from smmlab.measure.order import boots_of
+from smmlab.measure.order import boots_of, most_variant_changes
 from smmlab.measure.own_tool import tool_of
 from smmlab.results.labels import baseline_label, cell_label, counted, plain_level
 from smmlab.results.records import Plan
@@ -44,13 +44,17 @@ def _total(plan: Plan, seconds_a_repetition: float) -> str:
     cells, repetitions, boots = len(plan.cells), plan.repetitions, boots_of(plan)
     reboots = (len(boots) - 1) * repetitions
     # Entering and leaving the experiment's kernels takes two, or one if the usual is among them.
-    if any(boots):
-        reboots += 1 if "" in boots else 2
+    arguments = {words for _, words in boots}
+    if any(arguments):
+        reboots += 1 if "" in arguments else 2
+    writes = most_variant_changes(plan)
+    reboots = reboots + writes if any(arguments) else writes
     seconds = seconds_a_repetition * (repetitions + 1) + reboots * _REBOOT_SECONDS
     text = (
         f"{counted(cells, 'cell')} x {counted(repetitions, 'repetition')} = "
         f"{counted(cells * repetitions, 'sample')} a host"
         + (f", with up to {counted(reboots, 'reboot')}" if reboots else "")
+        + (f" and {counted(writes, 'write')} to its chip" if writes else "")
         + f": about {duration_label(seconds)}, more on a slow host."
     )
     if wanted := plan.precision:

@@ -2,10 +2,11 @@
 
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
+from smmlab.experiment.load import load_experiment, named_experiments
 from smmlab.measure.own_tool import tool_of
 from smmlab.measure.tool import TOOLS
-from smmlab.results.records import NO_TOOL, OWN_TOOL, Run
-from smmlab.results.store import run_folder
+from smmlab.results.records import DEFAULT_VARIANT, NO_TOOL, OWN_TOOL, Plan, Run
+from smmlab.results.store import read_runs, run_folder
 
 
 def earlier_run(lab: Lab, run_id: str) -> Run:
@@ -25,6 +26,8 @@ def earlier_run(lab: Lab, run_id: str) -> Run:
                 "it came in a bundle, and its tool is a command that would run as root. "
                 "Ask for the experiment's file, read it, and run that"
             )
+        if unknown := set(plan.variants) - {DEFAULT_VARIANT, *run.variants}:
+            raise ValueError(f"it does not say how its variant {min(unknown)!r} was built")
         tool = tool_of(plan)
         tool.settings.model_validate(plan.settings)
         stated = {*plan.fixed, *(factor.name for factor in plan.factors)}
@@ -45,3 +48,21 @@ def resumable_run(lab: Lab, name: str) -> Run:
             f"run {run.id} was imported, and only the lab that began a run can finish it"
         )
     return earlier_run(lab, run.id)
+
+
+def one_plan(lab: Lab, name: str, *, quick: bool) -> Plan:
+    """`name` may also be as runs and alarms have it: that of a part, or of a file elsewhere."""
+    if name not in named_experiments(lab):
+        for _, run in reversed(read_runs(lab)):
+            if (run.plan.experiment, run.plan.quick) == (name, quick) and not run.imported:
+                return earlier_run(lab, run.id).plan
+        for stem in named_experiments(lab):
+            if name.startswith(f"{stem}-"):
+                for plan in load_experiment(stem, lab).plans(quick=quick):
+                    if plan.experiment == name:
+                        return plan
+    first, *others = load_experiment(name, lab).plans(quick=quick)
+    if others:
+        parts = ", ".join(plan.experiment for plan in (first, *others))
+        raise UsageError(f"{name} has several parts, so name one of {parts}")
+    return first

@@ -15,7 +15,7 @@ from smmlab.measure.pilot import MAX_SAMPLES, PILOT_REPETITIONS
 from smmlab.measure.tool import TOOLS, Tool, find_tool
 from smmlab.results.records import OWN_TOOL, Baseline, Factor, Level, Metric, Plan, Precision
 
-_REPETITIONS = 9
+USUAL_REPETITIONS = 9
 _BUDGET_SECONDS = 3600
 _MAX_EXCLUSIONS = 100
 Chosen = dict[str, list[Level]]
@@ -58,6 +58,9 @@ class Planner:
             metrics=self._metrics(),
         )
         self._require_a_result(plan, place)
+        if plan.precision and len(plan.variants) > 1:
+            cause = "variants need repetitions instead, which say how often a chip is written"
+            raise self._document.error((*place, "precision"), cause)
         return plan
 
     def _own_tool(self) -> dict[str, JsonValue] | None:
@@ -152,7 +155,7 @@ class Planner:
                 return PILOT_REPETITIONS, wanted
             if design.repetitions:
                 return design.repetitions, None
-        return _REPETITIONS, None
+        return USUAL_REPETITIONS, None
 
     def _cells(
         self, varied: Chosen, layers: Sequence[Layer], repetitions: int

@@ -42,6 +42,7 @@ class RomChoices:
     flavour: str
     word_bits: int
     lock: bool
+    variant: str = ""
 
     def folder(self, lab: Lab) -> Path:
         """Named by the board, and by each choice that is not the usual one."""
@@ -51,6 +52,7 @@ class RomChoices:
             f"{self.size_mib}mb": self.size_mib != self.board.sizes_mib[0],
             f"{self.word_bits}bit": self.word_bits != self.board.word_bits,
             "writable": self.board.can_lock_flash and not self.lock,
+            f"variant-{self.variant}": bool(self.variant),
         }
         names = [name for name, is_named in parts.items() if is_named]
         return lab.firmware / "-".join([*names, self.flavour] if self.flavour else names)

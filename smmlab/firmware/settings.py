@@ -1,6 +1,7 @@
 """The inventory's `firmware_` variables."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -97,9 +98,10 @@ class FirmwareSettings(Variables):
                 "ever writing it again. Flash it with a clip, or leave firmware_lock out"
             )
 
-    def install(self, lab: Lab) -> build_rom.Firmware:
-        """The settings must have passed `check`."""
-        return build_rom.install_firmware(lab, self._choices, self.firmware_lbmk)
+    def install(self, lab: Lab, variant: str = "") -> build_rom.Firmware:
+        """The settings must have passed `check`. A variant gets a folder of its own."""
+        choices = replace(self._choices, variant=variant)
+        return build_rom.install_firmware(lab, choices, self.firmware_lbmk)
 
     def installed(self, lab: Lab) -> build_rom.Firmware | None:
         """The lab's copy, if it is whole and is what the sources give now."""

@@ -4,7 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
+
+
+class VariantFailedError(LabError):
+    """A variant does not boot or serve, and the host is fit for the others."""
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,19 @@ class HostControls:
     def handler_elf(self) -> bytes | None:
         return find_handler_elf(self._host.lab, self.facts.build_id)
 
+    def start_servers(self, *, then_quiet: bool) -> None:
+        """After a reboot, or once the host has other programs."""
+        facts = read_facts(self._host.shell)
+        has_rebooted, self.facts = facts.boot_id != self.facts.boot_id, facts
+        self._set.clear()
+        if has_rebooted and self._after_reboot:
+            self._after_reboot()
+        try:
+            serve(self._host)
+        finally:
+            if has_rebooted and then_quiet:
+                quiet(self._host.shell, HostPaths())
+
     def restore(self) -> None:
         """Also ends the counting and the boot of an experiment that was killed."""
         self._connections.close()
@@ -168,10 +181,4 @@ class HostControls:
         finally:
             # After a boot that failed, the host has come up in its usual way.
             if (facts := self._switch.look()) and facts.boot_id != before:
-                self.facts = facts
-                self._set.clear()
-                if self._after_reboot:
-                    self._after_reboot()
-                serve(self._host)
-                if then_quiet:
-                    quiet(self._host.shell, HostPaths())
+                self.start_servers(then_quiet=then_quiet)

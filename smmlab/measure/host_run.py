@@ -14,6 +14,8 @@ from smmlab.hosts.provenance import provenance
 from smmlab.hosts.shell import Session
 from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.measure.host_controls import HostControls
+from smmlab.measure.host_variants import HostVariants, VariantSteps
+from smmlab.measure.order import most_variant_changes
 from smmlab.measure.quiet import quieted
 from smmlab.measure.resume import is_finished
 from smmlab.measure.runner import HostOutcome, measure_host
@@ -21,6 +23,8 @@ from smmlab.measure.testbed import LoadHost, Testbed
 from smmlab.power.recover import PowerRecovery
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.services import serve
+from smmlab.provision.variants.install import Build, Builds
+from smmlab.results.records import DEFAULT_VARIANT, Run
 from smmlab.results.store import run_folder
 
 _RECONNECTIONS = 2  # in a row, with no sample between them
@@ -39,7 +43,11 @@ class LoadHosts:
 
 
 class HostMeasurement:
-    def __init__(self, switch: Switch, board: str, load_hosts: LoadHosts) -> None:
+    def __init__(
+        self, switch: Switch, board: str, load_hosts: LoadHosts, steps: VariantSteps
+    ) -> None:
+        self._steps = steps
+        self._builds: dict[str, Builds] = {}  # for each run that has variants
         self._switch, self._host = switch, switch.host
         self._board, self._load_hosts = board, load_hosts
         self._recovery = PowerRecovery(switch)
@@ -61,11 +69,13 @@ class HostMeasurement:
         if not (runs := self._unfinished(runs)):
             return "nothing is left to measure"
         host.check_load_host(self._load_hosts.usual.name)
+        stored = [run_folder(host.lab, run).read_run() for run in runs]
         try:
             if resuming and not self._switch.look():
-                self._recover(self._recovery.wake)
+                self._recover(partial(self._wake, stored))
             if check_sources and not any(map(self._has_begun, runs)):
                 check_sources()
+            self._build_variants(stored, resuming=resuming)
             self._run_with_retries(runs, cold=resuming)
         except UsageError:
             raise
@@ -79,6 +89,19 @@ class HostMeasurement:
     def _has_begun(self, run: str) -> bool:
         setups = run_folder(self._host.lab, run).read_run().setups
         return any(setup.host == self._host.name for setup in setups.values())
+
+    def _wake(self, runs: Sequence[Run]) -> None:
+        was_changing = any(self._host.name in run.on_variant for run in runs)
+        if not (was_changing and self._steps.installer.undo_unconfirmed_write()):
+            self._recovery.wake()
+
+    def _build_variants(self, runs: Sequence[Run], *, resuming: bool) -> None:
+        installer = self._steps.installer
+        for run in runs:
+            if run.variants:
+                self._builds[run.id] = installer.build(run.variants)
+                if resuming:  # which returns to the default first. A new run has been checked
+                    installer.check(self._builds[run.id], most_variant_changes(run.plan) + 2)
 
     def _unfinished(self, runs: Sequence[str]) -> list[str]:
         lab, name = self._host.lab, self._host.name
@@ -116,6 +139,12 @@ class HostMeasurement:
             controls = HostControls(
                 self._switch, {load_hosts.outside.name: load_hosts.outside}, after_reboot
             )
+            if cold and self._builds:  # an interruption may have left any variant, or half of one
+                default = next(iter(self._builds.values()))[DEFAULT_VARIANT]
+                assert isinstance(default, Build)
+                self._steps.installer.install(default)
+                controls.start_servers(then_quiet=False)
+                deployment = deployed.read_deployment(host)
             controls.restore()
             if cold:
                 serve(host)
@@ -125,7 +154,18 @@ class HostMeasurement:
                 testbed, check_locks=partial(self._check_locks, lock), why_not_counted=obstacle
             )
             for run in runs:
-                self._outcomes[run] = _measure(host, run, testbed, controls, load_hosts)
+                self._outcomes[run] = self._measure(run, testbed, controls)
+
+    def _measure(self, run: str, testbed: Testbed, controls: HostControls) -> HostOutcome:
+        host = self._host
+        if run not in self._builds:
+            return _measure(host, run, testbed, controls, self._load_hosts)
+        stored = run_folder(host.lab, run).read_run()
+        variants = HostVariants(host, controls, self._steps, stored, self._builds[run])
+        with variants.restore_afterwards():
+            testbed = replace(testbed, use_variant=variants.use)
+            outcome = _measure(host, run, testbed, controls, self._load_hosts)
+        return replace(outcome, problems=[*outcome.problems, *variants.problems])
 
     def _check_locks(self, lock: MachineLock) -> None:
         self._host.shell.before_each()  # confirms the lease

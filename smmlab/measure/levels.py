@@ -8,7 +8,7 @@ from functools import partial
 from smmlab.core.errors import unknown
 from smmlab.core.modes import all_modes
 from smmlab.core.units import read_size, size_label
-from smmlab.results.records import Level
+from smmlab.results.records import DEFAULT_VARIANT, VARIANT_NAME, Level
 
 MAX_SIZE = 256 << 20
 NO_ARGUMENTS = "default"
@@ -82,6 +82,16 @@ def _read_kernel_arguments(text: str) -> str:
     return " ".join(text.split())
 
 
+def read_variant_name(text: str) -> str:
+    name = text.removeprefix("variants/").removesuffix("/")
+    if not re.fullmatch(VARIANT_NAME, name):
+        raise ValueError(
+            f"{text[:60]!r} is no variant's name, which is at most 40 letters, digits, dots, "
+            "hyphens and underscores"
+        )
+    return name
+
+
 def _read_text(text: str) -> Level:
     if "\0" in text or len(text) > 1000:
         raise ValueError("a level must be text of at most 1,000 characters")
@@ -99,5 +109,10 @@ KERNEL_ARGUMENTS = Levels(
     "words to add to the kernel's command line, by a reboot",
     _read_kernel_arguments,
     [NO_ARGUMENTS, "mitigations=off", "pti=off"],
+)
+VARIANTS = Levels(
+    "a folder under variants/, whose build is flashed and deployed",
+    read_variant_name,
+    [DEFAULT_VARIANT, "32-bit"],
 )
 TEXT = Levels("any text", _read_text, [])

@@ -30,7 +30,10 @@ def taken_by(folder: RunFolder, run: Run, host: str) -> dict[Slot, Sample]:
 
 
 def samples_left(folder: RunFolder) -> dict[str, int]:
-    """For each host that has not finished. A pilot that has not decided may yet ask for more."""
+    """For each host that has not finished. A pilot that has not decided may yet ask for more.
+
+    A host that still has a variant on it has not finished either.
+    """
     run = folder.read_run()
     taken: dict[str, set[Slot]] = defaultdict(set)
     for sample in folder.read_samples():
@@ -74,7 +77,7 @@ def _identity(setup: Setup) -> dict[str, object]:
 def _left(run: Run, host: str, taken: int) -> int | None:
     left = max(0, len(run.plan.cells) * run.repetitions_on(host) - taken)
     undecided = run.plan.precision is not None and host not in run.pilots
-    return left if left or undecided else None
+    return left if left or undecided or host in run.on_variant else None
 
 
 def _slot(sample: Sample) -> Slot:

@@ -15,15 +15,25 @@ from smmlab.core.modes import Mode, all_modes
 from smmlab.core.places import Lab
 from smmlab.measure import pilot
 from smmlab.measure.conditions import ConditionMonitor, Observation, RetryLimits
-from smmlab.measure.controls import CrashReport
-from smmlab.measure.order import block_of, repetitions_of
+from smmlab.measure.controls import CrashReport, VariantFailedError
+from smmlab.measure.order import block_of, passes_of, repetitions_of
 from smmlab.measure.own_tool import tool_of
 from smmlab.measure.progress import ProgressMeter
 from smmlab.measure.resume import require_unchanged, seconds_spent, taken_by
 from smmlab.measure.testbed import Testbed
-from smmlab.measure.tool import Measurement
+from smmlab.measure.tool import Instrument, Measurement
 from smmlab.results.labels import cell_label, counted, level_label, pilot_label
-from smmlab.results.records import Cell, Run, Sample, Setup, Status, cell_key
+from smmlab.results.records import (
+    DEFAULT_VARIANT,
+    VARIANT,
+    Cell,
+    Plan,
+    Run,
+    Sample,
+    Setup,
+    Status,
+    cell_key,
+)
 from smmlab.results.store import RunFolder, run_folder
 
 INTERRUPTED = "an interruption came between it and what it is compared with"
@@ -81,30 +91,29 @@ class _HostRun:
         self._began = time.monotonic() - self._earlier_seconds
         self._piloting = testbed.host not in run.pilots
         self._tool = tool_of(run.plan)
-        self._instrument = self._tool.attach(testbed, run.plan.settings)
-        possible = [run.plan.whole(cell) for cell in run.plan.cells if not self._obstacle(cell)]
-        self._provenance = {**testbed.provenance, **self._instrument.prepare(possible)}
-        if self._tool.sha256:
-            self._provenance["tool_sha256"] = self._tool.sha256
+        self._run, self._earlier = run, earlier
+        self._possible = [cell for cell in run.plan.cells if not self._obstacle(cell)]
+        self._instruments: dict[str, tuple[Instrument, Mapping[str, object]]] = {}  # by variant
+        self._enter_variant(DEFAULT_VARIANT, {})
         if earlier:
-            require_unchanged(run, run.setups[earlier[0].setup], self._setup_with({}))
             say(f"{run.id} has {counted(len(earlier), 'sample')} already")
-        for each in earlier:
-            if each.status == "valid":
-                self._instrument.recall(run.plan.whole(each.factors), each.evidence)
         if any(failure.host == testbed.host for failure in run.failures):
             folder.replace_failures(testbed.host, None)
-        self._setup = folder.add_setup(self._setup_with({}))
-        self._setups = {"": self._setup}  # by kernel arguments
-        done = [each.status for each in earlier if not self._obstacle(each.factors)]
-        self._meter = ProgressMeter(len(possible), run.repetitions_on(testbed.host), say, done)
-        self._warm = False
-        self._failed_boots: dict[str, LabError] = {}
+        done = [each for each in earlier if not self._obstacle(each.factors)]
+        repetitions = run.repetitions_on(testbed.host)
+        self._meter = ProgressMeter(len(self._possible), repetitions, say, done)
+        self._failed_variants: dict[str, LabError] = {}
+        self._failed_boots: dict[tuple[str, str], LabError] = {}
 
     def measure(self) -> list[Sample]:
         """Returns the last attempt at each sample."""
+        for part in passes_of(self._plan):
+            self._measure_pass(part)
+        return list(self._taken.values())
+
+    def _measure_pass(self, part: Plan) -> None:
         reached = max((repetition for repetition, _ in self._taken), default=0)
-        for repetition, boots in enumerate(repetitions_of(self._plan, self._seed), 1):
+        for repetition, boots in enumerate(repetitions_of(part, self._seed), 1):
             for arguments, cells in boots:
                 if left := [c for c in cells if (repetition, cell_key(c)) not in self._taken]:
                     boot_error = self._boot_and_warm_up(arguments, cells)
@@ -117,7 +126,54 @@ class _HostRun:
                 self._piloting = not self._ends_pilot(repetition, list(self._taken.values()))
             if repetition >= self._meter.repetitions:
                 break
-        return list(self._taken.values())
+
+    def _enter_variant(self, variant: str, provenance: Mapping[str, object]) -> None:
+        """Each has an instrument of its own, which knows its signer and its symbols."""
+        plan, is_new = self._plan, variant not in self._instruments
+        if is_new:
+            instrument = self._tool.attach(self._testbed, plan.settings)
+            cells = [plan.whole(c) for c in self._possible if plan.variant_of(c) == variant]
+            self._instruments[variant] = instrument, instrument.prepare(cells)
+        self._variant, self._warm = variant, False
+        self._instrument, of_the_tool = self._instruments[variant]
+        self._provenance = {**self._testbed.provenance, **provenance, **of_the_tool}
+        if self._tool.sha256:
+            self._provenance["tool_sha256"] = self._tool.sha256
+        if is_new:
+            self._recall(variant)
+        self._setup = self._folder.add_setup(self._setup_with({}))
+        self._setups = {"": self._setup}  # by kernel arguments
+
+    def _recall(self, variant: str) -> None:
+        run = self._run
+        earlier = [each for each in self._earlier if run.setups[each.setup].variant == variant]
+        if earlier:
+            require_unchanged(run, run.setups[earlier[0].setup], self._setup_with({}))
+        for each in earlier:
+            if each.status == "valid":
+                self._instrument.recall(run.plan.whole(each.factors), each.evidence)
+
+    def _change_variant(self, variant: str) -> LabError | None:
+        """Returns why the host cannot run it, if so."""
+        if variant not in self._failed_variants:
+            try:
+                provenance = self._testbed.use_variant(variant)
+            except (VariantFailedError, NotAvailableError) as error:
+                self._say(str(error))
+                self._failed_variants[variant] = error
+                self._setup, self._warm = self._setups[""], False  # it may have rebooted
+            else:
+                if provenance is not None:
+                    self._enter_variant(variant, provenance)
+        return self._failed_variants.get(variant)
+
+    def _setup_of(self, cell: Cell) -> str:
+        """A sample names no firmware but the one that its cell asks for."""
+        variant = self._plan.variant_of(cell)
+        if variant == self._variant and variant not in self._failed_variants:
+            return self._setup
+        absent = self._setup_with({}).model_copy(update={"provenance": {VARIANT: None}})
+        return self._folder.add_setup(absent)
 
     def _obstacle(self, cell: Cell) -> LabError | None:
         """What is known to be in a cell's way, without trying it."""
@@ -134,15 +190,18 @@ class _HostRun:
     def _boot_and_warm_up(self, arguments: str, cells: Sequence[Cell]) -> LabError | None:
         """Boot and warm up. Returns why the host cannot run with these arguments, if so."""
         possible = [cell for cell in cells if not self._obstacle(cell)]
-        if not possible or arguments in self._failed_boots:
-            return self._failed_boots.get(arguments)
+        boot = self._plan.variant_of(cells[0]), arguments
+        if not possible or boot in self._failed_boots:
+            return self._failed_boots.get(boot)
+        if failure := self._change_variant(boot[0]):
+            return failure
         try:
             changed = self._testbed.controls.boot_with(arguments)
         except HostLostError:
             raise
         except LabError as error:
             self._setup, self._warm = self._setups[""], False  # it may have rebooted
-            return self._failed_boots.setdefault(arguments, error)
+            return self._failed_boots.setdefault(boot, error)
         if changed is not None:
             self._setups[arguments] = self._folder.add_setup(self._setup_with(changed))
         self._setup = self._setups.get(arguments, self._setup)
@@ -171,7 +230,7 @@ class _HostRun:
             sample = Sample(
                 time=began,
                 host=self._testbed.host,
-                setup=self._setup,
+                setup=self._setup_of(cell),
                 repetition=repetition,
                 attempt=attempt,
                 factors=dict(cell),
@@ -189,7 +248,7 @@ class _HostRun:
             if measurement.faults or not spoiled or not self._monitor.recover(seen, attempt):
                 break
         if not obstacle:
-            self._meter.advance(sample.status)
+            self._meter.advance(sample.status, repetition)
         return sample
 
     def _mode_of(self, cell: Cell) -> Mode | None:

@@ -53,3 +53,5 @@ class Testbed:
     why_not_counted: str | None = "this host has no instruction counter"
     # Called before each sample is stored. It raises unless the machines were ours throughout.
     check_locks: Callable[[], None] = lambda: None
+    # Puts that variant on the host, and returns the provenance. None if it is there already.
+    use_variant: Callable[[str], Mapping[str, object] | None] = lambda _: None

@@ -10,15 +10,15 @@ from smmlab.core.errors import LabError
 from smmlab.core.extensions import Modules
 from smmlab.hosts.shell import Completed
 from smmlab.measure import tools
-from smmlab.measure.levels import KERNEL_ARGUMENTS, Levels
+from smmlab.measure.levels import KERNEL_ARGUMENTS, VARIANTS, Levels
 from smmlab.measure.testbed import Testbed
 from smmlab.results.instruction_counts import COUNT_METRICS, INSTRUCTIONS
-from smmlab.results.records import NO_TOOL, OWN_TOOL, Cell, Level, Metric
+from smmlab.results.records import NO_TOOL, OWN_TOOL, VARIANT, Cell, Level, Metric
 
 Settings = Mapping[str, JsonValue]
 Answer = TypeVar("Answer", bound=BaseModel)
 _NOT_FOUND = 127  # the shell's exit status
-# The runner applies it, so every tool has it.
+# The runner applies it and the variant, so every tool has them.
 BOOT_FACTOR = "kernel_arguments"
 
 
@@ -78,7 +78,7 @@ class Tool:
 
     @property
     def factors(self) -> Mapping[str, Levels]:
-        return {**self.own_factors, BOOT_FACTOR: KERNEL_ARGUMENTS}
+        return {**self.own_factors, BOOT_FACTOR: KERNEL_ARGUMENTS, VARIANT: VARIANTS}
 
 
 def read_answer(ran: Completed, model: type[Answer], failure: str) -> Answer:

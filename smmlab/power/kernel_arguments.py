@@ -52,13 +52,13 @@ def _power_cycle(switch: Switch, words: str) -> Facts:
 
 
 def _reboot(switch: Switch, words: str) -> Facts:
-    _refuse_under_vms(switch)
+    refuse_under_vms(switch)
     if words:
         switch.host.add_to_next_boot(words)
     return switch.reboot()
 
 
-def _refuse_under_vms(switch: Switch) -> None:
+def refuse_under_vms(switch: Switch) -> None:
     lab, name = switch.host.lab, switch.host.name
     for guest in sorted(folder.name for folder in switch.host.state.parent.glob("*")):
         if qemu.may_be_running(lab, guest) and read_placement(lab, guest).machine == name:

@@ -68,3 +68,16 @@ class Audit(HostInspection):
         """Why cells were not searched, each cause once."""
         causes = dict.fromkeys(each.reason for each in self.findings if each.reason)
         return [f"Not searched: {cause}." for cause in causes]
+
+
+class VariantAudit(Audit):
+    """Kept apart, as it says nothing of the build that its host runs afterwards."""
+
+    FOLDER: ClassVar[str] = "variant-audits"
+
+    run: str
+    variant: str
+
+    @property
+    def subject(self) -> str:
+        return f"{self.host} {self.variant}"

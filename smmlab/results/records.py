@@ -1,5 +1,6 @@
 """What run.json and samples.jsonl hold. Readers ignore keys that they do not know."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
@@ -20,8 +21,11 @@ FORMAT = 1
 # The tool of a plan that was inferred from imported values.
 NO_TOOL = "imported"
 OWN_TOOL = "own"  # a command, which the experiment's file defines
-DEFAULT_VARIANT = "default"
 BUILD_COLUMNS = ("variant", "commit", "firmware", "kernel")
+VARIANT = "variant"  # the factor that chooses a build
+DEFAULT_VARIANT = "default"
+VARIANT_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}"
+COREBOOT_PATCHES = "coreboot"  # their folder in a variant's
 
 Level = int | str
 Cell = Mapping[str, Level]
@@ -115,6 +119,49 @@ class Plan(Record):
         """The cell together with the factors that are held fixed."""
         return {**self.fixed, **cell}
 
+    def variant_of(self, cell: Cell) -> str:
+        return str(self.whole(cell).get(VARIANT, DEFAULT_VARIANT))
+
+    @property
+    def variants(self) -> list[str]:
+        """The levels of that factor. Empty if the plan does not have it."""
+        if VARIANT not in self.whole(self.cells[0]):
+            return []
+        return list(dict.fromkeys(map(self.variant_of, self.cells)))
+
+
+class Patch(Record):
+    name: str  # its path in the variant's folder
+    sha256: str
+    text: str | None = None  # a bundle has it only when asked
+
+    @property
+    def is_for_coreboot(self) -> bool:
+        return self.name.startswith(f"{COREBOOT_PATCHES}/")
+
+    @property
+    def plain_name(self) -> str:
+        """Safe in a path and in a Makefile."""
+        stem = self.name.removeprefix(f"{COREBOOT_PATCHES}/").removesuffix(".patch")
+        return re.sub(r"[^A-Za-z0-9_]+", "-", stem).strip("-")[:60]
+
+
+class Variant(Record):
+    """How a build differs from the shipped one. With no commit, it starts from that."""
+
+    commit: str | None = None
+    repository: str | None = None
+    word_bits: int | None = None
+    flavour: str | None = None
+    coreboot_options: list[str] = []
+    patches: list[Patch] = []
+
+    @property
+    def recipe(self) -> object:
+        """Equal for two that are built alike."""
+        patches = [(patch.is_for_coreboot, patch.sha256) for patch in self.patches]
+        return self.commit, self.word_bits, self.flavour, self.coreboot_options, patches
+
 
 class Setup(Record):
     """A host as it was while some samples were taken."""
@@ -136,6 +183,12 @@ class Setup(Record):
         names = ("firmware", "kernel", "server_build", "openssl", "nginx")
         kind = {"platform": self.platform, "emulated": str(self.emulated)}
         return kind | {name: str(self.provenance.get(name)) for name in names}
+
+    @property
+    def variant(self) -> str | None:
+        """None for the samples of a variant that was not on the host. None of those is valid."""
+        name = self.provenance.get(VARIANT, DEFAULT_VARIANT)
+        return name if isinstance(name, str) else None
 
     @property
     def columns(self) -> dict[str, JsonValue]:
@@ -184,6 +237,9 @@ class Run(Record):
     like: str | None = None
     night: str | None = None  # the id of the night that began it
     imported: Imported | None = None
+    variants: dict[str, Variant] = {}  # those of the plan, other than the default
+    on_variant: list[str] = []  # the hosts that it has yet to return to the default
+    bisection: str | None = None  # the same for all the steps of one `bisect`
 
     @property
     def foreign(self) -> bool:

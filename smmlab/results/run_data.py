@@ -11,7 +11,7 @@ from pathlib import Path
 from smmlab.core.files import sync_folder
 from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
-from smmlab.results.audits import Audit
+from smmlab.results.audits import Audit, VariantAudit
 from smmlab.results.inspections import HostInspection, read_inspections, stored_form
 from smmlab.results.raw_output import RawOutput
 from smmlab.results.records import NO_TOOL, Imported, Run, Sample, Status
@@ -25,7 +25,7 @@ from smmlab.results.store import (
     time_in_name,
 )
 
-KINDS: Sequence[type[Scan | HostInspection]] = (Scan, Audit, Attestation)
+KINDS: Sequence[type[Scan | HostInspection]] = (Scan, Audit, Attestation, VariantAudit)
 
 
 def is_run_id(name: str) -> bool:
@@ -144,7 +144,7 @@ def _run_data(
 ) -> RunData:
     samples = partial(folder.read_samples, run=run) if run else tuple
     # Each lab counts for itself the samples that it stores.
-    sent = run and run.model_copy(update={"taken": {}})
+    sent = run and run.model_copy(update={"taken": {}, "on_variant": []})
     return RunData(folder.path.name, sent, samples, RawOutput(folder.path).read, inspections)
 
 

@@ -114,6 +114,10 @@ class RunFolder:
         """Records the count, so that a truncated file is not taken for an interrupted run."""
         self._amend(lambda run: {"taken": {**run.taken, host: count}})
 
+    def set_on_variant(self, host: str, *, is_on: bool) -> None:
+        own = [host] if is_on else []
+        self._amend(lambda run: {"on_variant": [*(h for h in run.on_variant if h != host), *own]})
+
     def add_sample(self, sample: Sample, raw_output: str = "") -> None:
         """Durable on return. Raw output goes first, so no sample names a file that is absent."""
         with self._writing():

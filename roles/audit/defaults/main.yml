@@ -1,3 +1,3 @@
 --- # `python -m smmlab.ansible.role_files` writes this from AuditSettings.
-# Whether `up` audits the host.
+# Whether `up`, and a run with variants, audit the host.
 audit_in_up: true

@@ -6,4 +6,4 @@ argument_specs:
       audit_in_up:
         type: bool
         default: true
-        description: Whether `up` audits the host.
+        description: Whether `up`, and a run with variants, audit the host.

@@ -5,7 +5,13 @@ import click
 
 from smmlab.ansible.playbook import Outcome
 from smmlab.cli import completion
-from smmlab.cli.options import PlaybookOptions, playbook_options
+from smmlab.cli.options import (
+    PlaybookOptions,
+    playbook_options,
+    quick_option,
+    repetitions_option,
+    yes_option,
+)
 from smmlab.cli.run_playbook import finish, play
 from smmlab.cli.summary import show_results
 from smmlab.core.errors import LabError
@@ -15,6 +21,7 @@ from smmlab.experiment.earlier_run import earlier_run, resumable_run
 from smmlab.experiment.load import load_experiment
 from smmlab.experiment.repetitions import with_repetitions
 from smmlab.measure.resume import samples_left
+from smmlab.provision.variants.of_runs import variants_of_plan, variants_to_repeat
 from smmlab.report.analysis.differences import changes_between
 from smmlab.results.labels import counted
 from smmlab.results.records import Run
@@ -25,13 +32,8 @@ from smmlab.results.store import run_folder
 @click.argument(
     "experiments", metavar="EXPERIMENT...", nargs=-1, shell_complete=completion.experiments
 )
-@click.option("--quick", is_flag=True, help="Run the short form, as `up` does.")
-@click.option(
-    "--repetitions",
-    metavar="N",
-    type=click.IntRange(min=1),
-    help="Take N samples of each cell, whatever the plan says.",
-)
+@quick_option
+@repetitions_option
 @click.option(
     "--like",
     metavar="RUN",
@@ -46,6 +48,7 @@ from smmlab.results.store import run_folder
     help="Finish that run. It may be given several times.",
 )
 @click.option("--dry-run", is_flag=True, help="Print the plan and touch no host.")
+@yes_option
 @playbook_options
 @click.pass_obj
 def command(
@@ -56,6 +59,7 @@ def command(
     like: str | None,
     resume: list[str],
     dry_run: bool,
+    yes: bool,
     **options: Unpack[PlaybookOptions],
 ) -> None:
     """Run experiments, each a name or a file, on hosts that are up.
@@ -67,7 +71,7 @@ def command(
             "--resume takes the whole plan from that run. For several runs, repeat --resume"
         )
     if resume:
-        _resume(lab, resume, options, dry_run=dry_run)
+        _resume(lab, resume, options, dry_run=dry_run, yes=yes)
         return
     if like and (experiments or quick):
         raise click.UsageError("--like takes the whole plan from that run, so give it alone")
@@ -79,6 +83,11 @@ def command(
     plans += [(earlier.plan, f"run {earlier.id}")] if earlier else []
     plans = [(with_repetitions(plan, repetitions or 0), source) for plan, source in plans]
     if dry_run:
+        for plan, _ in plans:
+            if earlier:
+                variants_to_repeat(lab, earlier)
+            else:
+                variants_of_plan(lab, plan)
         click.echo("\n\n".join(describe_plan(plan, source) for plan, source in plans))
         return
     # The playbook runs in the lab directory, which need not be this one.
@@ -89,6 +98,7 @@ def command(
     variables = {
         "bench_experiments": names,
         "bench_quick": quick,
+        "flash_yes": yes,
         "bench_repetitions": repetitions or 0,
         "bench_like": earlier.id if earlier else "",
     }
@@ -101,19 +111,27 @@ def command(
     finish(outcome, lab)
 
 
-def _resume(lab: Lab, names: list[str], options: PlaybookOptions, *, dry_run: bool) -> None:
+def _resume(
+    lab: Lab, names: list[str], options: PlaybookOptions, *, dry_run: bool, yes: bool
+) -> None:
     runs = [resumable_run(lab, name).id for name in names]
     left = {run: samples_left(run_folder(lab, run)) for run in runs}
     for name, counts in left.items():
+        has_variants = run_folder(lab, name).read_run().variants
+        last_step = "the return to the default" if has_variants else "the decision of its pilot"
         parts = [
-            f"{counted(count, 'sample') if count else 'the decision of its pilot'} on {host}"
+            f"{counted(count, 'sample') if count else last_step} on {host}"
             for host, count in counts.items()
         ]
         click.echo(f"{name} lacks {', '.join(parts)}." if parts else f"{name} has nothing left.")
     hosts = dict.fromkeys(host for counts in left.values() for host in counts)
     if dry_run or not hosts:
         return
-    variables = {"bench_resume": [name for name in left if left[name]], "bench_repetitions": 0}
+    variables = {
+        "bench_resume": [name for name in left if left[name]],
+        "bench_repetitions": 0,
+        "flash_yes": yes,
+    }
     limit = options["limit"]
     options["limit"] = limit or ",".join(hosts)
     outcome = play(lab, "run", variables, **options)

@@ -51,7 +51,7 @@ def plan_servers(
     is_built = may_build or is_cached(partial(build_server, facts.release, word_bits))
     users = [*(f"smmlab-{mode.name}" for mode in modes), "smmlab-keyd"]
     files = [
-        *(_programs(build_server(facts.release, word_bits).path) if is_built else ()),
+        *(program_files(build_server(facts.release, word_bits).path) if is_built else ()),
         *(WantedFile(path=path, content=text) for path, text in server.server_files.items()),
         *map(_mode_settings, modes),
         WantedFile(path=f"{CONFIG_DIR}/workers.env", content=f"WORKERS={server.server_workers}\n"),
@@ -82,7 +82,7 @@ def _units(modes: Sequence[Mode]) -> list[str]:
     return [unit for mode in modes for unit in deployed.units_of(mode)]
 
 
-def _programs(build: Path) -> Iterator[WantedFile]:
+def program_files(build: Path) -> Iterator[WantedFile]:
     for program in programs(build):
         installed = f"{BIN_DIR}/{program.name}"
         yield WantedFile(path=installed, src=str(program), mode="0755")

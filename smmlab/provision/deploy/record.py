@@ -1,10 +1,14 @@
 """Completing a deployment, once the role has installed its files."""
 
+from pathlib import Path
+
 from smmlab.core.files import HostFile
-from smmlab.hosts.deployed import RECORD, Deployment
+from smmlab.core.modes import BIN_DIR
+from smmlab.hosts.deployed import RECORD, Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.sync import differing, sync_files
+from smmlab.provision.deploy.plan import program_files
 from smmlab.provision.tpm_quotes.enrolment import enrol, needs_enrolment
 
 
@@ -21,6 +25,19 @@ def record_deployment(host: Host, deployment: Deployment) -> bool:
         enrol(host)
         changed = True
     return changed
+
+
+def replace_programs(host: Host, build: Path) -> None:
+    """With those of another build, in a deployment that is otherwise whole."""
+    deployment = read_deployment(host)
+    if not deployment.build:
+        return
+    programs = [file for file in program_files(build) if file.state == "file"]
+    states = {path: s for path, s in deployment.files.items() if not path.startswith(BIN_DIR)}
+    states |= {file.path: file.wanted_state() for file in programs}
+    files = [HostFile(file.path, file.read_bytes(), int(file.mode, 8)) for file in programs]
+    record = _record(deployment.model_copy(update={"build": build.name, "files": states}))
+    sync_files(host.shell, [*files, record])
 
 
 def _record(deployment: Deployment) -> HostFile:

@@ -7,12 +7,13 @@ from itertools import chain
 from pathlib import Path
 
 from smmlab.core.boards import Board
-from smmlab.core.errors import BootError, LabError
+from smmlab.core.errors import BootError, LabError, UsageError
 from smmlab.firmware.rom.gbe import mac_address
 from smmlab.firmware.rom.image import Image
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Session
 from smmlab.hosts.software import require_supported
+from smmlab.power.kernel_arguments import refuse_under_vms
 from smmlab.power.switch import Switch
 from smmlab.provision.flash import backups, guards
 from smmlab.provision.flash.chip_write import read_twice
@@ -107,10 +108,41 @@ class Flasher:
         facts = self._switch.look()
         self._journal.update(graphics=self._check_host(route, facts, rom, libreboot=libreboot))
         self._require_consent(route, rom, restoring=False)
-        if rom.enclave_hash and self._rules.needs_self_test_in_vm:
-            require_self_test(self._host, self._board, rom)
+        self._require_self_test(rom)
         route.claim(clips)
         return self._replace(route, rom, facts, restoring=False)
+
+    def require_consent_to_repeat(self, writes: int) -> None:
+        """For a run that will call `flash` up to that many times."""
+        refuse_under_vms(self._switch)
+        route, name = self._route(rescue=False), self._host.name
+        if route.needs_person and not self._host.prompt.is_interactive:
+            raise UsageError(
+                f"each write to {name} needs a person at its clip or its power, so it takes "
+                "variants only from a terminal"
+            )
+        if self._rules.needs_consent and not self._has_consent:
+            raise UsageError(
+                f"{name} is not a VM, so nothing was done. This would write its chip up to "
+                f"{writes} times, through {route.spec} on {route.flash_host.name}, and "
+                "power-cycle it after each\nAdd --yes, or set flash_unattended=true"
+            )
+        if self._rules.needs_consent:
+            self._host.say(f"its chip will be written up to {writes} times")
+
+    def check_beforehand(self, rom: Image, *, libreboot: bool) -> None:
+        """The guards of `flash` that touch neither the chip nor the power."""
+        self._check_can_take(rom)
+        self._check_host(self._route(rescue=False), self._switch.look(), rom, libreboot=libreboot)
+        self._require_self_test(rom)
+
+    def _require_self_test(self, rom: Image) -> None:
+        if rom.enclave_hash and self._rules.needs_self_test_in_vm:
+            require_self_test(self._host, self._board, rom)
+
+    @property
+    def _has_consent(self) -> bool:
+        return self._settings.flash_yes or self._settings.flash_unattended
 
     def restore(self, name: str, *, rescue: bool, preview: bool) -> Flashed:
         lab, host = self._host.lab, self._host.name
@@ -321,8 +353,7 @@ class Flasher:
         return graphics
 
     def _require_consent(self, route: Route, rom: Image, *, restoring: bool) -> None:
-        consented = self._settings.flash_yes or self._settings.flash_unattended
-        if consented or not self._rules.needs_consent:
+        if self._has_consent or not self._rules.needs_consent:
             return
         waiting = "Its last write has not been seen to boot: if it is off, turn it on. "
         plan = self._plan(route, rom, restoring=restoring)

@@ -116,7 +116,7 @@ class ClipRoute(Route):
         if self.spec.startswith("dummy"):  # its chip is a file in each host's own folder
             return
         note = clips / hashlib.sha256(self.programmer_name.encode()).hexdigest()
-        self._must_be_moved = note.exists()
+        self._must_be_moved = note.exists() and note.read_text() != self.host.name
         if self._must_be_moved and not (self.needs_person and self.host.prompt.is_interactive):
             raise LabError(
                 f"its programmer was last on {note.read_text()}, and may still be. "

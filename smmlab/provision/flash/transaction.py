@@ -32,6 +32,10 @@ class FlashError(LabError):
     """A write, or the boot after it, failed in a way that the next host could share."""
 
 
+class RolledBackError(FlashError):
+    """The new firmware did not start, and the host is up again on what it had."""
+
+
 @dataclass
 class Transaction:
     route: Route
@@ -133,7 +137,7 @@ class Transaction:
             failure = FlashError if host.flashing.any_failure_stops_others else LabError
             raise failure(f"{undone}, but the fault may lie elsewhere: {error}") from None
         self.journal.update(booted_build=facts.build_id)
-        raise FlashError(f"{undone}, and {host.name} is up again on {facts.firmware_version}")
+        raise RolledBackError(f"{undone}, and {host.name} is up again on {facts.firmware_version}")
 
     def _refuse_other_chip(self, present: Image, cause: str) -> NoReturn:
         host = self.route.host

@@ -89,7 +89,7 @@ def costs(studies: Sequence[Study]) -> list[Cost]:
         for comparison in host_comparisons(studies)
         if comparison.compared == "mode"
         for study in comparison.studies
-        if len(study.plan.factor("mode").levels) > 1
+        if len(study.plan.factor("mode").levels) > 1 and not study.run.variants
     ]
     best: dict[str, Cost] = {}
     for cost in sorted(candidates, key=_worth, reverse=True):

@@ -61,8 +61,21 @@ def stored_circumstances(run: Run, setup: Setup) -> dict[str, str]:
 def method(run: Run) -> dict[str, str]:
     plan = run.plan
     own_tool = {name: value for name, value in (plan.own_tool or {}).items() if name != "public"}
-    facts = {"tool": own_tool or plan.tool, "fixed": plan.fixed, "settings": plan.settings}
+    facts = {
+        "tool": own_tool or plan.tool,
+        "fixed": plan.fixed,
+        "settings": plan.settings,
+        "variant": variant_recipes(run),
+    }
     return dict(flattened({name: value for name, value in facts.items() if value}))
+
+
+def variant_recipes(run: Run) -> dict[str, object]:
+    return {
+        name: variant.model_dump(exclude={"patches", "repository"}, exclude_defaults=True)
+        | {patch.name: patch.sha256 for patch in variant.patches}
+        for name, variant in run.variants.items()
+    }
 
 
 def changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[Change]:

@@ -18,9 +18,9 @@ _SMI_PERCENTILES = {"smi_time_p90": 90, "smi_time_p99": 99, "stall_p99": 99}
 
 @dataclass
 class Readings:
-    """One host's, from one build. Only valid samples give `values`."""
+    """One host's, from one build of each variant. Only valid samples give `values`."""
 
-    setup: Setup | None = None
+    setup: Setup | None = None  # with the default, on which every run begins
     values: dict[CellKey, dict[str, ByRepetition]] = field(default_factory=dict)
     valid: Counter[CellKey] = field(default_factory=Counter)
     lost: dict[tuple[CellKey, int], tuple[Loss, str]] = field(default_factory=dict)
@@ -30,6 +30,7 @@ class Readings:
     conditions: Counter[Conditions] = field(default_factory=Counter)
     load_conditions: Counter[Conditions] = field(default_factory=Counter)
     profiles: dict[CellKey, Profile] = field(default_factory=dict)
+    variant_setups: dict[str, Setup] = field(default_factory=dict)
 
     def add(self, sample: Sample, plan: Plan) -> None:
         cell = cell_key(sample.factors)
@@ -59,6 +60,19 @@ class Readings:
         for name, value in _sound_metrics(sample, plan).items():
             metrics.setdefault(name, {})[sample.repetition] = value
 
+    def join(self, other: "Readings") -> None:
+        """With another variant's, whose valid samples are of other cells."""
+        self.values |= other.values
+        self.lost |= other.lost
+        self.flags |= other.flags
+        self.profiles |= other.profiles
+        self.valid += other.valid
+        self.retried += other.retried
+        self.conditions += other.conditions
+        self.load_conditions += other.load_conditions
+        for level, signers in other.signers.items():
+            self.signers[level] |= signers
+
     def set_aside(self, other: "Readings") -> None:
         measured = [(cell, n) for cell, each in other.values.items() for n in _repetitions(each)]
         own = {cell: _repetitions(metrics) for cell, metrics in self.values.items()}
@@ -68,14 +82,24 @@ class Readings:
 
 
 def read_by_host(folder: RunFolder, run: Run) -> dict[str, Readings]:
-    """Builds are never pooled. If a host's changed, the last one with valid samples counts."""
-    builds = {name: tuple(setup.build.values()) for name, setup in run.setups.items()}
-    found: dict[str, dict[tuple[str, ...], Readings]] = {host: {} for host in run.hosts}
+    """Builds are never pooled. If a variant's changed, the last one with valid samples counts."""
+    found: dict[str, dict[str | None, dict[object, Readings]]] = {host: {} for host in run.hosts}
+    of_setup = {}
     for name, setup in run.setups.items():
-        found.setdefault(setup.host, {}).setdefault(builds[name], Readings(setup))
+        builds = found.setdefault(setup.host, {}).setdefault(setup.variant, {})
+        of_setup[name] = builds.setdefault(tuple(setup.build.values()), Readings(setup))
     for sample in folder.read_samples(run=run):
-        found[sample.host][builds[sample.setup]].add(sample, run.plan)
-    return {host: _of_one_build(list(by_build.values())) for host, by_build in found.items()}
+        of_setup[sample.setup].add(sample, run.plan)
+    by_host = {}
+    for host, variants in found.items():
+        chosen = [_of_one_build(list(builds.values())) for builds in variants.values()]
+        by_host[host], *others = chosen or [Readings()]
+        for other in others:
+            by_host[host].join(other)
+        for each in chosen:
+            if each.setup and each.setup.variant:
+                by_host[host].variant_setups[each.setup.variant] = each.setup
+    return by_host
 
 
 def _sound_metrics(sample: Sample, plan: Plan) -> dict[str, float]:

@@ -39,7 +39,7 @@ def latest_studies(lab: Lab) -> list[Study]:
     """One for each experiment and host. Only their samples are read."""
     runs: dict[tuple[str, str], list[tuple[RunFolder, Run]]] = defaultdict(list)
     for folder, run in reversed(read_runs(lab)):
-        for host in run.hosts:
+        for host in () if run.bisection else run.hosts:
             runs[run.plan.experiment, host].append((folder, run))
 
     @cache
@@ -87,7 +87,9 @@ def _could_outdo(run: Run, chosen: _Attempt) -> bool:
     at_best = (True, *_ambition(run, chosen.host))
     setup = chosen.run.setups.get(chosen.summary.setup or "")
     first_setup = next((each for each in run.setups.values() if each.host == chosen.host), None)
-    return at_best > chosen.fullness and first_setup == setup
+    return (
+        at_best > chosen.fullness and first_setup == setup and run.variants == chosen.run.variants
+    )
 
 
 def _ambition(run: Run, host: str) -> tuple[bool, bool]:

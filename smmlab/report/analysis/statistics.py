@@ -12,6 +12,8 @@ from scipy.special import bdtr, stdtrit  # scipy.stats takes a second more to lo
 
 CONFIDENCE = 0.95
 FEWEST_FOR_INTERVAL = 6
+# Steady nights differ by 0.1% at most, so this is as far from that as from a step of 0.4%.
+SMALLEST_COUNT_STEP = 0.0025
 _NEARLY_ZERO = 1e-100
 _LARGEST_LOGARITHM = 700  # of a float
 _STUDENT_RESERVE = 2  # half the allowance for error is kept for noise that is not normal
@@ -88,6 +90,11 @@ def _tail(comparisons: int) -> float:
 def _values_outside(count: int, comparisons: int) -> int:
     """How many values may lie beyond each end while the interval keeps its confidence, or -1."""
     return bisect_left(range(count), _tail(comparisons), key=lambda k: bdtr(k, count, 0.5)) - 1
+
+
+def between_boots(ratio: Estimate) -> Estimate:
+    """Of counts from two boots, which differ by more than the samples of one show."""
+    return ratio.reaching(math.log(ratio.median), SMALLEST_COUNT_STEP) if ratio.median else ratio
 
 
 def has_ratio(least_above: float, least_below: float) -> bool:

@@ -11,6 +11,7 @@ from smmlab.report.analysis.readings import Readings
 from smmlab.report.analysis.statistics import (
     FEWEST_FOR_INTERVAL,
     Estimate,
+    between_boots,
     estimate,
     has_ratio,
     joint_estimate,
@@ -18,7 +19,7 @@ from smmlab.report.analysis.statistics import (
 )
 from smmlab.results.machine_kind import MachineKind, with_kind
 from smmlab.results.outgoing import outgoing_run
-from smmlab.results.records import Cell, CellKey, Level, Metric, Plan, Run, Setup, cell_key
+from smmlab.results.records import VARIANT, Cell, CellKey, Level, Metric, Plan, Run, Setup, cell_key
 
 # The same signer with no wall around it, so a ratio to it is the cost of a wall.
 UNWALLED = "inprocess"
@@ -139,6 +140,9 @@ class Study:
                 sides = self.values(cell), self.values({**cell, baseline.factor: reference})
                 if min(map(len, sides)) >= FEWEST_FOR_INTERVAL:
                     count += 1
+        if self.run.variants and baseline.factor != VARIANT:  # those have ratios of their own
+            variants = self.plan.variants
+            count += sum(self.plan.variant_of(cell) != variants[0] for cell in self.plan.cells)
         return count
 
     def ratio(self, cell: Cell, reference: Level | None = None) -> Estimate | None:
@@ -146,16 +150,23 @@ class Study:
 
         Its interval allows for the number of comparisons, so a verdict can be read from it.
         """
-        among = self.judged_among or self.comparisons
         baseline = self.plan.baseline
         other = {**cell, baseline.factor: baseline.level if reference is None else reference}
+        return self.ratio_of_cells(cell, other)
+
+    def ratio_of_cells(self, cell: Cell, other: Cell) -> Estimate | None:
+        among = self.judged_among or self.comparisons
         above, below = self.values(cell), self.values(other)
         if not above or not below or not has_ratio(min(above.values()), min(below.values())):
             return None
         if not self.plan.paired:
             return unpaired_ratio(*(joint_estimate(s.values(), among) for s in (above, below)))
         ratios = [value / below[n] for n, value in above.items() if n in below]
-        return joint_estimate(ratios, among) if ratios else None
+        if not ratios:
+            return None
+        found = joint_estimate(ratios, among)
+        is_other_build = self.run.variants and cell.get(VARIANT) != other.get(VARIANT)
+        return between_boots(found) if self.plan.counted and is_other_build else found
 
     def flags(self, cell: Cell) -> list[str]:
         """Each caution that its valid samples carry, with how many do."""

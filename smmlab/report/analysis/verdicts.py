@@ -17,12 +17,12 @@ from smmlab.report.analysis.run_noise import (
 from smmlab.report.analysis.statistics import (
     Estimate,
     Verdict,
+    between_boots,
     joint_estimate,
     student_margin,
     unpaired_ratio,
     verdict,
 )
-from smmlab.report.history.count_steps import SMALLEST_COUNT_STEP
 from smmlab.results.instruction_counts import INSTRUCTIONS
 from smmlab.results.records import CellKey, Level, cell_key
 
@@ -58,7 +58,7 @@ class _Judge:
         if within.is_range:
             return Judgement(within, verdict(within), "repetitions")
         if self._is_steady and within.median:
-            steady = within.reaching(math.log(within.median), SMALLEST_COUNT_STEP)
+            steady = between_boots(within)
             return Judgement(steady, verdict(steady), "repetitions")
         seen = self._seen(match)
         across = self._widened(within, seen)

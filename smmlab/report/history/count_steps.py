@@ -9,10 +9,9 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from statistics import median, median_high, median_low
 
+from smmlab.report.analysis.statistics import SMALLEST_COUNT_STEP
 from smmlab.report.history.noise import Step
 
-# Steady nights differ by 0.1% at most, so this is as far from that as from a step of 0.4%.
-SMALLEST_COUNT_STEP = 0.0025
 _WIDEST_OF_SEVERAL_CLIENTS = 0.0005
 _BEYOND_REPETITIONS = 5  # standard deviations
 _BEYOND_NIGHTS = 6  # median changes between nights

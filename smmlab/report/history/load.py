@@ -43,6 +43,8 @@ def read_history(lab: Lab, nights: Sequence[Night], fewest_runs: int = 1) -> His
     stored = read_runs(lab)
     drop_other_summaries(lab, {folder.path.name for folder, _ in stored} | set_aside_runs(lab))
     own = [(folder, run) for folder, run in stored if not run.foreign]
+    # A variant that is tried by hand is edited from one run to the next.
+    own = [(folder, run) for folder, run in own if run.night or not run.variants]
     # If all are in the future, they are at least in order.
     dated = [(folder, run) for folder, run in own if not clock.is_future(run.started)] or own
     runs_of = Counter(run.plan.experiment for _, run in dated)

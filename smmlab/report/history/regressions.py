@@ -71,6 +71,15 @@ class Regression:
             found.append(f"commit: {commit_label(old.commit)} -> {commit_label(new.commit)}")
         return found
 
+    @property
+    def commits(self) -> tuple[str, str] | None:
+        """Those on each side of it, if their builds differ and neither had edits."""
+        old, new = self._around
+        if not old.commit or not new.commit or old.commit == new.commit or old.build == new.build:
+            return None
+        is_edited = old.commit.endswith("-dirty") or new.commit.endswith("-dirty")
+        return None if is_edited else (old.commit, new.commit)
+
     def began_about(self, time: datetime) -> bool:
         """Noise can shift a step's start by a night, unless it is an exact count's."""
         around = self.series.points[self.step.at - 1 : self.step.at + 2]

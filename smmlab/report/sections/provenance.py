@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC
 
-from smmlab.report.analysis.differences import flattened
+from smmlab.report.analysis.differences import flattened, variant_recipes
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import About, Block, Entry, Facts, Fold, Paragraph, Table
@@ -39,6 +39,7 @@ def _study(study: Study) -> Iterator[Block]:
         **({"like": run.like} if run.like else {}),
         **({"imported": run.imported.model_dump(exclude_none=True)} if run.imported else {}),
         **plan.settings,
+        **({"variant": variant_recipes(run)} if run.variants else {}),
     }
     yield Facts(f"Run {run.id}", list(flattened(facts)))
     if setup := study.setup:
@@ -46,6 +47,10 @@ def _study(study: Study) -> Iterator[Block]:
         machine = {"platform": setup.platform, "load from": source}
         recorded = outgoing_provenance(setup.provenance)
         yield Facts(f"Host {study.host_label}", [*flattened(machine), *flattened(recorded)])
+        for name, own in study.readings.variant_setups.items():
+            if own is not setup:
+                facts_of_variant = flattened(outgoing_provenance(own.provenance))
+                yield Facts(f"Host {study.host_label} with {name}", list(facts_of_variant))
         yield _conditions(study, setup)
 
 

@@ -12,7 +12,7 @@ from smmlab.report.history.steps import FEWEST_NIGHTS
 from smmlab.report.text import wording
 from smmlab.results.labels import baseline_label, cell_label, counted
 from smmlab.results.machine_kind import with_kind
-from smmlab.results.records import cell_key
+from smmlab.results.records import NO_TOOL, cell_key
 
 _MOST_CELLS = 8
 
@@ -50,6 +50,8 @@ def details(alarm: Alarm) -> Iterator[str]:
     yield from (f"Changed then: {change}" for change in alarm.changes)
     if not alarm.changes:
         yield "Nothing that the lab records changed then."
+    if not alarm.acceptance and (command := bisect_command(alarm)):
+        yield f"To find the commit: {command}"
     if alarm.acceptance:
         note = f": {alarm.acceptance.note}" if alarm.acceptance.note else "."
         yield f"Accepted on {wording.when(alarm.acceptance.time)}{note}"
@@ -57,6 +59,19 @@ def details(alarm: Alarm) -> Iterator[str]:
         yield "It is notified if another night confirms it."
     else:
         yield f"If it is intended: smmlab check --accept {alarm.id}"
+
+
+def bisect_command(alarm: Alarm) -> str | None:
+    """None unless another commit brought another build."""
+    series, commits = alarm.typical.series, alarm.typical.commits
+    if commits is None or series.plan.tool == NO_TOOL or series.plan.variants:
+        return None
+    words = ["smmlab", "bisect", *(commit[:12] for commit in commits), series.plan.experiment]
+    if series.plan.quick:
+        words.append("--quick")
+    if "mode" in series.cell:
+        words += ["--mode", str(series.cell["mode"])]
+    return shlex.join([*words, "--limit", series.host])
 
 
 def where_to_look(alarm: Alarm) -> Iterator[str]:

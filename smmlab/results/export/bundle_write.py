@@ -20,7 +20,9 @@ from smmlab.results.run_data import RunData, is_run_id, read_run_data
 Member = tuple[str, Iterable[str]]
 
 
-def write_bundle(lab: Lab, stream: BinaryIO, runs: Sequence[str] = ()) -> None:
+def write_bundle(
+    lab: Lab, stream: BinaryIO, runs: Sequence[str] = (), *, with_patches: bool = False
+) -> None:
     """The named folders or all. The same results give the same bytes."""
     folders = []
     for data in read_run_data(lab, runs):
@@ -34,7 +36,7 @@ def write_bundle(lab: Lab, stream: BinaryIO, runs: Sequence[str] = ()) -> None:
     # ZIP is written differently to a pipe, and half a bundle is of no use.
     with tempfile.TemporaryFile() as scratch:
         with zipfile.ZipFile(scratch, "w") as archive:
-            for name, pieces in _members(lab, folders):
+            for name, pieces in _members(lab, folders, with_patches):
                 entry = zipfile.ZipInfo(name)
                 entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
                 with archive.open(entry, "w", force_zip64=name.endswith(".jsonl")) as member:
@@ -47,7 +49,7 @@ def write_bundle(lab: Lab, stream: BinaryIO, runs: Sequence[str] = ()) -> None:
         shutil.copyfileobj(scratch, stream)
 
 
-def _members(lab: Lab, folders: Sequence[RunData]) -> Iterator[Member]:
+def _members(lab: Lab, folders: Sequence[RunData], with_patches: bool) -> Iterator[Member]:
     identity = own_id(lab)
     origins = {
         data.name: Origin(
@@ -63,14 +65,14 @@ def _members(lab: Lab, folders: Sequence[RunData]) -> Iterator[Member]:
         bare = data.as_from(origins[data.name].lab, None) if data.imported else data
         folder = f"runs/{data.name}"
         if bare.run:
-            for name, pieces in _measurements(bare, bare.run):
+            for name, pieces in _measurements(bare, bare.run, with_patches):
                 yield f"{folder}/{name}", pieces
         # Not testssl.sh's output, which has the server's headers, and so its cookies.
         for number, found in enumerate(bare.inspections, 1):
             yield f"{folder}/{found.FOLDER}/{number}.json", [outgoing_inspection(found).file_text()]
 
 
-def _measurements(data: RunData, run: Run) -> Iterator[Member]:
+def _measurements(data: RunData, run: Run, with_patches: bool) -> Iterator[Member]:
     outputs: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -81,7 +83,7 @@ def _measurements(data: RunData, run: Run) -> Iterator[Member]:
                 sample = sample.model_copy(update={"raw": f"raw/{len(outputs)}.txt"})
             yield sample.model_dump_json() + "\n"
 
-    yield "run.json", [outgoing_run(run).file_text()]
+    yield "run.json", [outgoing_run(run, with_patches=with_patches).file_text()]
     yield "samples.jsonl", lines()
     for number, name in enumerate(outputs, 1):
         if (output := data.raw(name)) is not None:

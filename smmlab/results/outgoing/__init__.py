@@ -10,7 +10,7 @@ from typing import Literal, TypeVar, cast, get_args, get_origin
 from pydantic import JsonValue
 
 from smmlab.results.attestations import Attestation
-from smmlab.results.audits import Audit, Finding
+from smmlab.results.audits import Audit, Finding, VariantAudit
 from smmlab.results.inspections import Check, Inspection
 from smmlab.results.nights import Verdict
 from smmlab.results.outgoing.host_text import kernel_arguments, nginx_configuration
@@ -23,11 +23,13 @@ from smmlab.results.records import (
     Failure,
     Imported,
     Metric,
+    Patch,
     Plan,
     Record,
     Run,
     Sample,
     Setup,
+    Variant,
 )
 from smmlab.results.scans import (
     Certificate,
@@ -44,7 +46,10 @@ Kind = TypeVar("Kind", bound=Record)
 
 # Fields that leave as they are: names, labels, and what any client of a server can see.
 _WHOLE: Mapping[type[Record], str] = {
-    Run: "id lab smmlab commit hosts like night",
+    Run: "id lab smmlab commit hosts like night on_variant bisection",
+    Variant: "commit flavour coreboot_options",
+    Patch: "name sha256",
+    VariantAudit: "run variant",
     Imported: "label lab_name lab_id",
     Plan: "experiment description tool",
     Metric: "label unit",
@@ -109,13 +114,20 @@ _EVIDENCE = """
 _OWN_TOOL = "file packages public metrics/*/unit metrics/*/better metrics/*/label"
 
 
-def outgoing_run(run: Run) -> Run:
+def outgoing_run(run: Run, *, with_patches: bool = False) -> Run:
     failures = [_filtered(each, reason=outgoing_message(run, each.reason)) for each in run.failures]
     setups = {
         name: _filtered(setup, provenance=outgoing_provenance(setup.provenance))
         for name, setup in run.setups.items()
     }
-    return _filtered(run, plan=outgoing_plan(run.plan), failures=failures, setups=setups)
+    variants = {name: _outgoing_variant(each, with_patches) for name, each in run.variants.items()}
+    plan = outgoing_plan(run.plan)
+    return _filtered(run, plan=plan, failures=failures, setups=setups, variants=variants)
+
+
+def _outgoing_variant(variant: Variant, with_patches: bool) -> Variant:
+    patches = [_filtered(p, text=p.text if with_patches else None) for p in variant.patches]
+    return _filtered(variant, repository=None, patches=patches)
 
 
 def outgoing_plan(plan: Plan) -> Plan:

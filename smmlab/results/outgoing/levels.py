@@ -5,7 +5,7 @@ import re
 from smmlab.core.modes import all_modes
 from smmlab.results.outgoing.host_text import kernel_arguments
 from smmlab.results.outgoing.withheld import stand_in
-from smmlab.results.records import NO_TOOL, Cell, Level, Plan
+from smmlab.results.records import NO_TOOL, VARIANT, VARIANT_NAME, Cell, Level, Plan
 
 # Short words and numbers, as in `aes-128-gcm` or `-O2 -flto`: no address, path or long token.
 _LABEL = re.compile(r"(?=.{0,40}$)(?>(?:[^\W\d_]{1,16}|[^\W_]{1,10})?(?:[ _.,+%()-]|$))*")
@@ -22,6 +22,8 @@ def outgoing_level(plan: Plan, factor: str, level: Level) -> Level:
         return level  # it was given as a label, in a table or an option
     if factor == "kernel_arguments":
         return kernel_arguments(str(level))
+    if factor == VARIANT and re.fullmatch(VARIANT_NAME, str(level)):
+        return level
     # smmlab's own tools take only numbers and the choices that they list.
     if plan.own_tool is None or _is_public(plan, factor, level):
         return level

@@ -1,6 +1,7 @@
 """The audit of one host: its locks, and each mode's key from each vantage."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import product
@@ -43,7 +44,9 @@ class _AuditRecord:
             self.problems.append(str(why))
 
 
-def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool = False) -> Audit:
+def audit_host(
+    host: Host, *, flashed_from_inside: bool = False, lenient: bool = False, is_locked: bool = False
+) -> Audit:
     """A host that fails gets an audit too, so that no older one stands in for it.
 
     `lenient` is for an audit that the user did not ask for by name. A vantage that the lab's
@@ -53,7 +56,7 @@ def audit_host(host: Host, *, flashed_from_inside: bool = False, lenient: bool =
     try:
         deployment = read_deployment(host)  # a host that is off need not wait for its turn
         if deployment.modes:
-            with lock_host_machines(host):
+            with nullcontext() if is_locked else lock_host_machines(host):
                 audited = _prepare_host(host, deployment, record)
                 _audit(replace(audited, flashed_from_inside=flashed_from_inside), record)
         else:

@@ -18,6 +18,7 @@ from smmlab.experiment.file_format import Seconds, Typed
 
 FILE_NAME = "nightly.yml"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_UNSET = ("none", "None", "null", "~")
 _OPTIONAL = ("ref", "repository", "webhook", "heartbeat", "mail")
 _LONGEST_SECRET = 4096
 
@@ -130,11 +131,10 @@ def load_settings(lab: Lab) -> tuple[Settings, list[str]]:
         document = Document(path, example="experiments: [handshake]", may_be_empty=True)
     except UsageError as error:
         raise UsageError(_without_quotations(path, error)) from None
-    unset = ("none", "None", "null", "~")
     content = {
         name: value
         for name, value in document.content.items()
-        if not (value in unset and name in _OPTIONAL and document.is_unquoted((name,)))
+        if not (value in _UNSET and name in _OPTIONAL and document.is_unquoted((name,)))
     }
     variables: list[str] = []
     for name in content.keys() & {"webhook", "heartbeat"}:
@@ -153,6 +153,17 @@ def load_settings(lab: Lab) -> tuple[Settings, list[str]]:
         if mail.password and mail.protection == "none" and not mail.is_local:
             raise document.error(("mail", "security"), "a password is never sent in the clear")
     return document.validated(Settings, content), variables
+
+
+def load_repository(lab: Lab) -> str | None:
+    """That key alone, as the others may need secrets that only a night is given."""
+    path = lab.root / FILE_NAME
+    try:
+        stated = Document(path, may_be_empty=True).content if path.exists() else {}
+    except UsageError as error:
+        raise UsageError(_without_quotations(path, error)) from None
+    repository = stated.get("repository")
+    return repository if isinstance(repository, str) and repository not in _UNSET else None
 
 
 def _without_quotations(path: Path, error: UsageError) -> str:

@@ -1,0 +1,1 @@
+"""Finding the commit at which an experiment's main metric got worse."""
