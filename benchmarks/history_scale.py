@@ -1,10 +1,11 @@
-"""What a year of history costs `run`, `check`, `report`, `export` and `smmlab.load()`.
+"""What a year of history costs `run`, `runs`, `check`, `report`, `export` and `smmlab.load()`.
 
 As root, from a checkout: python -m benchmarks.history_scale --baseline CHECKOUT
 The short run's host is an sshd in namespaces. Exits 1 if a target is missed. See docs/speed.md.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import random
@@ -15,20 +16,22 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from smmlab.core.files import sha256_of
 from smmlab.core.places import Lab
 from smmlab.experiment.load import load_experiment
 from smmlab.results.nights import Night, store_night
-from smmlab.results.records import Plan, Run, Setup
+from smmlab.results.records import BUILD_COLUMNS, Plan, Run, Setup
 from smmlab.results.store import RunFolder, folder_name
 from tests.end_to_end.faults.machines import machines
 
 HOSTS, REPETITIONS, FEW_NIGHTS = ("one", "two"), 13, 4
 FIRST = datetime(2025, 1, 1, 2, 30, tzinfo=UTC)
-PROVENANCE = {f"fact {number}": "x" * 60 for number in range(40)}
+PROVENANCE = {f"fact {number}": "x" * 60 for number in range(38)}
+PROVENANCE |= {"firmware": "smmlab-0123456789abcdef", "kernel": "6.1.0-40-amd64"}
 EVIDENCE = {
     "requests": 400,
     "signer_hash": "0123456789abcdef",
@@ -53,7 +56,7 @@ class Cost(NamedTuple):
 
 def add_night(lab: Lab, plan: Plan, number: int, metrics: int) -> None:
     started = FIRST + timedelta(number)
-    about = {"started": started, "lab": lab.name, "smmlab": "0"}
+    about = {"started": started, "lab": lab.name, "smmlab": "0", "commit": f"{number:040x}"}
     name, night = folder_name(plan.experiment, started), folder_name("nightly", started)
     setups = {
         host: Setup(host=host, load_host=host, platform="p", emulated=True, provenance=PROVENANCE)
@@ -148,12 +151,23 @@ def within(
     return statistics.median(ratios) <= most
 
 
+def shared_digest(table: Path) -> str:
+    """Of the columns that the baseline has too. No field here is quoted."""
+    digest = hashlib.sha256()
+    with table.open() as lines:
+        names = next(lines).split(",")
+        shared = itemgetter(*(at for at, name in enumerate(names) if name not in BUILD_COLUMNS))
+        for fields in chain([names], (line.split(",") for line in lines)):
+            digest.update(",".join(shared(fields)).encode())
+    return digest.hexdigest()
+
+
 def export_is_fast(lab: Lab, pythons: Sequence[Path]) -> bool:
     costs, digests = [], set()
     for python in pythons:
         with tempfile.NamedTemporaryFile() as table:
             costs.append(cost(python, smmlab(lab, "export"), Path(table.name)))
-            digests.add(sha256_of(Path(table.name)))
+            digests.add(shared_digest(Path(table.name)))
     old, new = costs
     ratio = new.cpu_seconds / old.cpu_seconds
     print(
@@ -190,7 +204,9 @@ def main() -> int:
     parser.add_argument("--metrics", type=int, default=8, help="values in each sample")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="make the labs here, or use those that are here")
-    parser.add_argument("--only", nargs="+", choices=["check", "report", "run", "export", "load"])
+    parser.add_argument(
+        "--only", nargs="+", choices=["check", "runs", "report", "run", "export", "load"]
+    )
     given = parser.parse_args()
     pythons = [given.baseline / ".venv/bin/python", Path(sys.executable)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -206,6 +222,7 @@ def main() -> int:
 
         parts = {
             "check": lambda: command_within(MOST_CHECK, "check"),
+            "runs": lambda: command_within(MOST_CHECK, "runs"),
             "report": lambda: command_within(MOST_REPORT, "report"),
             "run": lambda: run_is_fast([none, year], given.rounds),
             "export": lambda: export_is_fast(year, pythons),

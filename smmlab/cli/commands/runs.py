@@ -87,12 +87,15 @@ def bring_back(lab: Lab, runs: list[str]) -> None:
 
 def _row(run: dict[str, Any]) -> list[str]:
     hosts = run["hosts"]
+    builds = [build for host in hosts for build in host["builds"]]
+    # An imported table may have given one, as a column.
+    commits = [run["commit"]] if run["commit"] else [build["commit"] for build in builds]
     return [
         run["run"],
         run["label"] or "-",
-        commit_label(run["commit"] or "-"),
+        _few([commit_label(str(commit)) for commit in commits if commit]),
         _few([host["host"] for host in hosts]),
-        _few([_build(build) for host in hosts for build in host["builds"]]),
+        _few(list(map(_build, builds))),
         ", ".join(_contents(run)),
         run["note"] or "",
     ]

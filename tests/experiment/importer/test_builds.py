@@ -110,3 +110,4 @@ def test_a_tables_own_columns_of_those_names_keep_their_meaning(home):
     assert [factor.name for factor in home.runs()[0].plan.factors] == ["kernel"]
     found = [tuple(row[name] for name in BUILD_COLUMNS) for row in home.rows()]
     assert found == [("", "1234567", "", "old"), ("", "1234567", "", "new")]
+    assert " 1234567 " in home.command("runs").stdout
