@@ -1,4 +1,4 @@
-"""The commands that put a user on one host: its shell, and its serial console."""
+"""The commands that put a user on one host: its shell, its serial console, and GDB."""
 
 import os
 import shlex
@@ -10,6 +10,7 @@ from ansible.template import Templar
 from smmlab.ansible.connection import Login
 from smmlab.ansible.request import Request
 from smmlab.core.errors import UsageError
+from smmlab.core.host_kinds import kind_of
 from smmlab.core.places import Lab
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.network import forwarded_ports
@@ -26,6 +27,12 @@ def choose_host(lab: Lab, inventory: Any, name: str) -> Any:
         return ours[0]
     problem = f"{name} is not a host of {lab.inventory}" if name else "name a host"
     raise UsageError(f"{problem}. There is {', '.join(inventory.hosts) or 'none'}")
+
+
+def debuggable_name(host: Any) -> str:
+    if not kind_of([group.name for group in host.get_groups()]).is_vm:
+        raise UsageError(f"{host.name} is not in the group vm, and GDB can attach only to a VM")
+    return str(host.name)
 
 
 def ssh_command(lab: Lab, name: str, templar: Templar, request: Request) -> list[str]:

@@ -18,7 +18,7 @@ from ansible.template import Templar
 from ansible.utils.display import Display
 
 from smmlab.ansible.configuration import complete_configuration
-from smmlab.ansible.host_commands import choose_host, console_command, ssh_command
+from smmlab.ansible.host_commands import choose_host, console_command, debuggable_name, ssh_command
 from smmlab.ansible.kind_variables import kind_fault
 from smmlab.ansible.passwords import asking_once
 from smmlab.ansible.request import MemoryFile, Request
@@ -94,6 +94,8 @@ class _ReadInventory(PlaybookCLI, _Base):  # type: ignore[misc]
         if self.request.job == "inventory":
             return [_describe(host, variable_manager) for host in inventory.get_hosts()]
         host = choose_host(self.lab, inventory, self.request.host)
+        if self.request.job == "debug":
+            return debuggable_name(host)
         templar = Templar(loader, variable_manager.get_vars(host=host))
         command = ssh_command if self.request.job == "ssh" else console_command
         return command(self.lab, host.name, templar, self.request)

@@ -20,9 +20,9 @@ _STARTED_IN = str(Path.cwd())  # a night goes on to change directory
 
 @dataclass(frozen=True)
 class Request:
-    job: Literal["playbook", "own playbook", "inventory", "ssh", "console"]
+    job: Literal["playbook", "own playbook", "inventory", "ssh", "console", "debug"]
     arguments: Sequence[str]  # as for ansible-playbook
-    host: str = ""  # for ssh and console, which reply with a command
+    host: str = ""  # for ssh and console, which reply with a command, and for debug
     words: Sequence[str] = ()  # for that command
     on_terminal: bool = False
     typed_in: str = _STARTED_IN

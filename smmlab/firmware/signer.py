@@ -1,5 +1,7 @@
 """The firmware's signer as an object for the server, so that every wall holds the same code."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from smmlab.firmware.build_root import make, root_name, run_in_root
@@ -22,13 +24,19 @@ def signer_key(word_bits: int) -> str:
 
 def build_signer(word_bits: int) -> Entry:
     """The entry holds signer.o. The firmware's compiler makes it, whatever a host's release is."""
+    words = ["-f../server/signer/firmware.mk", "/out/signer.o", f"WORD_BITS={word_bits}"]
+    return cached("signers", signer_key(word_bits), partial(_make, words))
 
-    def build(folder: Path, log: Path) -> None:
-        outside = {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
-        words = ["-fMakefile", "-f../server/signer/firmware.mk", "/out/signer.o", *_UNUSED]
-        words += ["BUILD=/build", "OUT=/out", f"WORD_BITS={word_bits}"]
-        words += [f"{name.upper()}_DIR=/src/{name}" for name in outside]
-        command = make("/src/firmware-builds", *words)
-        run_in_root(command, sources=source_folders(*_OWN) | outside, out=folder, log=log)
 
-    return cached("signers", signer_key(word_bits), build)
+def build_long_mode_signer() -> Entry:
+    """The entry holds signer.bin, as a handler embeds it, and signer.elf with its source lines."""
+    words = ["WIDE=/out", "/out/signer.bin", "WORD_BITS=64"]
+    return cached("signers", f"{signer_key(64)}-long-mode", partial(_make, words))
+
+
+def _make(arguments: Sequence[str], folder: Path, log: Path) -> None:
+    outside = {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
+    words = ["-fMakefile", *arguments, *_UNUSED, "BUILD=/build", "OUT=/out"]
+    words += [f"{name.upper()}_DIR=/src/{name}" for name in outside]
+    command = make("/src/firmware-builds", *words)
+    run_in_root(command, sources=source_folders(*_OWN) | outside, out=folder, log=log)

@@ -1,4 +1,4 @@
-"""Follows the manual's way to see inside an SMI. The firmware's own first request is enough."""
+"""Follows the manual's way to trace an SMI. The firmware's own first request is enough."""
 
 import subprocess
 

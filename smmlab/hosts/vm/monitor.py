@@ -34,7 +34,7 @@ def read_reply(said: str) -> Any:
 
 def ram_start(folder: VmFolder) -> int:
     """Where the guest's RAM is in QEMU's own memory."""
-    answer = _ask(folder, "gpa2hva 0")
+    answer = ask_monitor(folder, "gpa2hva 0")
     found = re.search(r"\(pc\.ram\) is (0x[0-9a-f]+)", answer)
     if not found:
         raise LabError(f"QEMU did not say where the guest's RAM is: {answer.strip()}")
@@ -43,10 +43,10 @@ def ram_start(folder: VmFolder) -> int:
 
 def tseg(folder: VmFolder) -> range:
     """The RAM that the chipset shows only to a CPU in SMM. Stock firmware sets none aside."""
-    found = re.search(r"alias tseg-window @pc\.ram (\w+)-(\w+)", _ask(folder, "info mtree"))
+    found = re.search(r"alias tseg-window @pc\.ram (\w+)-(\w+)", ask_monitor(folder, "info mtree"))
     return range(int(found[1], 16), int(found[2], 16) + 1) if found else range(0)
 
 
-def _ask(folder: VmFolder, line: str) -> str:
+def ask_monitor(folder: VmFolder, line: str) -> str:
     command = monitor_command("human-monitor-command", **{"command-line": line})
     return str(read_reply(folder.run(command).stderr))

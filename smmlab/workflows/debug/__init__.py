@@ -1,0 +1,1 @@
+"""Attaching GDB to the SMI handler of a VM."""
