@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from smmlab.ansible.action import Result, scratch_folder
+from smmlab.ansible.action import Result
 from smmlab.ansible.arguments import Firmware, Flash, Power
 from smmlab.ansible.flash_action import FlashAction, clips_folder
 from smmlab.core.errors import LabError, UsageError
 from smmlab.power.switch import Switch
+from smmlab.provision.flash.first_failure import FirstFailure
 from smmlab.provision.flash.flasher import Flashed, release_if_safe
 from smmlab.provision.flash.rom_file import read_rom
 from smmlab.provision.flash.transaction import FlashError
@@ -81,20 +82,14 @@ class ActionModule(FlashAction):
             )
         return None if self._task.check_mode else firmware.install(self.lab).rom
 
-    @property
-    def _first_failure(self) -> Path:
-        """In a folder that lasts as long as this playbook, and that its workers share."""
-        return scratch_folder() / "smmlab-flash-failed"
-
     def _stop_the_rest(self) -> None:
-        if not self._first_failure.exists():
-            self._first_failure.write_text(self.variables["inventory_hostname"])
+        FirstFailure(clips_folder()).note(self.variables["inventory_hostname"])
 
     def _refuse_after_failure(self, failed_hosts: tuple[str, ...]) -> None:
         """A host that is busy has not failed: it is another command's."""
         failed = [name for name in failed_hosts if not self.lease_set.refusal(name)]
-        if self._first_failure.exists():
-            failed.append(self._first_failure.read_text())
+        if first := FirstFailure(clips_folder()).host:
+            failed.append(first)
         if failed:
             raise LabError(f"not flashed, because {failed[0]} failed first")
 

@@ -142,13 +142,13 @@ class HostControls:
             if has_rebooted and then_quiet:
                 quiet(self._host.shell, HostPaths())
 
-    def restore(self) -> None:
+    def restore(self, *, then_quiet: bool = False) -> None:
         """Also ends the counting and the boot of an experiment that was killed."""
         self._connections.close()
         self._vm_folder = None
         stop_counting(self._host)
         if not is_booted_with(self.facts, ""):
-            self._reboot("", then_quiet=False)
+            self._reboot("", then_quiet=then_quiet)
         elif self._set:
             serve(self._host)
             self._set.clear()

@@ -99,6 +99,7 @@ class HostMeasurement:
         installer = self._steps.installer
         for run in runs:
             if run.variants:
+                installer.require_same_default(run)
                 self._builds[run.id] = installer.build(run.variants)
                 if resuming:  # which returns to the default first. A new run has been checked
                     installer.check(self._builds[run.id], most_variant_changes(run.plan) + 2)
@@ -115,6 +116,7 @@ class HostMeasurement:
                 self._host.say(str(error))
                 self._losses_in_a_row, cold = self._losses_in_a_row + 1, True
                 if not self._switch.answers_again():
+                    self._steps.installer.note_hang()
                     self._recover(partial(self._recovery.cycle, error))
                 elif self._losses_in_a_row > _RECONNECTIONS:
                     raise
@@ -142,7 +144,7 @@ class HostMeasurement:
             if cold and self._builds:  # an interruption may have left any variant, or half of one
                 default = next(iter(self._builds.values()))[DEFAULT_VARIANT]
                 assert isinstance(default, Build)
-                self._steps.installer.install(default)
+                self._steps.installer.install(DEFAULT_VARIANT, default)
                 controls.start_servers(then_quiet=False)
                 deployment = deployed.read_deployment(host)
             controls.restore()

@@ -11,7 +11,14 @@ from smmlab.hosts.provenance import provenance
 from smmlab.measure.controls import VariantFailedError
 from smmlab.measure.host_controls import HostControls
 from smmlab.provision.flash.transaction import RolledBackError
-from smmlab.provision.variants.install import Builds, VariantInstaller
+from smmlab.provision.variants.install import (
+    Builds,
+    NotTriedError,
+    VariantBuildError,
+    VariantInstaller,
+)
+from smmlab.results.audits import VariantAudit
+from smmlab.results.inspections import read_inspections
 from smmlab.results.records import DEFAULT_VARIANT, VARIANT, Run
 from smmlab.results.store import run_folder
 
@@ -37,8 +44,11 @@ class HostVariants:
         self._run, self._builds = run, builds
         self._folder = run_folder(host.lab, run.id)
         self._current: str | None = DEFAULT_VARIANT  # None after a write that went wrong
-        self._unaudited = set() if run.bisection else set(run.plan.variants)
+        self._unaudited = set(run.plan.variants if steps.audit and not run.bisection else ())
         self.problems: list[str] = []
+        for _, audit in read_inspections(host.lab, VariantAudit, [run.id]):
+            if audit.host == host.name:
+                self._note_audit(audit.variant, audit.problems)
 
     def use(self, name: str) -> Mapping[str, object] | None:
         """Returns the host's provenance, or None if it runs that variant already."""
@@ -64,41 +74,57 @@ class HostVariants:
                 self._restore()
             raise
         self._steps.show_answer(self._run.id)
+        self._audit_those_measured_earlier()
         self._restore()
+
+    def _audit_those_measured_earlier(self) -> None:
+        """An interruption may have come between a variant's last sample and its audit."""
+        samples = self._folder.read_samples(self._host.name) if self._unaudited else ()
+        measured = {self._run.plan.variant_of(s.factors) for s in samples if s.status == "valid"}
+        for name in sorted((measured & self._unaudited) - {self._current}):
+            with suppress(VariantFailedError):
+                self._change_to(name, then_quiet=False)
+
+    def _note_audit(self, name: str, problems: list[str]) -> None:
+        self._unaudited.discard(name)
+        self.problems += [f"with the variant {name}, {each}" for each in problems]
 
     def _restore(self) -> None:
         if self._current == DEFAULT_VARIANT:
-            self._leave()
+            self._leave(then_quiet=False)
         elif self._current:
             self._change_to(DEFAULT_VARIANT, then_quiet=False)
         if self._current:
             self._steps.installer.restore_fallback()
             self._folder.set_on_variant(self._host.name, is_on=False)
 
-    def _leave(self) -> None:
+    def _leave(self, *, then_quiet: bool) -> None:
         """The audit comes last, to see what the handshakes have left in memory."""
         try:
-            self._controls.restore()
+            self._controls.restore(then_quiet=then_quiet)
         except HostLostError:
             raise
         except LabError:  # servers that a variant has broken must not keep it on the host
             if self._current == DEFAULT_VARIANT:
                 raise
         if self._steps.audit and self._current in self._unaudited:
-            self._unaudited.remove(self._current)
-            found = self._steps.audit(self._run.id, self._current)
-            self.problems += [f"with the variant {self._current}, {each}" for each in found]
+            self._note_audit(self._current, self._steps.audit(self._run.id, self._current))
 
     def _change_to(self, name: str, *, then_quiet: bool) -> None:
         build = self._builds[name]
         if isinstance(build, NotAvailableError):
             raise build
-        self._leave()
+        if isinstance(build, VariantBuildError):
+            raise VariantFailedError(str(build))
+        self._leave(then_quiet=then_quiet)
         self._host.say(f"changing to the variant {name}")
         self._folder.set_on_variant(self._host.name, is_on=True)
         former, self._current = self._current, None
         try:
-            self._steps.installer.install(build)
+            self._steps.installer.install(name, build)
+        except NotTriedError as error:
+            self._current = former
+            raise VariantFailedError(str(error)) from None
         except RolledBackError as error:
             self._current = former
             if name == DEFAULT_VARIANT:

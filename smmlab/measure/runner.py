@@ -147,8 +147,11 @@ class _HostRun:
     def _recall(self, variant: str) -> None:
         run = self._run
         earlier = [each for each in self._earlier if run.setups[each.setup].variant == variant]
-        if earlier:
-            require_unchanged(run, run.setups[earlier[0].setup], self._setup_with({}))
+        setups = [run.setups[each.setup] for each in earlier]
+        if self._earlier and variant == DEFAULT_VARIANT:  # a run of other variants began on it too
+            setups += [each for each in run.setups.values() if each.host == self._testbed.host]
+        if setups:
+            require_unchanged(run, setups[0], self._setup_with({}))
         for each in earlier:
             if each.status == "valid":
                 self._instrument.recall(run.plan.whole(each.factors), each.evidence)

@@ -67,6 +67,7 @@ def note_flashed(
     is_other = own and build_id not in firmware.build_ids(host.lab)
     own_rom = (build_id or _NO_BUILD_ID) if is_other else None
     journal = Journal(host.lab, host.name, host.say)
+    journal.end_variants()
     if journal.record.own_rom != own_rom:
         journal.update(own_rom=own_rom)
 

@@ -31,7 +31,8 @@ def build_report(
     report_damage(*results.damage)
     newest = results.newest
     if newest is None:
-        raise LabError(f"there are no results in {lab.results}. Run `smmlab up` to get some")
+        advice = results.set_aside or "Run `smmlab up` to get some"
+        raise LabError(f"there are no results in {lab.results}. {advice}")
     filled = [(section.TITLE, list(section.blocks(results))) for section in _sections()]
     path = out or lab.results / "report"
     try:

@@ -11,6 +11,7 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.history.alarms import review
 from smmlab.report.terminal.variants import variants_json
 from smmlab.report.text.alarm_wording import details
+from smmlab.report.text.problems import alarms
 from smmlab.report.write_report import build_report
 from smmlab.results.audits import Audit, VariantAudit
 from smmlab.results.inspections import read_inspections, store_inspection
@@ -62,6 +63,8 @@ def test_a_faster_build_that_leaks_is_seen_and_is_not_taken_for_the_hosts_own(tm
     page = words(build_report(lab))
     assert "default build of default 51,000 B not audited" in page
     assert "mine build of mine 48,500 B LEAKED" in page
+    (warning,) = [each.text for each in alarms(Selection(lab), []) if "Audit" in each.text]
+    assert "with mine: " in warning
 
     (answer,) = host_answers(Selection(lab))
     assert (answer.cost.study.run.id, answer.audit.run, answer.is_outdated) == (usual, usual, False)

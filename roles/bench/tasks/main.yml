@@ -18,6 +18,7 @@
     firmware: "{{ lookup('smmlab.lab.settings', 'firmware') }}"
     power: "{{ lookup('smmlab.lab.settings', 'power') }}"
     flash: "{{ lookup('smmlab.lab.settings', 'flash') }}"
+    night: "{{ bench_night | default('') }}"
   when: bench_found.has_variants
 
 - name: Start the runs

@@ -18,9 +18,10 @@ from smmlab.core.places import Lab
 from smmlab.core.text import printable
 from smmlab.experiment.earlier_run import one_plan
 from smmlab.experiment.repetitions import with_repetitions
-from smmlab.experiment.with_variants import with_modes
+from smmlab.experiment.with_variants import with_modes, with_variants
 from smmlab.firmware.commits import find_ref
 from smmlab.measure.new_run import Planned
+from smmlab.measure.order import most_variant_changes
 from smmlab.measure.pilot import PILOT_REPETITIONS
 from smmlab.measure.resume import samples_left
 from smmlab.provision.variants.install import VariantBuildError
@@ -68,7 +69,7 @@ def command(
     """
     # SciPy is slow to load.
     from smmlab.workflows.bisect.runs import BisectionRuns, level_of
-    from smmlab.workflows.bisect.search import Search
+    from smmlab.workflows.bisect.search import ATTEMPTS, Search
 
     source, older = find_ref(lab, good, repository or load_repository(lab))
     commits = CommitRange(source, older, find_ref(lab, bad, str(source))[1])
@@ -78,9 +79,12 @@ def command(
         raise UsageError(f"a step needs at least {PILOT_REPETITIONS} repetitions for its interval")
     candidates = commits.commits()
     options["limit"] = host = _host(lab, options["limit"])
+    steps = math.ceil(math.log2(len(candidates)))
+    each = most_variant_changes(with_variants(plan, ["good", "bad"], "bisect"))
     _say(
         f"Searching {counted(len(candidates), 'commit')} on {host}: a run for the two ends, and "
-        f"then about {math.ceil(math.log2(len(candidates)))} more. Each run writes its chip."
+        f"then about {steps} more. That writes its chip about {each * (steps + 1)} times, and "
+        f"{each * ATTEMPTS * len(candidates)} times if every commit is too noisy to tell."
     )
     runs = BisectionRuns(lab, host, commits, plan, partial(_measure, lab, yes, options))
     search = Search(commits, plan, runs, _say)
@@ -111,6 +115,10 @@ def _measure(lab: Lab, yes: bool, options: PlaybookOptions, planned: Planned) ->
     if "unbuilt" in outcome.answers:
         click.echo(outcome.failures[0].message, err=True)
         raise VariantBuildError(outcome.answers["unbuilt"][0], "its errors are above")
+    if planned.resumed and outcome.exit_status == UsageError.exit_status:
+        from smmlab.workflows.bisect.runs import ResumeRefusedError
+
+        raise ResumeRefusedError(planned.resumed[0])
     # Invalid samples fail the playbook, but only say something of that commit.
     is_whole = outcome.runs and not samples_left(run_folder(lab, outcome.runs[0]))
     if outcome.exit_status and (outcome.exit_status == INTERRUPTED or not is_whole):

@@ -99,7 +99,7 @@ def _described(data: RunData, statuses: Counter[Status]) -> str:
             samples += f" ({invalid} not valid)"
         parts.append(f"{samples} of {', '.join(hosts)}")
     for kind in KINDS:
-        if count := sum(isinstance(each, kind) for each in data.inspections):
+        if count := sum(type(each) is kind for each in data.inspections):
             parts.append(counted(count, kind.FOLDER.removesuffix("s")))
     name = data.name if data.label == data.name else f"{data.name} ({data.label})"
     return f"{name}: {', '.join(parts)}"

@@ -130,6 +130,10 @@ class Flasher:
         if self._rules.needs_consent:
             self._host.say(f"its chip will be written up to {writes} times")
 
+    @property
+    def can_undo_failed_boot(self) -> bool:
+        return not self._route(rescue=False).internal or self._rescue_route() is not None
+
     def check_beforehand(self, rom: Image, *, libreboot: bool) -> None:
         """The guards of `flash` that touch neither the chip nor the power."""
         self._check_can_take(rom)
@@ -146,7 +150,7 @@ class Flasher:
 
     def restore(self, name: str, *, rescue: bool, preview: bool) -> Flashed:
         lab, host = self._host.lab, self._host.name
-        name = name or self._journal.record.fallback or ""
+        name = name or self._journal.default_backup or ""
         first = None if name else backups.first_firmware(lab, host)
         if first:
             self._host.say(f"no write to it is on record, so its oldest backup is taken, {first}")
@@ -165,6 +169,7 @@ class Flasher:
         if preview:
             return Flashed(True, self._plan(route, image, restoring=True))
         self._require_consent(route, image, restoring=True)
+        self._journal.end_variants()
         return self._replace(
             route, image, facts, restoring=True, despite_hold=rescue, default=first
         )

@@ -23,11 +23,16 @@ class Write(BaseModel):
     programmer: str | None = None  # with the machine that it is wired to
 
 
+class BeforeVariants(BaseModel):
+    fallback: str | None
+
+
 class Record(BaseModel):
     format: int = 1
     booted_build: str | None = None
     own_rom: str | None = None  # the build id of the user's ROM, if that was flashed last
     fallback: str | None = None  # the backup that a failed write or boot returns to
+    before_variants: BeforeVariants | None = None  # until the host leaves the last of them
     unconfirmed: Write | None = None
     broken: str | None = None
     graphics: str | None = None
@@ -69,6 +74,20 @@ class Journal:
     @property
     def half_written(self) -> bool:
         return self.record.unconfirmed is not None and not self.record.unconfirmed.verified
+
+    @property
+    def default_backup(self) -> str | None:
+        """For a plain `restore`. A run's variants leave it as it was."""
+        before = None if self.record.unconfirmed else self.record.before_variants
+        return (before or self.record).fallback
+
+    def begin_variants(self) -> None:
+        if not self.record.before_variants:
+            self.update(before_variants=BeforeVariants(fallback=self.record.fallback))
+
+    def end_variants(self) -> None:
+        if self.record.before_variants and not self.record.unconfirmed:
+            self.update(fallback=self.default_backup, before_variants=None)
 
     def refuse_if_broken(self) -> None:
         if self.record.broken:

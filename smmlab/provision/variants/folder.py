@@ -13,6 +13,7 @@ from smmlab.core.places import ASSETS, Lab
 from smmlab.core.yaml_document import Document
 from smmlab.firmware.commits import find_ref
 from smmlab.firmware.flavours import all_flavours
+from smmlab.firmware.source_tree import SOURCE_FOLDERS
 from smmlab.provision.variants.patches import diff_of_edits
 from smmlab.results.records import COREBOOT_PATCHES, DEFAULT_VARIANT, Patch, Variant
 
@@ -92,6 +93,11 @@ def _refuse_unread_files(folder: Path) -> None:
     """A change that is not built would be measured as making no difference."""
     own = (SETTINGS, SOURCE, UNEDITED, COREBOOT_PATCHES)
     others = [path for path in folder.iterdir() if path.name not in own]
+    for path in sorted(folder.glob(f"{SOURCE}/*")):
+        if path.name not in SOURCE_FOLDERS and not any(map(path.match, _PASSED_OVER)):
+            raise UsageError(
+                f"{path} would not be built. {SOURCE}/ holds {', '.join(SOURCE_FOLDERS)}"
+            )
     for path in sorted([*others, *folder.glob(f"{COREBOOT_PATCHES}/*")]):
         if not any(map(path.match, ("*.patch", *_PASSED_OVER))):
             raise UsageError(
@@ -120,6 +126,8 @@ def _patches(folder: Path) -> Iterator[Patch]:
                 f"{folder} lacks {UNEDITED}, by which the edits in {SOURCE}/ are found. Move "
                 f"{SOURCE}/ away, run `smmlab variant new {folder.name}`, and copy your edits back"
             )
+        if absent := [name for name in SOURCE_FOLDERS if not (folder / SOURCE / name).is_dir()]:
+            raise UsageError(f"{folder / SOURCE} lacks {absent[0]}/, which is in {UNEDITED}")
         if edits := diff_of_edits(folder / UNEDITED, folder / SOURCE):
             yield _patch(f"{SOURCE}/", edits)
     yield from _patch_files(folder, f"{COREBOOT_PATCHES}/")

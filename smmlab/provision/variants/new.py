@@ -11,7 +11,14 @@ from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.core.process import run_program
 from smmlab.firmware.source_tree import SOURCE_FOLDERS, copy_sources
-from smmlab.provision.variants.folder import SETTINGS, SOURCE, UNEDITED, read_variant
+from smmlab.provision.variants.folder import (
+    SETTINGS,
+    SOURCE,
+    UNEDITED,
+    load_variant,
+    read_variant,
+    variant_folders,
+)
 from smmlab.provision.variants.tree import variant_tree
 from smmlab.results.records import COREBOOT_PATCHES, Variant
 
@@ -32,6 +39,8 @@ def make_variant(lab: Lab, name: str, start: Variant) -> Path:
     if (folder / SOURCE).exists() or (folder.exists() and start != Variant()):
         raise UsageError(f"{folder} exists already, and was left as it is")
     is_new = not folder.exists()
+    if is_new and start == Variant() and name in variant_folders(lab):
+        start = load_variant(lab, name)  # the shipped example, whose place it takes
     folder.mkdir(parents=True, exist_ok=True)
     try:
         if is_new:

@@ -1,7 +1,7 @@
 """Making and applying patches to smmlab's C sources, with git."""
 
 import tempfile
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from smmlab.core.errors import LabError, UsageError
 from smmlab.core.process import run_git, run_program
@@ -9,6 +9,9 @@ from smmlab.firmware.source_tree import SOURCE_FOLDERS, copy_sources
 
 # A real commit's diff has these too, and no build reads them.
 _NOT_BUILT = ("docs/*", "tests/*", "*/tests/*", "*.md", "*/.*", ".*")
+
+# The running smmlab reads its own.
+_NOT_VARIED = ("instruments/counter/*", "*/board.yml", "*/flavour.yml", "*/mode.yml")
 
 
 def diff_of_edits(unedited: Path, edited: Path) -> str:
@@ -37,6 +40,11 @@ def apply_patch(tree: Path, title: str, text: str) -> None:
                 f"it changes {outside[0]}, and a variant can change only "
                 f"{', '.join(SOURCE_FOLDERS)}. Make it with `git diff` at the top of smmlab's "
                 "tree. A patch to coreboot belongs in the variant's folder coreboot"
+            )
+        if fixed := [path for path in paths if any(map(PurePath(path).match, _NOT_VARIED))]:
+            raise UsageError(
+                f"it changes {fixed[0]}. Every variant has the instruction counter, boards, "
+                "flavours and modes that the running smmlab defines"
             )
         run_git(apply, cwd=tree, stdin=text)
     except LabError as error:

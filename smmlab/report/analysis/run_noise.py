@@ -73,6 +73,7 @@ def read_repeats(
             time = run.started, run.id
             period = (time > times[0], time >= times[1]) if times else None
             method = run.plan.model_dump_json(include={"quick", "settings", "own_tool"})
+            method += repr({name: each.recipe for name, each in run.variants.items()})
             groups[period, setup.model_dump_json(), method].append(_medians(summary, study.host))
     return list(groups.values())
 

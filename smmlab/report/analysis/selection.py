@@ -43,6 +43,11 @@ class Selection:
             found = latest_studies(self.lab)
         return sorted(found, key=_place)
 
+    @property
+    def shipped_studies(self) -> list[Study]:
+        """Only these may stand for a host."""
+        return [study for study in self.studies if not study.run.variants]
+
     def inspections(self, kind: type[Kind]) -> list[Stored[Kind]]:
         """Oldest first, superseded ones included."""
         if kind not in self._inspections:

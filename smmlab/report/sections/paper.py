@@ -66,7 +66,7 @@ def _chosen(results: Selection, preferred: Sequence[str], factors: set[str]) -> 
     """Each host's studies of the first of these experiments that it has run."""
     usable = [
         study
-        for study in results.studies
+        for study in results.shipped_studies
         if study.valid_count
         and not study.plan.counted
         and study.plan.experiment in preferred

@@ -20,7 +20,7 @@ _RATE = "connections_per_second"
 
 
 def blocks(results: Selection) -> Iterator[Block]:
-    studies = [study for study in results.studies if study.plan.tool == "tpm" and study.setup]
+    studies = [each for each in results.shipped_studies if each.plan.tool == "tpm" and each.setup]
     if not studies:
         return
     paper = publication(_PAPER)
@@ -31,7 +31,7 @@ def blocks(results: Selection) -> Iterator[Block]:
     yield Bullets(paper.tables["operations"].notes)
     yield Heading("Late launch")
     yield Bullets([Entry(f"{s.host_label}: {_could_launch(s)}.", host=s.host) for s in studies])
-    yield from _model(results.studies)
+    yield from _model(results.shipped_studies)
 
 
 def _published(table: str, row: Level) -> list[float]:

@@ -9,7 +9,7 @@ from smmlab.report.analysis.study import Study
 from smmlab.report.blocks import Entry
 from smmlab.report.text import wording
 from smmlab.results.attestations import Attestation
-from smmlab.results.audits import Audit
+from smmlab.results.audits import Audit, VariantAudit
 from smmlab.results.labels import counted
 
 
@@ -20,6 +20,10 @@ def alarms(results: Selection, answers: Sequence[HostAnswer]) -> Iterator[Entry]
     for audit in audits:
         for problem in audit.problems:
             yield Entry(f"Audit of {audit.title}: {problem}", host=audit.host)
+    shown = {(study.run.id, study.host) for study in results.studies}
+    for run, own in results.inspections(VariantAudit):
+        for problem in own.problems if (run, own.host) in shown else ():
+            yield Entry(f"Audit of {own.title} with {own.variant}: {problem}", host=own.host)
     for _, each in current_inspections(results, Attestation):
         if each.outcome == "failed":
             yield Entry(f"Attestation of {each.title} failed. See Attestation.", host=each.host)

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from smmlab import __version__
 from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
+from smmlab.results.annotations import set_aside_remark
 from smmlab.results.damage import Damage, report_damage
 from smmlab.results.export.bundle_format import MANIFEST, Manifest, Origin, excess
 from smmlab.results.lab_id import lab_name, own_id
@@ -32,7 +33,8 @@ def write_bundle(
             odd = "is not named as a run is, and is left out; give it its id again"
             report_damage(Damage(lab.results / data.name, odd))
     if not folders:
-        raise UsageError(f"there are no results in {lab.results} to put in a bundle")
+        said = f"there are no results in {lab.results} to put in a bundle. {set_aside_remark(lab)}"
+        raise UsageError(said.rstrip(". "))
     # ZIP is written differently to a pipe, and half a bundle is of no use.
     with tempfile.TemporaryFile() as scratch:
         with zipfile.ZipFile(scratch, "w") as archive:

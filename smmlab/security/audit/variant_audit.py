@@ -11,9 +11,6 @@ from smmlab.security.audit.audit_host import audit_host
 
 def audit_variant(host: Host, run: str, variant: str, *, flashed_from_inside: bool) -> list[str]:
     """Stores it with the run, and returns its problems. The caller holds the machine's lock."""
-    for _, stored in read_inspections(host.lab, VariantAudit, [run]):
-        if (stored.host, stored.variant) == (host.name, variant):
-            return stored.problems
     audit = _clean_audit_of_this_build(host) or audit_host(
         host, flashed_from_inside=flashed_from_inside, lenient=True, is_locked=True
     )

@@ -1,14 +1,12 @@
-"""git's bisection, in a private copy of the repository."""
+"""git's own choice of the commits to try, which writes nothing to the repository."""
 
-import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from smmlab.core.errors import LabError, UsageError
-from smmlab.core.process import run_git, run_program
+from smmlab.core.errors import UsageError
+from smmlab.core.process import run_program
 from smmlab.firmware.source_tree import SOURCE_FOLDERS
 
 Mark = Literal["good", "bad", "skip"]
@@ -28,7 +26,7 @@ class CommitRange:
             raise UsageError(
                 f"{self.good[:10]} is not an ancestor of {self.bad[:10]}. Give the older one first"
             )
-        found = self._git("rev-list", f"{self.good}..{self.bad}", "--", *SOURCE_FOLDERS).split()
+        found = self._between([self.good], self.bad, "--topo-order")
         if not found:
             raise UsageError(
                 f"no commit between those two changes {', '.join(SOURCE_FOLDERS)}, so they "
@@ -41,31 +39,24 @@ class CommitRange:
 
     def search(self, judge: Callable[[str], Mark]) -> list[str]:
         """The commits that may be the first bad one: one, unless some were skipped."""
-        with tempfile.TemporaryDirectory(prefix="smmlab-bisect-") as scratch:
-            copy = Path(scratch)
-            run_program(["git", "clone", "--bare", "--shared", "--", self.repository, copy])
+        bad, good = self.commits()[0], [self.good]
+        judged = {bad}
+        while True:
+            best_first = self._between(good, bad, "--bisect-all")
+            commit = next((each for each in best_first if each not in judged), None)
+            if commit is None:
+                return self._between(good, bad, "--topo-order") or [bad]
+            mark = judge(commit)
+            judged.add(commit)
+            if mark == "bad":
+                bad = commit
+            elif mark == "good":
+                good.append(commit)
 
-            def git(*arguments: str) -> list[str]:
-                return run_git(arguments, cwd=copy).split()
-
-            bad, good = self.commits()[0], [self.good]
-            judged = {bad}
-            git("bisect", "start", "--no-checkout", bad, *good, "--", *SOURCE_FOLDERS)
-            while True:
-                suspects = git("rev-list", bad, "--not", *good, "--", *SOURCE_FOLDERS)
-                left = [commit for commit in suspects if commit not in judged]
-                if not left:
-                    return suspects
-                (chosen,) = git("rev-parse", "BISECT_HEAD")
-                commit = chosen if chosen in left else left[0]
-                mark = judge(commit)
-                judged.add(commit)
-                if mark == "bad":
-                    bad = commit
-                elif mark == "good":
-                    good.append(commit)
-                with suppress(LabError):  # it fails once only skipped commits are left
-                    git("bisect", mark, commit)
+    def _between(self, good: list[str], bad: str, order: str) -> list[str]:
+        """A branch that left before the good end lacks its gains, so only the merge is tried."""
+        limits = ["--ancestry-path", bad, "--not", *good, "--", *SOURCE_FOLDERS]
+        return [line.split()[0] for line in self._git("rev-list", order, *limits).splitlines()]
 
     def _git(self, *arguments: str) -> str:
         return run_program(["git", "-C", self.repository, *arguments])

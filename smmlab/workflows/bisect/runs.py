@@ -15,11 +15,16 @@ from smmlab.results.store import read_runs, run_folder
 from smmlab.workflows.bisect.commits import CommitRange
 
 # It returns the run's id, and raises VariantBuildError if a commit does not build.
+# It raises ResumeRefusedError if a run cannot go on.
 Measure = Callable[[Planned], str]
 
 
 class HostChangedError(LabError):
     """What was measured before cannot be compared with the last run."""
+
+
+class ResumeRefusedError(LabError):
+    pass
 
 
 def level_of(commit: str) -> str:
@@ -38,8 +43,12 @@ class BisectionRuns:
         wanted = with_variants(plan, list(map(level_of, commits)), "bisect")
         for run in self._stored():
             if run.plan == wanted:
-                is_whole = is_finished(run_folder(self._lab, run.id), self._host)
-                yield self._study(run.id if is_whole else self._measure(Planned(resumed=[run.id])))
+                try:
+                    if not is_finished(run_folder(self._lab, run.id), self._host):
+                        self._measure(Planned(resumed=[run.id]))
+                except ResumeRefusedError:
+                    continue  # a new run meets the same refusal, unless the host has changed
+                yield self._study(run.id)
         variants = {
             level_of(commit): Variant(commit=commit, repository=str(self._commits.repository))
             for commit in commits

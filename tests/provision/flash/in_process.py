@@ -254,5 +254,7 @@ class Programmer:
             laptop = self.bench.laptops[self.route.host.name]
             assert laptop.power == "up"
             return laptop
-        assert self.bench.clip_on.power == "off", "a clip on a powered laptop"
-        return self.bench.clip_on
+        # A programmer that is named for a laptop is wired to it.
+        laptop = self.bench.laptops.get(self.route.spec, self.bench.clip_on)
+        assert laptop.power == "off", "a clip on a powered laptop"
+        return laptop

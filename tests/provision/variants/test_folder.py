@@ -113,6 +113,9 @@ def test_a_patch_as_it_is_really_saved_gives_the_same_variant(lab):
         ({"variant.yaml": "word_bits: 32"}, "variant.yaml would not be built"),
         ({"coreboot/a.diff": ""}, "a.diff would not be built"),
         ({"source/enclave/a.c": ""}, "lacks unedited.tar.gz"),
+        ({"source/notes.c": ""}, "notes.c would not be built"),
+        ({"a.patch": adding("instruments/counter/a.c")}, "has the instruction counter"),
+        ({"a.patch": adding("server/modes/mine/mode.yml")}, "it changes server/modes/mine"),
         ({"a.patch": ""}, "a.patch does not apply"),
         ({"a.patch": adding("enclave/a").encode("utf-16")}, "not UTF-8"),
         ({"a.patch": "x" * (2 << 20)}, "over the limit of 1 MiB"),
@@ -145,6 +148,11 @@ def test_options_and_coreboots_patches_reach_only_the_hosts_own_board(lab, optio
     assert "CONFIG_A=" not in (recipes / "boards/q35/defconfig").read_text()
     last = max(recipes.glob("patches/*"))
     assert (last.name, last.read_text()) == ("variant-000-my-fix.patch", patch)
+
+
+def test_new_with_an_examples_name_starts_from_that_example(lab):
+    make_variant(lab, "32-bit", Variant())
+    assert load_variant(lab, "32-bit") == Variant(word_bits=32)
 
 
 def test_new_loses_nothing(lab):

@@ -144,3 +144,20 @@ def test_a_range_with_nothing_to_search_is_refused(history):
         CommitRange(repository.path, commits[5], commits[2]).commits()
     with pytest.raises(UsageError, match="give the same build"):
         CommitRange(repository.path, commits[16], "HEAD").commits()
+
+
+def test_a_branch_from_before_the_good_end_is_judged_by_its_merge(tmp_path):
+    repository = Repository(tmp_path / "repository")
+    good = repository.commit("A gain", {"enclave/gain.c": ""})
+    on_main = [repository.commit(f"Main {n}", {"enclave/a.c": str(n)}) for n in range(2)]
+    repository.git("checkout", "--quiet", "-b", "side", repository.first)
+    for number in range(6):
+        repository.commit(f"Side {number}", {"enclave/b.c": str(number)})
+    repository.git("checkout", "--quiet", "-")
+    repository.git("merge", "--quiet", "--no-edit", "side")
+    merge = repository.git("rev-parse", "HEAD").strip()
+    last = repository.commit("Last", {"enclave/a.c": "last"})
+    commits = CommitRange(repository.path, good, last)
+    assert commits.commits() == [last, merge, *reversed(on_main)]
+    assert commits.search(lambda commit: "good" if commit in [*on_main, merge] else "bad") == [last]
+    assert commits.search(lambda commit: "good" if commit in on_main else "bad") == [merge]

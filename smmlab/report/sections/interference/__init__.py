@@ -15,7 +15,7 @@ TITLE = "Interference"
 
 
 def blocks(results: Selection) -> Iterator[Block]:
-    hosts = by_host(results.studies)
+    hosts = by_host(results.shipped_studies)
     if hosts:
         yield Paragraph(
             "An SMI stops the operating system without its knowledge. The method, and whatever is "
