@@ -3,12 +3,6 @@
 # Relative, because make cannot take a space in the checkout's path.
 ENCLAVE_DIR := .
 BUILD ?= build
-ifndef BEARSSL_DIR
-BEARSSL_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources bearssl)
-endif
-ifndef FIAT_DIR
-FIAT_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources fiat)
-endif
 # The sanitizers make frames several times larger.
 ENCLAVE_STACK_WIPE ?= 16384
 include enclave.mk
@@ -32,18 +26,18 @@ test: $(TESTS)
 	@set -e; for program in $^; do $$program; done
 
 # The arithmetic is not traced for coverage: it takes one path, and would be many times slower.
-UNTRACED := $(patsubst %,src/%.c,comb curve field_64 modular)
+UNTRACED := $(patsubst %,src/%.c,comb curve field image_sums invert limbs scalar sha2small)
 
 # BearSSL calls its hashes through pointers of another type, which newer clang reports.
 fuzz:
-	$(MAKE) CC=clang BUILD=$(FUZZ) BEARSSL_DIR=$(BEARSSL_DIR) FIAT_DIR=$(FIAT_DIR) \
+	$(MAKE) CC=clang BUILD=$(FUZZ) \
 		COVERAGE=-fsanitize=fuzzer-no-link VENDOR_CFLAGS=-fno-sanitize=function \
 		$(FUZZ)/tests/fuzz_mailslot
 	mkdir -p $(FUZZ)/corpus
 	$(FUZZ)/tests/fuzz_mailslot -max_total_time=$(FUZZ_SECONDS) -runs=$(FUZZ_RUNS) \
 		-seed=$(FUZZ_SEED) -max_len=8192 -timeout=60 -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus
 
-lint:
+lint: $(ENCLAVE_GENERATED)
 	clang-tidy --quiet $(ENCLAVE_SOURCES) $(wildcard tests/*.c) -- -std=c11 $(ENCLAVE_CPPFLAGS)
 
 source-hash:
@@ -51,7 +45,7 @@ source-hash:
 
 clean:
 	rm -f $(OBJECTS) $(TESTS) $(TESTS:=.o)
-	rm -rf $(FUZZ)
+	rm -rf $(FUZZ) $(BUILD)/fiat
 
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcrypto $(LDLIBS)
@@ -59,8 +53,8 @@ $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(OBJECTS)
 $(BUILD)/tests/test_jitter: LDLIBS += -lm
 
 $(BUILD)/tests/test_faults: LDFLAGS += \
-	-Wl,--wrap=enclave_field_multiply,--wrap=br_i31_montymul,--wrap=br_i31_decode \
-	-Wl,--wrap=br_i31_moddiv,--wrap=enclave_nonce_derive,--wrap=enclave_p256_sign
+	-Wl,--wrap=enclave_field_multiply,--wrap=enclave_scalar_multiply,--wrap=enclave_limbs_read \
+	-Wl,--wrap=enclave_invert,--wrap=enclave_nonce_derive,--wrap=enclave_p256_sign
 
 $(BUILD)/tests/fuzz_%: $(BUILD)/tests/fuzz_%.o $(OBJECTS)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ -lcrypto

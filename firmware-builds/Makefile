@@ -52,7 +52,8 @@ ENCLAVE_CFLAGS := -std=c11 -O2 -g -m32 -march=i686 -mgeneral-regs-only -ffreesta
 	-ffunction-sections -fdata-sections -fno-jump-tables -fcallgraph-info=su \
 	-Wall -Wextra -Werror \
 	-ffile-prefix-map=$(ENCLAVE_DIR)=enclave -ffile-prefix-map=$(BEARSSL_DIR)=bearssl \
-	-ffile-prefix-map=$(FIAT_DIR)=fiat -ffile-prefix-map=$(CURDIR)=. \
+	-ffile-prefix-map=$(FIAT_DIR)=fiat -ffile-prefix-map=$(SECP256K1_DIR)=secp256k1 \
+	-ffile-prefix-map=$(BUILD)=build -ffile-prefix-map=$(CURDIR)=. \
 	-nostdinc -Ifreestanding -isystem $(shell $(CC) -print-file-name=include) -D_LIBC_LIMITS_H_
 # ccache does not keep the call graphs.
 ENCLAVE_CC := CCACHE_DISABLE=1 $(CC)
@@ -141,6 +142,6 @@ $(BUILD)/enclave/bearssl/%.o: $(BEARSSL_DIR)/%.c
 	@mkdir -p $(@D)
 	$(ENCLAVE_CC) $(ENCLAVE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<
 
-$(BUILD)/enclave/%.o: $(ENCLAVE_DIR)/%.c
+$(BUILD)/enclave/%.o: $(ENCLAVE_DIR)/%.c $(ENCLAVE_GENERATED)
 	@mkdir -p $(@D)
 	$(ENCLAVE_CC) $(ENCLAVE_CPPFLAGS) $(ENCLAVE_CFLAGS) -c -o $@ $<

@@ -1,4 +1,5 @@
-# make [BUILD=dir] [BEARSSL_DIR=dir] [FIAT_DIR=dir] [SANITIZE=1]; make test; make lint; make clean
+# make [BUILD=dir] [BEARSSL_DIR=dir] [FIAT_DIR=dir] [SECP256K1_DIR=dir] [SANITIZE=1];
+# make test; make lint; make clean
 # make fuzz, or fuzz-NAME [FUZZ_SECONDS=n] [FUZZ_RUNS=n] [FUZZ_SEED=n]
 BUILD ?= build
 CFLAGS ?= $(if $(SANITIZE),-Og,-O2) -g
@@ -18,16 +19,6 @@ $(call require,nghttp2/nghttp2.h,libnghttp2-dev)
 $(call require,seccomp.h,libseccomp-dev)
 $(call require,tss2/tss2_sys.h,libtss2-dev)
 
-ifndef BEARSSL_DIR
-BEARSSL_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources bearssl)
-endif
-ifeq ($(BEARSSL_DIR),)
-$(error cannot fetch BearSSL: set BEARSSL_DIR to the unpacked Debian source package bearssl)
-endif
-ifndef FIAT_DIR
-FIAT_DIR := $(shell cd .. && python3 -m smmlab.firmware.sources fiat)
-endif
-export BEARSSL_DIR FIAT_DIR
 include $(ENCLAVE_DIR)/enclave.mk
 endif
 
@@ -88,7 +79,7 @@ $(BUILD)/obj/instruments/%.o: $(INSTRUMENTS)/%.c $(BUILD)/flags
 	$(COMPILE) $(OWN_FLAGS) -I$(INSTRUMENTS) -MMD -MP -c -o $@ $<
 
 define enclave_rule
-$(call enclave_object,$1): $1 $(BUILD)/flags
+$(call enclave_object,$1): $1 $(BUILD)/flags $(ENCLAVE_GENERATED)
 	@mkdir -p $$(@D)
 	$$(COMPILE) $$(ENCLAVE_CPPFLAGS) $(if $(filter $1,$(ENCLAVE_VENDOR_SOURCES)),$$(VENDOR_CFLAGS)) \
 		-c -o $$@ $$<
@@ -102,7 +93,7 @@ $(BUILD)/flags: FORCE
 	@printenv FLAGS | cmp -s - $@ || printenv FLAGS >$@
 
 test:
-	$(MAKE) SANITIZE=1 BUILD=$(BUILD)/sanitize BEARSSL_DIR=$(BEARSSL_DIR) run-unit-tests
+	$(MAKE) SANITIZE=1 BUILD=$(BUILD)/sanitize run-unit-tests
 
 run-unit-tests: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; echo "ok $$test"; done
@@ -120,7 +111,7 @@ $(FUZZERS): fuzz-%: build-fuzzers
 # Coverage of the curve's arithmetic would only slow the search.
 # BearSSL calls its hashes through pointers of another type, which newer clang reports.
 build-fuzzers: FORCE
-	$(MAKE) CC=clang SANITIZE=1 BUILD=$(BUILD)/fuzz BEARSSL_DIR=$(BEARSSL_DIR) CFLAGS='-O1 -g' \
+	$(MAKE) CC=clang SANITIZE=1 BUILD=$(BUILD)/fuzz CFLAGS='-O1 -g' \
 		COVERAGE=-fsanitize=fuzzer-no-link VENDOR_CFLAGS=-fno-sanitize=function \
 		$(addprefix $(BUILD)/fuzz/,$(FUZZERS))
 
@@ -130,6 +121,6 @@ lint/%: FORCE
 	clang-tidy --quiet $* -- $(OWN_FLAGS) $(if $(filter $(INSTRUMENTS)/%,$*),-I$(INSTRUMENTS))
 
 clean:
-	rm -rf $(BUILD)/obj $(BUILD)/sanitize $(BUILD)/fuzz $(BUILD)/flags $(BUILD)/smmlab-* $(UNIT_TESTS)
+	rm -rf $(addprefix $(BUILD)/,obj sanitize fuzz fiat flags smmlab-*) $(UNIT_TESTS)
 
 -include $(patsubst %.o,%.d,$(call objects,$(OWN_SOURCES)))

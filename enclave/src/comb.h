@@ -11,13 +11,13 @@
 #include "curve.h"
 
 #define COMB_ROWS 4
-#define COMB_BLOCKS 13
-#define COMB_TEETH 5
+#define COMB_BLOCKS 11
+#define COMB_TEETH 6
 #define COMB_ENTRIES (1 << (COMB_TEETH - 1))
 
 extern const struct affine enclave_comb_table[COMB_BLOCKS][COMB_ENTRIES];
 
 /* The scalar must be in range. */
-void enclave_comb_multiply(struct jacobian *product, const uint8_t scalar[ENCLAVE_SCALAR_SIZE]);
+void enclave_comb_multiply(struct projective *product, const uint8_t scalar[ENCLAVE_SCALAR_SIZE]);
 
 #endif

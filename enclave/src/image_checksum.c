@@ -1,45 +1,29 @@
 /* A flipped bit in code can weaken nonces and still give signatures that verify. */
 #include "image_checksum.h"
 
+#include <string.h>
+
 #include <enclave/keygen.h>
 
-typedef uint32_t __attribute__((may_alias, aligned(1))) any_word;
-
-/* Fletcher's two sums, too wide to overflow: a change to one or two words always shows. A hash of
- * the image would cost about as much as the signature. */
-struct sums {
-    uint64_t plain;
-    uint64_t weighted;
-};
+#include "image_sums.h"
 
 static struct {
-    const any_word *words;
-    size_t count;
-    struct sums sums;
+    const void *start;
+    uint32_t size;
+    struct image_sums sums;
 } image;
-
-static struct sums sum_image(void)
-{
-    struct sums sums = {0, 0};
-
-#pragma GCC unroll 16
-    for (size_t i = 0; i < image.count; i++) {
-        sums.plain += image.words[i];
-        sums.weighted += sums.plain;
-    }
-    return sums;
-}
 
 void enclave_watch_image(const void *start, size_t size)
 {
-    image.words = start;
-    image.count = size / sizeof(any_word);
-    image.sums = sum_image();
+    image.start = start;
+    image.size = (uint32_t)size;
+    enclave_sum_image(&image.sums, start, image.size);
 }
 
 bool enclave_image_intact(void)
 {
-    struct sums now = sum_image();
+    struct image_sums now = {0};
 
-    return now.plain == image.sums.plain && now.weighted == image.sums.weighted;
+    enclave_sum_image(&now, image.start, image.size);
+    return memcmp(&now, &image.sums, sizeof(now)) == 0;
 }

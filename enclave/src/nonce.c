@@ -1,23 +1,28 @@
 /* RFC 6979, 3.2 and 3.6, on BearSSL's SHA-256. Its own HMAC-DRBG hashes 28 blocks for the same
- * nonce, where this hashes 18, and calls through pointers, which the 64-bit firmware cannot. */
+ * nonce, where this hashes 16, and calls through pointers, which the 64-bit firmware cannot. */
 #include "nonce.h"
 
 #include <string.h>
 
-#include <bearssl.h>
+#include <inner.h>
 
-#include "declassify.h"
-#include "modular.h"
+#include "scalar.h"
 
 /* One candidate in 2^32 is out of range. */
 #define CANDIDATES 8
 #define HASH_SIZE 32
 #define BLOCK_SIZE 64
+#define STATE_WORDS 8
 
-/* The RFC's K, as the states after its two padded blocks, and its V with what follows it. */
+/* The states of the hash after a key's two padded blocks. */
+struct hmac_key {
+    uint32_t inner[STATE_WORDS];
+    uint32_t outer[STATE_WORDS];
+};
+
+/* The RFC's K, and its V with what follows it. */
 struct drbg {
-    uint8_t inner[HASH_SIZE];
-    uint8_t outer[HASH_SIZE];
+    struct hmac_key key;
     struct {
         uint8_t value[HASH_SIZE];
         uint8_t round;
@@ -27,49 +32,35 @@ struct drbg {
     } text;
 };
 
-/* Constant in time: subtracts the order, and looks only at the last borrow. */
-bool enclave_scalar_in_range(const uint8_t scalar[ENCLAVE_SCALAR_SIZE])
+static void absorb_key(uint32_t state[STATE_WORDS], const uint8_t key[HASH_SIZE], uint8_t pad)
 {
-    uint32_t borrow = 0;
-    uint32_t bits = 0;
+    const limb pads = ~(limb)0 / 0xff * pad;
+    limb block[2 * LIMBS];
 
-    for (size_t i = ENCLAVE_SCALAR_SIZE; i-- > 0;) {
-        borrow = ((uint32_t)scalar[i] - enclave_p256_order.bytes[i] - borrow) >> 31;
-        bits |= scalar[i];
+    for (size_t i = 0; i < LIMBS; i++) {
+        block[i] = ((const unaligned_limb *)key)[i] ^ pads;
+        block[LIMBS + i] = pads;
     }
-    return enclave_public_verdict(borrow & ((0 - bits) >> 31));
+    memcpy(state, br_sha256_IV, HASH_SIZE);
+    br_sha2small_round((const uint8_t *)block, state);
 }
 
-static void absorb_key(uint8_t state[HASH_SIZE], const uint8_t key[HASH_SIZE], uint8_t pad)
+static void finish_hash(const uint32_t state[STATE_WORDS], const void *text, size_t size,
+                        uint8_t digest[HASH_SIZE])
 {
-    uint8_t block[BLOCK_SIZE];
     br_sha256_context hash;
 
-    memset(block, pad, sizeof(block));
-    for (size_t i = 0; i < HASH_SIZE; i++)
-        block[i] ^= key[i];
-    br_sha256_init(&hash);
-    br_sha256_update(&hash, block, sizeof(block));
-    br_sha256_state(&hash, state);
-}
-
-static void set_key(struct drbg *drbg, const uint8_t key[HASH_SIZE])
-{
-    absorb_key(drbg->inner, key, 0x36);
-    absorb_key(drbg->outer, key, 0x5c);
+    memcpy(hash.val, state, HASH_SIZE);
+    hash.count = BLOCK_SIZE;
+    br_sha256_update(&hash, text, size);
+    br_sha256_out(&hash, digest);
 }
 
 /* The HMAC of the first `size` bytes of the text. */
 static void hmac_text(const struct drbg *drbg, size_t size, uint8_t mac[HASH_SIZE])
 {
-    br_sha256_context hash;
-
-    br_sha256_set_state(&hash, drbg->inner, BLOCK_SIZE);
-    br_sha256_update(&hash, &drbg->text, size);
-    br_sha256_out(&hash, mac);
-    br_sha256_set_state(&hash, drbg->outer, BLOCK_SIZE);
-    br_sha256_update(&hash, mac, HASH_SIZE);
-    br_sha256_out(&hash, mac);
+    finish_hash(drbg->key.inner, &drbg->text, size, mac);
+    finish_hash(drbg->key.outer, mac, HASH_SIZE, mac);
 }
 
 static void drbg_update(struct drbg *drbg, uint8_t round, size_t size)
@@ -78,7 +69,8 @@ static void drbg_update(struct drbg *drbg, uint8_t round, size_t size)
 
     drbg->text.round = round;
     hmac_text(drbg, size, key);
-    set_key(drbg, key);
+    absorb_key(drbg->key.inner, key, 0x36);
+    absorb_key(drbg->key.outer, key, 0x5c);
     hmac_text(drbg, HASH_SIZE, drbg->text.value);
 }
 
@@ -86,11 +78,17 @@ bool enclave_nonce_derive(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                           const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,
                           uint8_t nonce[ENCLAVE_SCALAR_SIZE])
 {
-    static const uint8_t first_key[HASH_SIZE] = {0};
+    /* The RFC's first K, which is all zeros. */
+    static const struct hmac_key first_key = {
+        {0xf454dead, 0x9725214f, 0x90daf2a0, 0xdf1228ea, 0x64e5750f, 0xa3924181, 0x824a932b,
+         0xf8e04e32},
+        {0xd385480f, 0x7abb6477, 0x37c9c538, 0x5dd82467, 0x8e043a72, 0x753434b0, 0xdeb82818,
+         0x361d45a6},
+    };
     struct drbg drbg;
     const size_t seeded = sizeof(drbg.text) - (serial ? 0 : sizeof(serial));
 
-    set_key(&drbg, first_key);
+    drbg.key = first_key;
     memset(drbg.text.value, 1, HASH_SIZE);
     memcpy(drbg.text.scalar, scalar, ENCLAVE_SCALAR_SIZE);
     memcpy(drbg.text.digest, digest, MAILSLOT_DIGEST_SIZE);

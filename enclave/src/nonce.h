@@ -5,9 +5,6 @@
 
 #include <enclave/enclave.h>
 
-/* Whether it is above zero and below the group's order. The answer is made public. */
-bool enclave_scalar_in_range(const uint8_t scalar[ENCLAVE_SCALAR_SIZE]);
-
 /* By RFC 6979, with a serial other than zero as its additional data. The digest must be reduced. */
 bool enclave_nonce_derive(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                           const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,

@@ -2,7 +2,9 @@
  * only bytes, so it holds however the signature was computed. */
 #include "p256_check.h"
 
-#include "modular.h"
+#include "compare.h"
+#include "field.h"
+#include "scalar.h"
 
 static const uint8_t curve_b[NUMBER_SIZE] = {
     0x5a, 0xc6, 0x35, 0xd8, 0xaa, 0x3a, 0x93, 0xe7, 0xb3, 0xeb, 0xbd, 0x55, 0x76, 0x98, 0x86, 0xbc,
@@ -12,14 +14,18 @@ static const uint8_t curve_b[NUMBER_SIZE] = {
 /* y^2 + 3x = x^3 + b. A fault in a table or a coordinate all but surely leaves the curve. */
 static bool on_curve(const uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE])
 {
-    const struct modulus p = enclave_modulus(&enclave_p256_field);
-    struct number x = enclave_mod_read(point + 1, &p);
-    struct number y = enclave_mod_read(point + 1 + NUMBER_SIZE, &p);
-    struct number thrice = enclave_mod_add(enclave_mod_add(x, x, &p), x, &p);
-    struct number cube = enclave_mod_multiply(enclave_mod_multiply(x, x, &p), x, &p);
+    element x, y, left, right;
 
-    return enclave_mod_equal(enclave_mod_add(enclave_mod_multiply(y, y, &p), thrice, &p),
-                             enclave_mod_add(cube, enclave_mod_read(curve_b, &p), &p));
+    enclave_field_read(x, point + 1);
+    enclave_field_read(y, point + 1 + NUMBER_SIZE);
+    enclave_field_multiply(left, y, y);
+    for (int i = 0; i < 3; i++)
+        enclave_field_add(left, left, x);
+    enclave_field_multiply(right, x, x);
+    enclave_field_multiply(x, right, x);
+    enclave_field_read(right, curve_b);
+    enclave_field_add(right, right, x);
+    return enclave_secrets_equal(left, right, sizeof(left));
 }
 
 bool enclave_p256_check(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
@@ -28,12 +34,11 @@ bool enclave_p256_check(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                         const uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE],
                         const uint8_t signature[MAILSLOT_SIGNATURE_SIZE])
 {
-    const struct modulus n = enclave_modulus(&enclave_p256_order);
-    struct number r = enclave_mod_read(signature, &n);
-    struct number s = enclave_mod_read(signature + NUMBER_SIZE, &n);
-    struct number sk = enclave_mod_multiply(s, enclave_mod_read(nonce, &n), &n);
-    struct number rd = enclave_mod_multiply(r, enclave_mod_read(scalar, &n), &n);
+    struct number r = enclave_scalar_read(signature);
+    struct number s = enclave_scalar_read(signature + NUMBER_SIZE);
+    struct number sk = enclave_scalar_multiply(s, enclave_scalar_read(nonce));
+    struct number rd = enclave_scalar_multiply(r, enclave_scalar_read(scalar));
 
-    return on_curve(point) && enclave_mod_equal(r, enclave_mod_read(point + 1, &n)) &&
-           enclave_mod_equal(sk, enclave_mod_add(enclave_mod_read(digest, &n), rd, &n));
+    return on_curve(point) && enclave_scalar_equal(r, enclave_scalar_read(point + 1)) &&
+           enclave_scalar_equal(sk, enclave_scalar_add(enclave_scalar_read(digest), rd));
 }

@@ -2,11 +2,12 @@
 #include <string.h>
 
 #include "../src/field.h"
+#include "../src/invert.h"
+#include "../src/scalar.h"
 #include "../src/vault.h"
 #include "support.h"
 
 #define TRIALS 100
-#define NUMBER_BYTES 36 /* after the length, in BearSSL's form */
 
 enum step {
     COORDINATE,
@@ -39,13 +40,10 @@ WRAP(void, enclave_field_multiply, element product, const element left, const el
     maybe_flip(COORDINATE, product, sizeof(element));
 }
 
-WRAP(uint32_t, br_i31_moddiv, uint32_t *above, const uint32_t *below, const uint32_t *modulus,
-     uint32_t factor, uint32_t *scratch)
+WRAP(void, enclave_invert, limb *inverse, const limb *value, const struct modulus *modulus)
 {
-    uint32_t divided = __real_br_i31_moddiv(above, below, modulus, factor, scratch);
-
-    maybe_flip(DIVISION, above + 1, NUMBER_BYTES);
-    return divided;
+    __real_enclave_invert(inverse, value, modulus);
+    maybe_flip(DIVISION, inverse, NUMBER_SIZE);
 }
 
 WRAP(bool, enclave_nonce_derive, const uint8_t *scalar, const uint8_t *digest, uint64_t serial,
@@ -57,17 +55,18 @@ WRAP(bool, enclave_nonce_derive, const uint8_t *scalar, const uint8_t *digest, u
     return derived;
 }
 
-WRAP(void, br_i31_montymul, uint32_t *product, const uint32_t *left, const uint32_t *right,
-     const uint32_t *modulus, uint32_t factor)
+WRAP(struct number, enclave_scalar_multiply, struct number left, struct number right)
 {
-    __real_br_i31_montymul(product, left, right, modulus, factor);
-    maybe_flip(MULTIPLICATION, product + 1, NUMBER_BYTES);
+    struct number product = __real_enclave_scalar_multiply(left, right);
+
+    maybe_flip(MULTIPLICATION, &product, sizeof(product));
+    return product;
 }
 
-WRAP(void, br_i31_decode, uint32_t *number, const void *bytes, size_t size)
+WRAP(void, enclave_limbs_read, limb *value, const uint8_t *bytes)
 {
-    __real_br_i31_decode(number, bytes, size);
-    maybe_flip(READING, number + 1, NUMBER_BYTES);
+    __real_enclave_limbs_read(value, bytes);
+    maybe_flip(READING, value, NUMBER_SIZE);
 }
 
 WRAP(bool, enclave_p256_sign, uint8_t *scalar, uint32_t count, const void *digests, uint64_t serial,

@@ -4,11 +4,18 @@
 
 #include <stdint.h>
 
+enum signer_job {
+    JOB_PUBLIC_KEY,
+    JOB_SIGN,
+    JOB_SUM_IMAGE,
+};
+
 struct signer_call {
     uint64_t serial;
-    uint32_t count; /* of digests; zero asks for the public key */
+    uint32_t job;
+    uint32_t count; /* of digests, or of the image's bytes */
     uint32_t scalar;
-    uint32_t digests;
+    uint32_t input;
     uint32_t result;
 };
 

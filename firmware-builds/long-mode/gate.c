@@ -2,6 +2,7 @@
 #include <cpuid.h>
 
 #include "call.h"
+#include "image_sums.h"
 #include "p256.h"
 
 #define PAGE_SIZE 4096
@@ -72,7 +73,8 @@ uint32_t enclave_p256_word_bits(void)
 bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                              uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE])
 {
-    const struct signer_call call = {.scalar = (uint32_t)scalar, .result = (uint32_t)point};
+    const struct signer_call call = {
+        .job = JOB_PUBLIC_KEY, .scalar = (uint32_t)scalar, .result = (uint32_t)point};
 
     return call_signer(&call);
 }
@@ -81,10 +83,17 @@ bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count
                        const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
                        uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
 {
-    const struct signer_call call = {serial, count, (uint32_t)scalar, (uint32_t)digests,
-                                     (uint32_t)signatures};
+    const struct signer_call call = {serial,           JOB_SIGN,          count,
+                                     (uint32_t)scalar, (uint32_t)digests, (uint32_t)signatures};
 
-    if (count == 0)
-        return true;
     return call_signer(&call);
+}
+
+/* Without long mode there is no key for the sums to guard. */
+void enclave_sum_image(struct image_sums *sums, const void *start, uint32_t size)
+{
+    const struct signer_call call = {
+        .job = JOB_SUM_IMAGE, .count = size, .input = (uint32_t)start, .result = (uint32_t)sums};
+
+    call_signer(&call);
 }

@@ -8,11 +8,9 @@ WIDE_CFLAGS := $(filter-out -m32 -march=i686 -fno-pie,$(ENCLAVE_CFLAGS)) \
 LONG_MODE_CPPFLAGS := $(ENCLAVE_CPPFLAGS) -I$(ENCLAVE_DIR)/src \
 	-DLONG_MODE_TABLE_ROOM=$(LONG_MODE_TABLE_ROOM)
 
-SIGNER_NAMES := comb comb_table curve field_32 field_64 modular nonce p256 p256_check
-WIDE_OBJECTS := $(patsubst %,$(WIDE)/src/%.o,$(SIGNER_NAMES) declassify) \
-	$(WIDE)/long-mode/entry.o $(WIDE)/long-mode/memory.o \
-	$(patsubst $(BEARSSL_DIR)/%.c,$(WIDE)/bearssl/%.o,\
-		$(filter-out %/hmac.c %/hmac_drbg.c,$(ENCLAVE_VENDOR_SOURCES)))
+SIGNER_NAMES := comb comb_table curve field image_sums invert limbs nonce p256 p256_check scalar
+WIDE_OBJECTS := $(patsubst %,$(WIDE)/src/%.o,$(SIGNER_NAMES) declassify sha2small) \
+	$(WIDE)/long-mode/entry.o $(WIDE)/long-mode/memory.o
 ENCLAVE_OBJECTS := $(BUILD)/enclave/gate.o \
 	$(filter-out $(SIGNER_NAMES:%=$(BUILD)/enclave/src/%.o),$(ENCLAVE_OBJECTS))
 ASSEMBLED_OBJECTS := $(BUILD)/enclave/switch.o
@@ -41,9 +39,7 @@ define compile_wide
 $(ENCLAVE_CC) $(LONG_MODE_CPPFLAGS) $(WIDE_CFLAGS) -c -o $@ $<
 endef
 
-$(WIDE)/src/%.o: $(ENCLAVE_DIR)/src/%.c
+$(WIDE)/src/%.o: $(ENCLAVE_DIR)/src/%.c $(ENCLAVE_GENERATED)
 	$(compile_wide)
 $(WIDE)/long-mode/%.o: long-mode/%.c
-	$(compile_wide)
-$(WIDE)/bearssl/%.o: $(BEARSSL_DIR)/%.c
 	$(compile_wide)

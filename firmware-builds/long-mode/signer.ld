@@ -5,8 +5,6 @@ SECTIONS
 {
     .text 0 : {
         *(.entry) *(.text .text.*) *(.rodata .rodata.*)
-        /* BearSSL stores this table's address in each context. Nothing calls through it. */
-        *(.data.rel.ro*.br_sha256_vtable)
     }
     .unwanted : { *(.data .data.* .bss .bss.* COMMON .got .got.*) }
     /DISCARD/ : { *(.note.* .comment .eh_frame) }

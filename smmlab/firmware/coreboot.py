@@ -14,9 +14,8 @@ from smmlab.firmware.build_root import make, root_name, run_in_root, toolchain
 from smmlab.firmware.cache import Entry, cached, content_key, source_files
 from smmlab.firmware.microcode import PACKAGE, fetch_microcode, microcode_pins
 from smmlab.firmware.source_tree import source_folder, source_folders
-from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
+from smmlab.firmware.sources import fetch_source, source_pins
 
-SOURCES = ("coreboot", "seabios", *ENCLAVE_SOURCES)
 _READ_BY_SEABIOS = ("Makefile", "seabios.defconfig")
 _GLUE_TARGET = "src/drivers/smmlab"
 _PATCHED = re.compile(r"^\+\+\+ [^/\s]+/(\S+)", re.M)
@@ -54,7 +53,7 @@ def build_coreboot(
     build_id = coreboot_build_id(board, size_mib, flavour, word_bits, settings, lock)
 
     def make_goal(goal: str, built: dict[str, Path], folder: Path, log: Path) -> None:
-        inputs = {name: fetch_source(name).path for name in SOURCES} | built
+        inputs = {name: fetch_source(name).path for name in source_pins()} | built
         if board.microcode:
             inputs["microcode"] = fetch_microcode(board).path
         variables = [f"{name.upper()}_DIR=/src/{name}" for name in inputs]
@@ -88,7 +87,7 @@ def build_vm_rom(flavour: str = "", word_bits: int = 0, settings: Sequence[str] 
 
 
 def _pins(board: Board) -> dict[str, object]:
-    pins: dict[str, object] = {name: source_pins()[name] for name in SOURCES}
+    pins: dict[str, object] = dict(source_pins())
     if board.microcode:
         pins["microcode"] = {"package": PACKAGE, "files": microcode_pins(board)}
     return pins

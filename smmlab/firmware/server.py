@@ -6,7 +6,7 @@ from smmlab.firmware.build_root import make, root_name, run_in_root
 from smmlab.firmware.cache import Entry, cached, content_key
 from smmlab.firmware.signer import build_signer, signer_key
 from smmlab.firmware.source_tree import source_folders
-from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source
+from smmlab.firmware.sources import enclave_sources, fetch_source
 
 _OWN = ("server", "instruments", "enclave")
 USUAL_WORD_BITS = 64
@@ -22,9 +22,9 @@ def build_server(release: str, word_bits: int = USUAL_WORD_BITS) -> Entry:
 
     def build(folder: Path, log: Path) -> None:
         sources = source_folders(*_OWN)
-        sources |= {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
+        sources |= {name: fetch_source(name).path for name in enclave_sources()}
         sources["signer"] = build_signer(word_bits).path
-        inputs = [f"{name.upper()}_DIR=/src/{name}" for name in ENCLAVE_SOURCES]
+        inputs = [f"{name.upper()}_DIR=/src/{name}" for name in enclave_sources()]
         inputs += ["SIGNER=/src/signer/signer.o", f"WORD_BITS={word_bits}"]
         # Debugging information would be four fifths of what an emulated host must take in.
         command = make("/src/server", "BUILD=/out", "LDFLAGS=-Wl,--strip-debug", *inputs)

@@ -7,7 +7,7 @@ from pathlib import Path
 from smmlab.firmware.build_root import make, root_name, run_in_root
 from smmlab.firmware.cache import Entry, cached, content_key
 from smmlab.firmware.source_tree import source_folder, source_folders
-from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source, source_pins
+from smmlab.firmware.sources import enclave_sources, fetch_source, source_pins
 
 _OWN = ("firmware-builds", "enclave", "server")
 _READ_OF_THE_FIRMWARE = ("Makefile", "freestanding", "long-mode")
@@ -17,7 +17,7 @@ _UNUSED = ("BOARD=q35", f"BUILD_ID={'0' * 16}", "COREBOOT_DIR=none", "SEABIOS_DI
 
 def signer_key(word_bits: int) -> str:
     recipe = [source_folder("firmware-builds") / name for name in _READ_OF_THE_FIRMWARE]
-    pins = [source_pins()[name] for name in ENCLAVE_SOURCES]
+    pins = [source_pins()[name] for name in enclave_sources()]
     own = [source_folder("enclave"), source_folder("server/signer")]
     return content_key(word_bits, recipe, own, pins, root_name())
 
@@ -35,7 +35,7 @@ def build_long_mode_signer() -> Entry:
 
 
 def _make(arguments: Sequence[str], folder: Path, log: Path) -> None:
-    outside = {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
+    outside = {name: fetch_source(name).path for name in enclave_sources()}
     words = ["-fMakefile", *arguments, *_UNUSED, "BUILD=/build", "OUT=/out"]
     words += [f"{name.upper()}_DIR=/src/{name}" for name in outside]
     command = make("/src/firmware-builds", *words)

@@ -16,11 +16,16 @@ from smmlab.firmware.apt import PINNED_RELEASE, PrivateApt, source_lines
 from smmlab.firmware.cache import Entry, cached
 from smmlab.firmware.source_tree import source_folder
 
-ENCLAVE_SOURCES = ("bearssl", "fiat")
+FIRMWARE_SOURCES = ("coreboot", "seabios")
 
 
 def source_pins() -> dict[str, dict[str, str]]:
     return tomllib.loads((source_folder("firmware-builds") / "sources.toml").read_text())
+
+
+def enclave_sources() -> list[str]:
+    """A variant's tree may have other libraries than the shipped one."""
+    return [name for name in source_pins() if name not in FIRMWARE_SOURCES]
 
 
 def fetch_source(name: str, *, check: bool = True) -> Entry:

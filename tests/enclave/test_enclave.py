@@ -69,7 +69,7 @@ def test_the_source_hash_does_not_depend_on_paths(copy):
         ("my enclave/src/key.c", True),
         ("my enclave/src/key.h", True),
         ("my enclave/include/enclave/mailslot.h", True),
-        ("bearssl/src/ec/ec_p256_m31.c", True),
+        ("bearssl/src/hash/sha2small.c", True),
         ("bearssl/src/inner.h", True),
         ("my enclave/tests/support.c", False),
         ("bearssl/src/hash/md5.c", False),

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source
+from smmlab.firmware.sources import enclave_sources, fetch_source
 
 FIRMWARE = Path(__file__).parents[2] / "firmware-builds"
 FINAL_CONFIG = 'CONFIG_ON=y\n# CONFIG_OFF is not set\nCONFIG_SIZE=0x400\nCONFIG_TEXT="a=b"\n'
@@ -66,7 +66,7 @@ def test_a_bad_setting_stops_the_build_before_it_writes(tmp_path, setting, messa
 
 def test_a_file_among_the_patches_that_is_none_is_not_passed_over(tmp_path):
     settings = [f"{name}={tmp_path}" for name in ("BUILD", "OUT", "COREBOOT_DIR", "SEABIOS_DIR")]
-    settings += [f"{name.upper()}_DIR={fetch_source(name).path}" for name in ENCLAVE_SOURCES]
+    settings += [f"{name.upper()}_DIR={fetch_source(name).path}" for name in enclave_sources()]
     settings += ["BOARD=q35", "BUILD_ID=0123456789abcdef", "PATCHES=patches/edit.sed"]
 
     done = run("make", "-C", FIRMWARE, *settings)

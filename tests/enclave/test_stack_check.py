@@ -10,8 +10,7 @@ import pytest
 from smmlab.core.errors import LabError
 from smmlab.core.places import ASSETS
 from smmlab.firmware.build_root import make, run_in_root
-from smmlab.firmware.coreboot import SOURCES
-from smmlab.firmware.sources import fetch_source
+from smmlab.firmware.sources import fetch_source, source_pins
 
 FIRMWARE = ASSETS / "firmware-builds"
 PRELUDE = """
@@ -117,7 +116,7 @@ def test_what_has_no_known_bound_is_refused(tmp_path, sources, options, cause):
     ids=["coreboot", "libreboot", "wipe", "long mode"],
 )
 def test_the_real_build_stops(tmp_path, goal, file, old, new, cause):
-    sources = {name: fetch_source(name).path for name in SOURCES}
+    sources = {name: fetch_source(name).path for name in source_pins()}
     words = [f"{name.upper()}_DIR=/src/{name}" for name in sources]
     words += ["BOARD=q35", f"BUILD_ID={'0' * 16}", "BUILD=/build", "OUT=/out"]
     for name in ("enclave", "firmware-builds"):

@@ -55,7 +55,7 @@ def test_boards_are_built_with_no_host_of_theirs(empty_lab):
         assert f"{rom} (build {manifest['build_id']})" in said
         assert manifest["sha256"] == hashlib.sha256(rom.read_bytes()).hexdigest()
         assert manifest["size_mib"] << 20 == size << 20 == rom.stat().st_size
-        assert manifest["sources"].keys() == {"coreboot", "seabios", "bearssl", "fiat", "microcode"}
+        assert manifest["sources"].keys() == {"coreboot", "seabios", "bearssl", "fiat", "secp256k1", "microcode"}
         assert "util/genbuild_h/genbuild_h.sh" in [edit["target"] for edit in manifest["patches"]]
         assert manifest["config"][find_board(board).coreboot_option] == "y"
         assert "gcc-12" in manifest["toolchain"]

@@ -17,6 +17,7 @@ controller_packages:
   - swtpm
   - uidmap
   - xz-utils
+  - bzip2
 
 controller_scan_packages:
   - bsdextrautils

@@ -15,7 +15,7 @@ from smmlab.firmware.libreboot.release import RECIPE, Release, pinned_release
 from smmlab.firmware.libreboot.sandbox import lbmk_root, run_unprivileged
 from smmlab.firmware.libreboot.source import find_source
 from smmlab.firmware.rom.image import LOCK_OPTION
-from smmlab.firmware.sources import ENCLAVE_SOURCES, source_pins
+from smmlab.firmware.sources import enclave_sources, source_pins
 
 
 def wanted_patches() -> dict[str, Path]:
@@ -89,7 +89,7 @@ def _origin(folder: Path, release: Release, lbmk: dict[str, str]) -> dict[str, o
         "sources": {
             "lbmk": {"version": release.version, **lbmk},
             "coreboot": {"commit": release.coreboot_commit},
-            **{name: source_pins()[name] for name in ENCLAVE_SOURCES},
+            **{name: source_pins()[name] for name in enclave_sources()},
         },
         "patches": [{"name": path.name, "sha256": sha256_of(path)} for path in patches],
         "patches_left_out": sorted(wanted_patches().keys() - {path.name for path in patches}),

@@ -8,7 +8,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.places import Lab
 from smmlab.firmware.signer import build_long_mode_signer
 from smmlab.firmware.source_tree import source_folder, use_source_tree
-from smmlab.firmware.sources import ENCLAVE_SOURCES, fetch_source
+from smmlab.firmware.sources import enclave_sources, fetch_source
 from smmlab.hosts.deployed import CTL
 from smmlab.hosts.vm.gdb_stub import relay_command
 from smmlab.hosts.vm.network import ssh_config
@@ -76,7 +76,7 @@ def write_script(
 
 def _source_commands(folder: Path, handler: RunningHandler) -> Iterator[str]:
     sources = {name: source_folder(path) for name, path in _SOURCES.items()}
-    sources |= {name: fetch_source(name).path for name in ENCLAVE_SOURCES}
+    sources |= {name: fetch_source(name).path for name in enclave_sources()}
     for name, path in sources.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).symlink_to(path)

@@ -1,0 +1,1 @@
+/* libsecp256k1 includes this, and uses nothing of it. */
