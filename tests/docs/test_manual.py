@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 
+import click
 import pytest
 
 from smmlab.ansible.read_inventory import read_inventory
@@ -49,7 +50,10 @@ def test_a_command_that_is_shown_parses(line, tmp_path):
         for word in words:
             if re.fullmatch(r"[\w-]+\.(pem|rom|yml)", word):
                 (tmp_path / word).touch()
-        assert smmlab.get_command(None, name).make_context(name, words).params
+        command = smmlab.get_command(None, name)
+        if isinstance(command, click.Group) and words[0] in command.commands:
+            command = command.commands[words.pop(0)]
+        assert command.make_context(name, words).params
 
 
 def test_the_commands_that_need_no_host_run(empty_lab):
@@ -64,7 +68,7 @@ def test_the_commands_that_need_no_host_run(empty_lab):
     audit(lab, "20260102T033000Z-audit", "penryn")
     lines = [line for line in shown_commands() if line.split()[0] in NEED_NO_HOST]
     assert len(lines) >= 10
-    for line in (line for line in lines if "--accept" not in line):
+    for line in (line for line in lines if not re.search("--accept|--variants", line)):
         done = subprocess.run(
             f"{shlex.join(SMMLAB)} {line}", shell=True, cwd=lab.root, capture_output=True
         )
@@ -100,7 +104,7 @@ def test_the_experiments_and_settings_that_are_shown_load(tmp_path):
         else:
             continue
         loaded.add(block.page)
-    assert loaded == {"experiments.md", "tools.md", "nightly.md"}
+    assert loaded == {"experiments.md", "tools.md", "nightly.md", "variants.md"}
 
 
 def anchors(page):

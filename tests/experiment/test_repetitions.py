@@ -47,7 +47,7 @@ def test_a_resumed_run_keeps_its_repetitions(lab):
 
 
 def test_the_role_plans_what_its_variable_says(empty_lab):
-    planning = yaml.safe_load((ASSETS / "roles/bench/tasks/main.yml").read_text())[:1]
+    planning = yaml.safe_load((ASSETS / "roles/bench/tasks/main.yml").read_text())[:3]
     defaults = yaml.safe_load((ASSETS / "roles/bench/defaults/main.yml").read_text())
     play = {"hosts": "localhost", "gather_facts": False, "vars": defaults, "tasks": planning}
     (empty_lab.root / "plan.yml").write_text(yaml.safe_dump([play]))
