@@ -20,14 +20,14 @@ from smmlab.results.outgoing.withheld import stand_in
 def locate_role(lab: Lab, name: str) -> str:
     """The lab may not be on Ansible's roles_path, so a role of its own is given as a path.
 
-    Ansible first tries to import that path as a role of this collection, which would not load the
-    role's own plugins. The import succeeds for an absolute path, and for one that climbs to the
-    root. So the path is relative, and starts with a folder that does not exist.
+    With an absolute path, Ansible would take it for a role of this collection, and not load its own
+    plugins. With a relative one, it may find it from a search path, and then make the whole path
+    its `role_name`. Neither happens to a path that starts from a user's home.
     """
     folders = [lab.root / "roles" / name, *([lab.root / name] if "/" in name else [])]
     for folder in folders:
         if folder.is_dir():
-            return f"not-in-the-collection/../{os.path.relpath(folder)}"
+            return f"~root/{os.path.relpath(folder, Path('~root').expanduser().resolve())}"
     return name
 
 

@@ -127,10 +127,11 @@ def test_check_changes_nothing_and_only_names_the_roles_of_a_host_that_is_off(la
     assert not a.path(RECORD).exists()
 
 
-def test_a_role_keeps_its_plugins_when_the_way_to_it_leads_through_the_root(lab, hosts):
+@pytest.mark.parametrize("folder", ["/usr/share", "/usr/share/doc/dpkg"])
+def test_a_role_keeps_its_name_and_plugins_from_any_working_folder(lab, hosts, folder):
     converge(lab, {hosts[0]: "own_roles_before=first"}, "--syntax-check")
     arguments = ["-i", lab.inventory, lab.root.parent / "stages.yml"]
-    plain("/usr/share", "ansible-playbook", *arguments, ANSIBLE_CONFIG=ASSETS / "ansible.cfg")
+    plain(folder, "ansible-playbook", *arguments, ANSIBLE_CONFIG=ASSETS / "ansible.cfg")
     assert applied(hosts[0]) == ["first", "servers", "playbook"]
 
 
