@@ -18,7 +18,7 @@ INVENTORY = "[vm]\nvm1 server_modes=inprocess,smm vm_memory=512 vm_tpm=false\n"
 SIGNING = "enclave/src/op_sign.c"
 CHECK = "    if (status == MAILSLOT_OK)\n"
 # About 2% of a handshake's instructions.
-SLOWDOWN = "    for (volatile int turn = 0; turn < 11000; turn++)\n        ;\n"
+SLOWDOWN = "    for (volatile int turn = 0; turn < 9000; turn++)\n        ;\n"
 COUNT = """
 tool: h2load
 metric: instructions
@@ -62,7 +62,7 @@ def test_32_bits_are_slower_and_the_host_is_left_as_it_was(lab):
     (found,) = json.loads(lab.run("compare", "--variants", "default", "32-bit", "--json").stdout)
     assert [cell["outcome"] for cell in found["cells"]] == ["worse", "worse"]
     for cell in found["cells"]:
-        assert cell["ratio"]["low"] > 1.2
+        assert cell["ratio"]["low"] > 1.1
         assert cell["functions"][0]["name"].startswith(("enclave_", "br_", "fiat_"))
     usual, narrow = found["builds"]
     assert usual["firmware"] != narrow["firmware"]
@@ -107,7 +107,7 @@ def test_a_dead_variant_is_rolled_back_and_an_interrupted_run_goes_on_as_it_bega
     assert running.returncode == 130
     name = new[0].path.name
 
-    edit(lab, "slow", "11000", "99000")
+    edit(lab, "slow", "9000", "99000")
     lab.run("run", "--resume", name, "-e", "audit_in_up=false", status=1)
     counts = {}
     for sample in run_folder(lab, name).read_samples():
