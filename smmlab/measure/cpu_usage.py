@@ -13,10 +13,10 @@ CPU_METRICS = {
 
 @dataclass(frozen=True)
 class Usage:
-    """`cores` has each core's busy and idle ticks."""
+    """`cores` has each core's busy and idle ticks, and `tcp` the totals by the kernel's names."""
 
     cores: dict[int, tuple[int, int]]
-    tcp_segments: int
+    tcp: dict[str, int]
 
     def cpu_use_since(self, earlier: "Usage") -> dict[str, float]:
         """Fractions of 1. A window shorter than a tick gives none."""
@@ -31,7 +31,8 @@ class Usage:
 
 
 def read_usage(shell: Shell) -> Usage:
-    totals = shell.run(["cat", "/proc/stat", "/proc/net/snmp"], brief=True)
+    """One process reads it all, as each takes tens of milliseconds under emulation."""
+    totals = shell.run(["cat", "/proc/stat", "/proc/net/snmp", "/proc/net/netstat"], brief=True)
     return parse_usage(totals.check().stdout)
 
 
@@ -43,5 +44,8 @@ def parse_usage(text: str) -> Usage:
             # Stolen time is neither, and guest time is part of user time.
             user, nice, system, idle, waiting, hard, soft = map(int, ticks[:7])
             cores[int(name[3:])] = (user + nice + system + hard + soft, idle + waiting)
-    headings, totals = (row for row in rows if row[0] == "Tcp:")
-    return Usage(cores, int(totals[headings.index("OutSegs")]))
+    tables = [row[1:] for row in rows if row[0] in ("Tcp:", "TcpExt:")]
+    tcp: dict[str, int] = {}
+    for names, totals in zip(tables[::2], tables[1::2], strict=True):
+        tcp.update(zip(names, map(int, totals), strict=True))
+    return Usage(cores, tcp)

@@ -122,14 +122,15 @@ class Load:
         if refusal := self._refusal(traffic.mode, server):
             return Measurement([refusal], evidence=evidence)
         proxy_before = self._proxy.read() if traffic.proxied else None
-        lost_before = stalls.lost_syns(self._testbed.shell, self._load(traffic))
+        lost_before = stalls.lost_by_load_host(self._testbed.shell, self._load(traffic))
         idle = read_usage(self._testbed.shell)
         with self._window():
             h2load = self._send(traffic, requests)
         usage = read_usage(self._testbed.shell)
-        lost = stalls.lost_syns(self._testbed.shell, self._load(traffic)) - lost_before
+        lost = stalls.lost_by_load_host(self._testbed.shell, self._load(traffic)) - lost_before
+        lost += usage.tcp[stalls.DROPPED] - idle.tcp[stalls.DROPPED]
         evidence["lost_syns"] = lost
-        evidence["tcp_segments"] = segments = usage.tcp_segments - idle.tcp_segments
+        evidence["tcp_segments"] = segments = usage.tcp["OutSegs"] - idle.tcp["OutSegs"]
         metrics: dict[str, float] = {}
         try:
             summary = h2load.summary()
