@@ -51,7 +51,7 @@ def test_a_command_that_is_shown_parses(line, tmp_path):
             if re.fullmatch(r"[\w-]+\.(pem|rom|yml)", word):
                 (tmp_path / word).touch()
         command = smmlab.get_command(None, name)
-        if isinstance(command, click.Group) and words[0] in command.commands:
+        if isinstance(command, click.Group) and words and words[0] in command.commands:
             command = command.commands[words.pop(0)]
         assert command.make_context(name, words).params
 
