@@ -15,6 +15,7 @@ manifest:
     - include README.md CHANGELOG.md LICENSE meta/runtime.yml docs/*.md docs/*.svg
     - include playbooks/*.yml
     - recursive-include plugins *.py *.yml
+    - graft roles/acme
     - graft roles/attest
     - graft roles/audit
     - graft roles/bench

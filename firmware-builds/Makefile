@@ -1,6 +1,7 @@
 # Builds one board's ROM: SeaBIOS, the enclave, then coreboot. Writes only under BUILD and OUT.
 # Give every folder as an absolute path, and a fresh BUILD each time. A laptop also needs
 # MICROCODE_DIR, and SIZE_MIB where its chip comes in several sizes. WORD_BITS=64 signs in long mode.
+# FEATURES names options of glue/Kconfig, such as LASTING_KEY.
 
 $(foreach name,BOARD BUILD OUT COREBOOT_DIR SEABIOS_DIR BEARSSL_DIR FIAT_DIR BUILD_ID, \
 	$(if $(filter 1,$(words $($(name)))),,$(error $(name) must be set, and hold no space)))
@@ -73,7 +74,7 @@ endif
 # A board.mk may add to these three, give $(ROM) prerequisites, and add `additions::` rules.
 COREBOOT_CONFIGS := coreboot.defconfig boards/$(BOARD)/defconfig
 SEABIOS_CONFIGS := seabios.defconfig $(wildcard boards/$(BOARD)/seabios.defconfig)
-SETTINGS :=
+SETTINGS := $(FEATURES:%=CONFIG_SMMLAB_%=y)
 -include boards/$(BOARD)/board.mk
 include $(if $(FLAVOUR),flavours/flavour.mk)
 ifneq ($(filter-out %.patch,$(PATCHES)),)

@@ -109,6 +109,11 @@
       ansible.builtin.import_role:
         name: smmlab.lab.server
 
+    - name: Get the ACME certificate
+      ansible.builtin.include_role:
+        name: smmlab.lab.acme
+      when: acme_directory | default('') is truthy
+
 - name: Apply the lab's own roles after deploying
   ansible.builtin.import_playbook: after_deploy.yml
 

@@ -16,6 +16,7 @@ $(call require,openssl/core_dispatch.h,libssl-dev)
 $(call require,event2/event.h,libevent-dev)
 $(call require,http_parser.h,libhttp-parser-dev)
 $(call require,nghttp2/nghttp2.h,libnghttp2-dev)
+$(call require,p11-kit-1/p11-kit/pkcs11.h,libp11-kit-dev)
 $(call require,seccomp.h,libseccomp-dev)
 $(call require,tss2/tss2_sys.h,libtss2-dev)
 
@@ -29,7 +30,7 @@ HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fst
 endif
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
 OWN_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -I$(ENCLAVE_DIR)/include $(WARNINGS) \
-	-DBUILT_SIGNER_HASH=\"$(ENCLAVE_SOURCE_HASH)\"
+	-isystem /usr/include/p11-kit-1 -DBUILT_SIGNER_HASH=\"$(ENCLAVE_SOURCE_HASH)\"
 COMPILE := $(CC) -march=x86-64 -fPIC -fvisibility=hidden $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 LINK := $(COMPILE) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 LIBRARIES := -lssl -lcrypto -levent_core -lhttp_parser -lnghttp2 -lseccomp
@@ -38,7 +39,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(subst $(INSTRUMENTS)/,instruments/,$
 enclave_object = $(BUILD)/obj/enclave/$(notdir $(1:.c=.o))
 ENCLAVE_ALL := $(ENCLAVE_SOURCES) $(ENCLAVE_VENDOR_SOURCES)
 ENCLAVE_OBJECTS := $(foreach source,$(ENCLAVE_ALL),$(call enclave_object,$(source)))
-OWN_SOURCES := $(wildcard $(addsuffix /*.c,base key modes/* httpd keyd ctl provider_module tests fuzz))
+OWN_SOURCES := $(wildcard $(addsuffix /*.c,base key modes/* httpd keyd signd ctl provider_module pkcs11 \
+	tests fuzz))
 include signer/signer.mk
 COMMON := $(call objects,base/*.c key/keyfile.c) $(SIGNER_OBJECTS) \
 	$(filter-out $(COMPILED_SIGNER),$(ENCLAVE_OBJECTS))
@@ -48,21 +50,26 @@ TESTABLE := $(SIGNING) $(filter-out %/main.o,$(call objects,httpd/*.c keyd/*.c))
 FUZZERS := $(patsubst fuzz/fuzz_%.c,fuzz-%,$(wildcard fuzz/fuzz_*.c))
 
 .PHONY: all test run-unit-tests fuzz $(FUZZERS) lint clean FORCE
-all: $(BUILD)/smmlab-httpd $(BUILD)/smmlab-keyd $(BUILD)/smmlab-ctl $(BUILD)/smmlab-provider.so
+PROGRAMS := $(addprefix $(BUILD)/smmlab-,httpd keyd signd ctl)
+MODULES := $(addprefix $(BUILD)/smmlab-,provider.so pkcs11.so)
+all: $(PROGRAMS) $(MODULES)
 
 $(BUILD)/smmlab-httpd: $(call objects,httpd/*.c) $(SIGNING)
 $(BUILD)/smmlab-keyd: $(call objects,keyd/*.c) $(COMMON)
+$(BUILD)/smmlab-signd: $(filter-out %/keyd/main.o,$(call objects,signd/*.c keyd/*.c)) $(SIGNING)
 $(BUILD)/smmlab-ctl: $(call objects,ctl/*.c) $(SIGNING)
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TESTABLE)
-$(BUILD)/smmlab-httpd $(BUILD)/smmlab-keyd $(BUILD)/smmlab-ctl $(UNIT_TESTS):
+$(PROGRAMS) $(UNIT_TESTS):
 	$(LINK) -pie -o $@ $^ $(LIBRARIES)
 
 include tpm/tpm.mk
 # The programs that measure and inspect a host are built from the same objects.
 include $(wildcard $(INSTRUMENTS)/*/*.mk)
 
-# Never unloaded, since the keys that it has opened stay open.
 $(BUILD)/smmlab-provider.so: $(call objects,provider_module/*.c) $(SIGNING)
+$(BUILD)/smmlab-pkcs11.so: $(call objects,pkcs11/*.c) $(SIGNING)
+# Never unloaded, since the keys that they have opened stay open.
+$(MODULES):
 	$(LINK) -shared -Wl,-z,defs,-z,nodelete -o $@ $^ $(LIBRARIES)
 
 $(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/fuzz-%: $(BUILD)/obj/fuzz/fuzz_%.o \

@@ -34,6 +34,7 @@ static struct vault_layout layout_from_addresses(void)
 
     br_hmac_drbg_init(&generator, &br_sha256_vtable, addresses, sizeof(addresses));
     br_hmac_drbg_generate(&generator, &layout, sizeof(layout));
+    layout.first_serial = (struct serial){0};
     return layout;
 }
 
@@ -59,12 +60,12 @@ void enclave_withhold_key(void)
 SECRET_FRAME static void describe(struct mailslot_info *info)
 {
     struct vault_key key;
-    uint64_t signatures = 0;
+    struct vault_count made = {0};
 
-    info->key_status = enclave_vault_open(&key, &signatures);
+    info->key_status = enclave_vault_open(&key, &made);
     if (info->key_status == MAILSLOT_OK) {
         info->entropy_sources = key.entropy_sources;
-        info->signatures = signatures;
+        info->signatures = made.signatures;
     }
 }
 
@@ -77,8 +78,8 @@ void enclave_key_describe(struct mailslot_info *info)
 SECRET_FRAME static enum mailslot_status copy_point(uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE])
 {
     struct vault_key key;
-    uint64_t signatures = 0;
-    enum mailslot_status status = enclave_vault_open(&key, &signatures);
+    struct vault_count made = {0};
+    enum mailslot_status status = enclave_vault_open(&key, &made);
 
     if (status == MAILSLOT_OK)
         memcpy(point, key.point, sizeof(key.point));
@@ -98,13 +99,14 @@ SECRET_FRAME static enum mailslot_status sign_all(uint32_t count,
                                                   uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
 {
     struct vault_key key;
-    uint64_t serial = 0;
-    enum mailslot_status status = enclave_vault_open(&key, &serial);
+    struct vault_count made = {0};
+    enum mailslot_status status = enclave_vault_open(&key, &made);
     if (status != MAILSLOT_OK)
         return status;
 
     /* With the serial no nonce comes twice. A right and a faulty signature that shared one would
      * give the key away. */
+    const struct serial serial = serial_after(made.first_serial, made.signatures);
     const bool succeeded = enclave_p256_sign(key.scalar, count, digests, serial, signatures);
 
     /* Last, so that a bit which flips during the work is seen before anything leaves. */
@@ -112,7 +114,7 @@ SECRET_FRAME static enum mailslot_status sign_all(uint32_t count,
         enclave_wipe(signatures, count * sizeof(signatures[0]));
         return enclave_vault_wipe(MAILSLOT_TAMPERED);
     }
-    enclave_vault_set_signatures(serial + count);
+    enclave_vault_set_signatures(made.signatures + count);
     return MAILSLOT_OK;
 }
 

@@ -28,7 +28,7 @@ struct drbg {
         uint8_t round;
         uint8_t scalar[ENCLAVE_SCALAR_SIZE];
         uint8_t digest[MAILSLOT_DIGEST_SIZE];
-        uint8_t serial[sizeof(uint64_t)];
+        uint8_t serial[sizeof(struct serial)];
     } text;
 };
 
@@ -75,7 +75,7 @@ static void drbg_update(struct drbg *drbg, uint8_t round, size_t size)
 }
 
 bool enclave_nonce_derive(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
-                          const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                          const uint8_t digest[MAILSLOT_DIGEST_SIZE], struct serial serial,
                           uint8_t nonce[ENCLAVE_SCALAR_SIZE])
 {
     /* The RFC's first K, which is all zeros. */
@@ -86,14 +86,13 @@ bool enclave_nonce_derive(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
          0x361d45a6},
     };
     struct drbg drbg;
-    const size_t seeded = sizeof(drbg.text) - (serial ? 0 : sizeof(serial));
+    const size_t seeded = sizeof(drbg.text) - (serial.low || serial.high ? 0 : sizeof(serial));
 
     drbg.key = first_key;
     memset(drbg.text.value, 1, HASH_SIZE);
     memcpy(drbg.text.scalar, scalar, ENCLAVE_SCALAR_SIZE);
     memcpy(drbg.text.digest, digest, MAILSLOT_DIGEST_SIZE);
-    for (size_t i = 0; i < sizeof(serial); i++)
-        drbg.text.serial[i] = (uint8_t)(serial >> (8 * i));
+    memcpy(drbg.text.serial, &serial, sizeof(serial));
     drbg_update(&drbg, 0, seeded);
     drbg_update(&drbg, 1, seeded);
     for (int i = 0; i < CANDIDATES; i++) {

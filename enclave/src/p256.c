@@ -49,7 +49,7 @@ bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
 
 static bool begin_signature(struct pending *work, const struct pending *earlier,
                             const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
-                            const uint8_t digest[MAILSLOT_DIGEST_SIZE], uint64_t serial)
+                            const uint8_t digest[MAILSLOT_DIGEST_SIZE], struct serial serial)
 {
     uint8_t reduced[NUMBER_SIZE];
     uint8_t again[ENCLAVE_SCALAR_SIZE];
@@ -113,7 +113,7 @@ static bool finish_signature(const struct pending *work, const struct inverses *
 }
 
 static bool sign_group(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
-                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], struct serial serial,
                        uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
 {
     struct pending work[GROUP];
@@ -122,7 +122,8 @@ static bool sign_group(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count
     if (count == 0)
         return true;
     for (uint32_t i = 0; i < count; i++) {
-        if (!begin_signature(&work[i], i ? &work[i - 1] : NULL, scalar, digests[i], serial + i))
+        if (!begin_signature(&work[i], i ? &work[i - 1] : NULL, scalar, digests[i],
+                             serial_after(serial, i)))
             return false;
     }
     enclave_field_invert(shared.z, work[count - 1].z_so_far);
@@ -137,13 +138,14 @@ static bool sign_group(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count
 }
 
 bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
-                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], struct serial serial,
                        uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
 {
     for (uint32_t done = 0; done < count; done += GROUP) {
         uint32_t group = count - done < GROUP ? count - done : GROUP;
 
-        if (!sign_group(scalar, group, digests + done, serial + done, signatures + done))
+        if (!sign_group(scalar, group, digests + done, serial_after(serial, done),
+                        signatures + done))
             return false;
     }
     return true;

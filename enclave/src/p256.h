@@ -6,6 +6,8 @@
 
 #include <enclave/enclave.h>
 
+#include "serial.h"
+
 /* Returns false for a scalar that is zero, or not below the group's order. */
 bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                              uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE]);
@@ -14,7 +16,7 @@ bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
  * additional data. Returns false on a fault in its own arithmetic, and writes no faulty signature.
  */
 bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
-                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], struct serial serial,
                        uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE]);
 
 /* Of the code that signs, which in firmware may differ from its caller's. */

@@ -34,7 +34,7 @@ bool enclave_p256_self_test(void)
         return false;
     if (memcmp(point, known_point, sizeof(point)) != 0)
         return false;
-    if (!enclave_p256_sign(test_scalar, 1, &test_digest, 0, &signature))
+    if (!enclave_p256_sign(test_scalar, 1, &test_digest, (struct serial){0}, &signature))
         return false;
     return memcmp(signature, known_signature, sizeof(signature)) == 0;
 }

@@ -66,10 +66,12 @@ void enclave_vault_store(struct vault_key *key, const struct vault_layout *layou
     enclave_vault.place = mirror(place);
     enclave_vault.canary = mirror(layout->canary);
     enclave_vault.signatures = mirror(0);
+    enclave_vault.first_serial[0] = mirror(layout->first_serial.low);
+    enclave_vault.first_serial[1] = mirror(layout->first_serial.high);
     enclave_vault.status = mirror(MAILSLOT_OK);
 }
 
-enum mailslot_status enclave_vault_open(struct vault_key *key, uint64_t *signatures)
+enum mailslot_status enclave_vault_open(struct vault_key *key, struct vault_count *count)
 {
     uint64_t status = 0, place = 0, canary = 0;
 
@@ -79,7 +81,9 @@ enum mailslot_status enclave_vault_open(struct vault_key *key, uint64_t *signatu
         return (enum mailslot_status)status;
     if (!read_mirrored(&enclave_vault.place, &place) || place > LAST_PLACE ||
         !read_mirrored(&enclave_vault.canary, &canary) ||
-        !read_mirrored(&enclave_vault.signatures, signatures) ||
+        !read_mirrored(&enclave_vault.signatures, &count->signatures) ||
+        !read_mirrored(&enclave_vault.first_serial[0], &count->first_serial.low) ||
+        !read_mirrored(&enclave_vault.first_serial[1], &count->first_serial.high) ||
         !canaries_intact((size_t)place, canary))
         return enclave_vault_wipe(MAILSLOT_TAMPERED);
 

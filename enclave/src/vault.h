@@ -7,6 +7,8 @@
 
 #include <enclave/enclave.h>
 
+#include "serial.h"
+
 #define VAULT_WORDS 512
 
 struct vault_key {
@@ -21,6 +23,12 @@ struct vault_key {
 struct vault_layout {
     uint64_t canary;
     uint32_t place;
+    struct serial first_serial;
+};
+
+struct vault_count {
+    uint64_t signatures;
+    struct serial first_serial;
 };
 
 /* A number that shows when a bit of it has flipped. */
@@ -34,6 +42,7 @@ struct vault {
     struct mirrored place; /* the key's first word */
     struct mirrored canary;
     struct mirrored signatures;
+    struct mirrored first_serial[2];
     uint64_t words[VAULT_WORDS];
 };
 
@@ -44,7 +53,7 @@ extern struct vault enclave_vault;
 void enclave_vault_store(struct vault_key *key, const struct vault_layout *layout);
 
 /* Copies the key out, or says why there is none. Any damage wipes the vault. */
-enum mailslot_status enclave_vault_open(struct vault_key *key, uint64_t *signatures);
+enum mailslot_status enclave_vault_open(struct vault_key *key, struct vault_count *count);
 
 bool enclave_vault_key_intact(const struct vault_key *key);
 void enclave_vault_set_signatures(uint64_t signatures);

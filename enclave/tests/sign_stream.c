@@ -8,7 +8,7 @@ long read(int file, void *bytes, unsigned long size);
 long write(int file, const void *bytes, unsigned long size);
 
 static struct {
-    uint64_t serial;
+    struct serial serial;
     uint64_t count;
     uint8_t scalar[ENCLAVE_SCALAR_SIZE];
     uint8_t digests[BATCH][MAILSLOT_DIGEST_SIZE];

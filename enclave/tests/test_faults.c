@@ -46,7 +46,7 @@ WRAP(void, enclave_invert, limb *inverse, const limb *value, const struct modulu
     maybe_flip(DIVISION, inverse, NUMBER_SIZE);
 }
 
-WRAP(bool, enclave_nonce_derive, const uint8_t *scalar, const uint8_t *digest, uint64_t serial,
+WRAP(bool, enclave_nonce_derive, const uint8_t *scalar, const uint8_t *digest, struct serial serial,
      uint8_t *nonce)
 {
     bool derived = __real_enclave_nonce_derive(scalar, digest, serial, nonce);
@@ -69,8 +69,8 @@ WRAP(void, enclave_limbs_read, limb *value, const uint8_t *bytes)
     maybe_flip(READING, value, NUMBER_SIZE);
 }
 
-WRAP(bool, enclave_p256_sign, uint8_t *scalar, uint32_t count, const void *digests, uint64_t serial,
-     void *signatures)
+WRAP(bool, enclave_p256_sign, uint8_t *scalar, uint32_t count, const void *digests,
+     struct serial serial, void *signatures)
 {
     maybe_flip(KEY_COPY, scalar, ENCLAVE_SCALAR_SIZE);
     return __real_enclave_p256_sign(scalar, count, digests, serial, signatures);

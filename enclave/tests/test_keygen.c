@@ -160,11 +160,41 @@ static void extra_bytes_reach_the_key_but_are_no_source(void)
     CHECK(enclave_generate_key(&alone) == MAILSLOT_NO_ENTROPY);
 }
 
+static struct mailslot_response first_signature_of_a_boot(void)
+{
+    static const uint8_t scalar[ENCLAVE_SCALAR_SIZE] = {1, 2, 3};
+    const struct enclave_noise noise = {.read_rdrand = good_rdrand, .read_clock = stopped_clock};
+    struct mailslot_request request = make_request(MAILSLOT_SIGN, 1);
+
+    CHECK(enclave_load_key(scalar) == MAILSLOT_OK);
+    const struct mailslot_response loaded = ask(MAILSLOT_PUBLIC_KEY, 0);
+    CHECK(enclave_keep_lasting_key(&noise, scalar) == MAILSLOT_OK);
+    const struct mailslot_response kept = ask(MAILSLOT_PUBLIC_KEY, 0);
+    CHECK(memcmp(loaded.public_key, kept.public_key, sizeof(kept.public_key)) == 0);
+
+    memset(request.digests[0], 7, MAILSLOT_DIGEST_SIZE);
+    const struct mailslot_response response = answer(&request);
+    CHECK(openssl_verifies(request.digests[0], response.signatures[0]));
+    CHECK(ask(MAILSLOT_INFO, 0).info.signatures == 1);
+    return response;
+}
+
+static void a_lasting_key_has_other_nonces_in_each_boot(void)
+{
+    const struct mailslot_response one = first_signature_of_a_boot();
+    const struct mailslot_response other = first_signature_of_a_boot();
+    const struct enclave_noise silence = {.read_clock = steady_clock};
+
+    CHECK(memcmp(one.signatures[0], other.signatures[0], MAILSLOT_SIGNATURE_SIZE / 2) != 0);
+    CHECK(enclave_keep_lasting_key(&silence, one.signatures[0]) == MAILSLOT_NO_ENTROPY);
+}
+
 int main(void)
 {
     RUN(reports_the_healthy_sources);
     RUN(bad_sources_leave_no_key);
     RUN(each_source_reaches_the_key);
     RUN(extra_bytes_reach_the_key_but_are_no_source);
+    RUN(a_lasting_key_has_other_nonces_in_each_boot);
     return 0;
 }

@@ -61,7 +61,7 @@ static bool leaves_a_trace(void (*work)(void))
 
 static void sign_without_wiping(void)
 {
-    CHECK(enclave_p256_sign(scalar, 1, request.digests, 0, response.signatures));
+    CHECK(enclave_p256_sign(scalar, 1, request.digests, (struct serial){0}, response.signatures));
 }
 
 static void handle(void)

@@ -8,6 +8,7 @@ smm-y += smm.c enclave.a
 smm-$(CONFIG_BOARD_LENOVO_X200) += wake_on_lan.c
 
 ramstage-$(CONFIG_TPM2) += tpm_random.c
+ramstage-$(CONFIG_SMMLAB_LASTING_KEY) += lasting_key.c
 
 # The build puts `identity` beside this file, with the lines build_id=, enclave_hash= and word_bits=.
 cbfs-files-y += smmlab

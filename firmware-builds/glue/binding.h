@@ -17,4 +17,7 @@ struct binding {
  * No later request is asked. */
 #define SMRAM_PROVED_HIDDEN 1
 
+/* That request brings a lasting key as this digest. */
+#define LASTING_KEY_DIGEST 1
+
 #endif

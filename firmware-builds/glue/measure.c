@@ -22,8 +22,12 @@ void measure_file_system(void)
     struct region_device region;
 
     /* Attestation refuses a log that lacks this entry. */
-    if (has_tpm2() && !fmap_locate_area_as_rdev("COREBOOT", &region))
-        tpm_measure_region(&region, CONFIG_PCR_SRTM, "FMAP: COREBOOT");
+    const bool measured =
+        has_tpm2() && !fmap_locate_area_as_rdev("COREBOOT", &region) &&
+        tpm_measure_region(&region, CONFIG_PCR_SRTM, "FMAP: COREBOOT") == TPM_SUCCESS;
+
+    if (CONFIG(SMMLAB_LASTING_KEY) && !measured)
+        die("smmlab: the flash was not measured, so other firmware could get the same key\n");
 }
 
 void measure_enclave_key(const uint8_t *point)

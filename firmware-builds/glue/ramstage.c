@@ -10,8 +10,10 @@
 #include <enclave/enclave.h>
 
 #include "binding.h"
+#include "lasting_key.h"
 #include "measure.h"
 #include "smram.h"
+#include "tpm2.h"
 #include "tpm_random.h"
 
 #define ANSWER_DEADLINE_MS 10000
@@ -81,9 +83,15 @@ static bool make_key(void)
     if (!slot)
         return false;
 
-    slot->reserved[0] = smram_is_hidden() ? SMRAM_PROVED_HIDDEN : 0;
+    volatile uint8_t *lasting_key = slot->request.digests[LASTING_KEY_DIGEST];
+    const bool hidden = smram_is_hidden();
+
+    if (CONFIG(SMMLAB_LASTING_KEY) && hidden)
+        derive_lasting_key(lasting_key);
+    slot->reserved[0] = hidden ? SMRAM_PROVED_HIDDEN : 0;
     const bool made = send_request(MAILSLOT_INFO);
     slot->reserved[0] = 0;
+    memset((void *)lasting_key, 0, ENCLAVE_SCALAR_SIZE); /* the handler may not have run */
     if (!made)
         return false;
 
@@ -96,6 +104,11 @@ static bool make_key(void)
 
 static void start_enclave(void *unused)
 {
+    /* If the TPM woke later, root could fill its empty PCRs as we would have, and get the key. */
+    if (CONFIG(SMMLAB_LASTING_KEY) && !has_tpm2())
+        die("smmlab: a lasting key needs a TPM 2.0, and none answers\n");
+    if (CONFIG(TPM_MEASURED_BOOT))
+        measure_file_system();
     if (CONFIG(TPM2) && slot)
         offer_tpm_random(slot);
 
@@ -104,7 +117,6 @@ static void start_enclave(void *unused)
     if (CONFIG(TPM2) && slot)
         erase_tpm_random(slot);
     if (CONFIG(TPM_MEASURED_BOOT)) {
-        measure_file_system();
         if (ready && send_request(MAILSLOT_PUBLIC_KEY))
             measure_enclave_key((const uint8_t *)slot->response.public_key);
         else

@@ -13,6 +13,23 @@ extern unsigned char _text[], _etext[];
 
 static volatile struct binding binding = {.marker = BINDING_MARKER};
 
+/* The first request is ramstage's, and brings whatever the TPM gave it. */
+static void make_key(struct mailslot *slot)
+{
+    struct enclave_noise noise = enclave_pc_noise();
+    uint8_t *lasting_key = slot->request.digests[LASTING_KEY_DIGEST];
+
+    memcpy(noise.extra, slot->request.digests[0], sizeof(noise.extra));
+    if (slot->reserved[0] != SMRAM_PROVED_HIDDEN)
+        enclave_withhold_key();
+    else if (CONFIG(SMMLAB_LASTING_KEY))
+        enclave_keep_lasting_key(&noise, lasting_key);
+    else
+        enclave_generate_key(&noise);
+    /* Before the request is copied to a part of the stack that is never wiped. */
+    memset(lasting_key, 0, ENCLAVE_SCALAR_SIZE);
+}
+
 /* Runs on every SMI, and no board defines it. Q35 has a cpu_smi_handler, and never calls
  * mainboard_smi_apmc. */
 void northbridge_smi_handler(void)
@@ -24,18 +41,11 @@ void northbridge_smi_handler(void)
     if (!slot || smm_points_to_smram(slot, sizeof(*slot)))
         return;
     if (!started) {
-        /* The first request is ramstage's, and brings any randomness that the TPM gave it. */
         if (slot->request.sequence == slot->response.sequence)
             return;
         started = true;
         enclave_watch_image(_text, (uintptr_t)_etext - (uintptr_t)_text);
-
-        struct enclave_noise noise = enclave_pc_noise();
-        memcpy(noise.extra, slot->request.digests[0], sizeof(noise.extra));
-        if (slot->reserved[0] == SMRAM_PROVED_HIDDEN)
-            enclave_generate_key(&noise);
-        else
-            enclave_withhold_key();
+        make_key(slot);
     }
     enclave_serve(slot);
 }

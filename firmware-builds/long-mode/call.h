@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "serial.h"
+
 enum signer_job {
     JOB_PUBLIC_KEY,
     JOB_SIGN,
@@ -11,7 +13,7 @@ enum signer_job {
 };
 
 struct signer_call {
-    uint64_t serial;
+    struct serial serial;
     uint32_t job;
     uint32_t count; /* of digests, or of the image's bytes */
     uint32_t scalar;

@@ -80,7 +80,7 @@ bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
 }
 
 bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
-                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], struct serial serial,
                        uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
 {
     const struct signer_call call = {serial,           JOB_SIGN,          count,

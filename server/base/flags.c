@@ -14,6 +14,19 @@ static const struct flag *find(const struct flag *flags, const char *name, size_
     return NULL;
 }
 
+static bool take_operand(const struct flag *flags, const char *word)
+{
+    if (word[0] == '-' && word[1])
+        return false;
+    for (; flags->name; flags++) {
+        if (flags->name[0] != '-' && !*flags->value) {
+            *flags->value = word;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Not getopt_long: it takes abbreviations, which every new flag could break. */
 bool flags_parse(char **arguments, const struct flag *flags, const char *usage)
 {
@@ -23,8 +36,10 @@ bool flags_parse(char **arguments, const struct flag *flags, const char *usage)
             puts(usage);
             exit(EXIT_SUCCESS);
         }
+        if (take_operand(flags, word))
+            continue;
         size_t length = strcspn(word, "=");
-        const struct flag *flag = find(flags, word, length);
+        const struct flag *flag = word[0] == '-' ? find(flags, word, length) : NULL;
         if (!flag)
             return fail("unknown argument '%s'\n%s", word, usage);
         const char *value = word[length] ? word + length + 1 : *arguments++;

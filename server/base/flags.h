@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 struct flag {
-    const char *name;
+    const char *name;   /* without dashes, it takes the one word that is not a flag */
     const char **value; /* keeps its default if the flag is absent or empty */
     bool required;
 };

@@ -6,9 +6,12 @@
 #include "base/unix_socket.h"
 #include "key/certificate.h"
 #include "key/keyfile.h"
+#include "key/message.h"
+#include "key/p256.h"
 #include "key/reference.h"
 #include "key/signer_identity.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <openssl/pem.h>
 #include <poll.h>
@@ -21,6 +24,7 @@ enum {
 static const char usage[] = "usage: smmlab-ctl csr --mode MODE [--key KEY] --name CN\n"
                             "       smmlab-ctl info --mode MODE [--key KEY]\n"
                             "       smmlab-ctl reference --mode MODE [--key KEY]\n"
+                            "       smmlab-ctl sign --mode MODE [--key KEY] FILE\n"
                             "       smmlab-ctl smrr\n"
                             "       smmlab-ctl keygen FILE\n"
                             "       smmlab-ctl counters SOCKET";
@@ -36,6 +40,68 @@ static bool takes_one_operand(char **arguments)
     return true;
 }
 
+/* The key that a lab's host serves in this mode. Elsewhere it is NULL, which asks for a throwaway.
+ */
+static bool find_served_key(const char *mode, const char **key)
+{
+    static struct reference served; /* the backend keeps the path */
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, REFERENCE_FOLDER "/%s.ref", mode);
+    if (*key || access(path, F_OK))
+        return true;
+    GUARD(reference_read(path, &served));
+    *key = *served.key ? served.key : NULL;
+    return true;
+}
+
+static bool open_signer(const char *mode, struct backend_options *options)
+{
+    GUARD(find_served_key(mode, &options->key));
+    return signer_open(&signer, mode, options);
+}
+
+static bool hash_file(const char *path, uint8_t digest[MAILSLOT_DIGEST_SIZE])
+{
+    static uint8_t bytes[1 << 16];
+    SCOPED_FD fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED(EVP_MD_CTX) hash = NULL;
+    ssize_t size = 0;
+    if (fd < 0)
+        return fail_errno("cannot open %s", path);
+    GUARD(message_begin(&hash, EVP_sha256()));
+    while ((size = read(fd, bytes, sizeof bytes)) > 0)
+        if (!EVP_DigestUpdate(hash, bytes, (size_t)size))
+            return fail_openssl("cannot hash %s", path);
+    if (size < 0)
+        return fail_errno("cannot read %s", path);
+    return message_finish(hash, digest);
+}
+
+static bool run_sign(char **arguments)
+{
+    const char *mode = NULL;
+    const char *path = NULL;
+    struct backend_options options = {0};
+    const struct flag flags[] = {
+        {"--mode", &mode, true}, {"--key", &options.key, false}, {"FILE", &path, true}, {0}};
+    uint8_t digest[MAILSLOT_DIGEST_SIZE];
+    uint8_t signature[MAILSLOT_SIGNATURE_SIZE];
+    uint8_t der[P256_DER_SIGNATURE_MAX];
+    size_t size = 0;
+    GUARD(flags_parse(arguments, flags, usage));
+    const struct backend *backend = backend_find(mode);
+    GUARD(backend);
+    GUARD(find_served_key(mode, &options.key));
+    if (!options.key && !backend->has_one_key)
+        return fail("this machine serves no key of mode %s, so name one with --key", mode);
+    GUARD(signer_open(&signer, mode, &options));
+    GUARD(hash_file(path, digest));
+    GUARD(signer_sign(&signer, digest, signature));
+    if (!p256_signature_to_der(signature, der, &size))
+        return fail_openssl("cannot encode the signature");
+    return text_write_stdout(der, size);
+}
+
 static bool run_csr(char **arguments)
 {
     const char *mode = NULL;
@@ -44,7 +110,7 @@ static bool run_csr(char **arguments)
     const struct flag flags[] = {
         {"--mode", &mode, true}, {"--key", &options.key, false}, {"--name", &name, true}, {0}};
     GUARD(flags_parse(arguments, flags, usage));
-    GUARD(signer_open(&signer, mode, &options));
+    GUARD(open_signer(mode, &options));
     SCOPED(X509_REQ) request = certificate_request(&signer, name);
     GUARD(request);
     if (!PEM_write_X509_REQ(stdout, request))
@@ -73,7 +139,7 @@ static bool run_info(char **arguments)
     struct backend_options options = {0};
     const struct flag flags[] = {{"--mode", &mode, true}, {"--key", &options.key, false}, {0}};
     GUARD(flags_parse(arguments, flags, usage));
-    GUARD(signer_open(&signer, mode, &options));
+    GUARD(open_signer(mode, &options));
     GUARD(signer_call(&signer, MAILSLOT_NOP, NULL));
     struct identity identity = identity_of(&signer);
     char public_key[HEX_SIZE(MAILSLOT_PUBLIC_KEY_SIZE)];
@@ -123,6 +189,7 @@ static bool run_reference(char **arguments)
     struct backend_options options = {.key = reference.key};
     const struct flag flags[] = {{"--mode", &mode, true}, {"--key", &key, false}, {0}};
     GUARD(flags_parse(arguments, flags, usage));
+    GUARD(find_served_key(mode, &key));
     if (key)
         GUARD(make_absolute(key, reference.key));
     (void)snprintf(reference.mode, sizeof reference.mode, "%s", mode);
@@ -168,6 +235,7 @@ static bool run(char **arguments)
     } commands[] = {
         {"csr", run_csr},       {"info", run_info},         {"reference", run_reference},
         {"keygen", run_keygen}, {"counters", run_counters}, {"smrr", run_smrr},
+        {"sign", run_sign},
     };
     if (!arguments[0])
         return fail("expected a command\n%s", usage);

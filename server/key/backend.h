@@ -17,12 +17,15 @@ enum backend_progress {
     BACKEND_FAILED,
 };
 
-/* A process opens one backend, which has one request under way at most. No call may block. */
+/* A process opens a backend once, and it has one request under way at most. No call may block. */
 struct backend {
     const char *name;
     bool uses_enclave;
     bool has_one_key;         /* so --key means nothing to it */
     bool batch_saves_nothing; /* so a handshake is better off not waiting for others */
+
+    /* Takes this one's place in a process that is not root's. Optional. */
+    const struct backend *for_other_users;
 
     /* Runs before privileges are dropped. If the other members make system calls that a worker
      * does not, it names them with CONFINE_ALLOW, of base/confine.h. */

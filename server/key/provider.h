@@ -5,11 +5,16 @@
 #include "key/signer.h"
 
 #include <openssl/core.h>
+#include <openssl/err.h>
 
 #define PROVIDER_NAME "smmlab"
 #define PROVIDER_PROPERTIES "provider=" PROVIDER_NAME
 #define PROVIDER_KEY_NAMES "EC:id-ecPublicKey:1.2.840.10045.2.1"
+#define PROVIDER_USUAL_DIGEST "SHA256"
 #define PROVIDER_PARAM_SIGNER "smmlab-signer"
+
+/* Puts a cause in OpenSSL's queue of errors, and is false. */
+#define provider_fail(...) (ERR_raise_data(ERR_LIB_PROV, ERR_R_OPERATION_FAIL, __VA_ARGS__), false)
 
 /* The signer must outlive the key. */
 EVP_PKEY *provider_key(struct signer *signer);

@@ -74,3 +74,17 @@ bool reference_parse(const unsigned char *der, long size, struct reference *refe
         return fail("the key reference is damaged; `smmlab-ctl reference` makes one");
     return reference_check(reference);
 }
+
+bool reference_read(const char *path, struct reference *reference)
+{
+    SCOPED(BIO) file = BIO_new_file(path, "r");
+    unsigned char *der = NULL;
+    long size = 0;
+    if (!file)
+        return fail_openssl("cannot open %s", path);
+    if (!PEM_bytes_read_bio(&der, &size, NULL, REFERENCE_LABEL, file, NULL, ""))
+        return fail_openssl("%s is not a key reference", path);
+    bool parsed = reference_parse(der, size, reference);
+    OPENSSL_free(der);
+    return parsed;
+}

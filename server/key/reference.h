@@ -9,6 +9,8 @@
 #include <stdio.h>
 
 #define REFERENCE_LABEL "SMMLAB KEY"
+/* On a lab's host, MODE.ref in this folder leads to the key that the mode serves. */
+#define REFERENCE_FOLDER "/etc/smmlab/references"
 
 enum {
     REFERENCE_MAX_SIZE = PATH_MAX + 128
@@ -24,5 +26,6 @@ bool reference_check(const struct reference *reference);
 
 bool reference_print(FILE *stream, const struct reference *reference);
 bool reference_parse(const unsigned char *der, long size, struct reference *reference);
+bool reference_read(const char *path, struct reference *reference);
 
 #endif

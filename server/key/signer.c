@@ -26,6 +26,7 @@ static bool check_status(unsigned status)
         [MAILSLOT_KEY_CORRUPT] = "found its key corrupt",
         [MAILSLOT_TAMPERED] = "found its memory altered, and wiped its key",
         [MAILSLOT_EXPOSED] = "made no key, as SMRAM did not prove hidden: see the firmware's log",
+        [MAILSLOT_NO_ANSWER] = "did not answer smmlab-signd",
     };
     if (status == MAILSLOT_OK)
         return true;
@@ -126,9 +127,25 @@ static bool learn_key(struct signer *signer)
 
 static pthread_mutex_t signer_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void lock_signer(struct signer *signer)
+static void take_lock(void)
 {
     pthread_mutex_lock(&signer_lock);
+}
+
+static void release_lock(void)
+{
+    pthread_mutex_unlock(&signer_lock);
+}
+
+/* Or a child could inherit it locked, by a thread that the child does not have. */
+__attribute__((constructor)) static void keep_lock_across_forks(void)
+{
+    pthread_atfork(take_lock, release_lock, release_lock);
+}
+
+static void lock_signer(struct signer *signer)
+{
+    take_lock();
     /* On an inherited connection, one process could read another's answer. */
     if (signer->caller != getpid())
         signer_reset(signer);
@@ -139,7 +156,7 @@ bool signer_learn_key(struct signer *signer)
 {
     lock_signer(signer);
     bool learned = learn_key(signer);
-    pthread_mutex_unlock(&signer_lock);
+    release_lock();
     return learned;
 }
 
@@ -150,7 +167,7 @@ bool signer_sign(struct signer *signer, const uint8_t digest[MAILSLOT_DIGEST_SIZ
     bool done = signer_call(signer, MAILSLOT_SIGN, digest);
     if (done)
         memcpy(signature, signer->response.signatures[0], MAILSLOT_SIGNATURE_SIZE);
-    pthread_mutex_unlock(&signer_lock);
+    release_lock();
     return done;
 }
 
@@ -158,6 +175,8 @@ bool signer_open(struct signer *signer, const char *mode, const struct backend_o
 {
     const struct backend *backend = backend_find(mode);
     GUARD(backend);
+    if (backend->for_other_users && geteuid() != 0)
+        backend = backend->for_other_users;
     GUARD(backend->open(options));
     *signer = (struct signer){.backend = backend};
     if (signer_learn_key(signer))

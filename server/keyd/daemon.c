@@ -76,7 +76,7 @@ static int run_public(char **arguments, int signals)
     const char *path = NULL;
     const char *user = NULL;
     const char *group = NULL;
-    const struct flag flags[] = {{"--key", &key, true},
+    const struct flag flags[] = {{"--key", &key, !self->has_one_key},
                                  {"--socket", &path, true},
                                  {"--user", &user, false},
                                  {"--group", &group, false},

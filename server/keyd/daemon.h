@@ -6,6 +6,7 @@
 
 struct daemon {
     const char *usage;
+    bool has_one_key;               /* so it needs no --key */
     bool (*load)(const char *path); /* NULL asks for a throwaway key */
     key_handler *handle;
 };

@@ -2,8 +2,9 @@
 
 #include "base/fail.h"
 #include "base/scope.h"
+#include "base/text.h"
+#include "key/keyring.h"
 #include "key/provider.h"
-#include "provider_module/keyring.h"
 
 #include <err.h>
 #include <openssl/core_dispatch.h>
@@ -12,6 +13,7 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 enum {
     STOP = 0,
@@ -68,6 +70,19 @@ static bool looks_like_reference(const unsigned char *der, long size)
            end - der > 3 && der[0] == V_ASN1_INTEGER && der[1] == 1 && der[3] == V_ASN1_UTF8STRING;
 }
 
+/* OpenSSH asks any EC key for its private half, and crashes if it gets none. */
+static bool can_use_here(void)
+{
+    static const char *const openssh[] = {"ssh",  "ssh-add",      "ssh-keygen", "ssh-keysign",
+                                          "sshd", "sshd-session", "sshd-auth"};
+    char program[16] = "";
+    prctl(PR_GET_NAME, program);
+    for (size_t i = 0; i < COUNT_OF(openssh); i++)
+        if (strcmp(program, openssh[i]) == 0)
+            return fail("OpenSSH cannot use a key reference. Give it smmlab-pkcs11.so");
+    return true;
+}
+
 static int decode_der(void *library, OSSL_CORE_BIO *input, int selection, OSSL_CALLBACK *receive,
                       void *argument, OSSL_PASSPHRASE_CALLBACK *ask, void *ask_argument)
 {
@@ -81,7 +96,7 @@ static int decode_der(void *library, OSSL_CORE_BIO *input, int selection, OSSL_C
     }
     struct reference reference;
     struct provider_key key = {0};
-    if (reference_parse(der, size, &reference))
+    if (can_use_here() && reference_parse(der, size, &reference))
         key.signer = keyring_open(&reference);
     if (!key.signer) {
         /* OpenSSL's loaders drop a decoder's errors, and would say only "unsupported". */

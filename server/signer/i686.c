@@ -19,7 +19,7 @@ struct __attribute__((packed)) call {
     uint32_t scalar;
     uint32_t count;
     uint32_t digests;
-    uint64_t serial;
+    struct serial serial;
     uint32_t result;
 };
 
@@ -97,7 +97,7 @@ static void wipe(void)
     explicit_bzero(low->scalar, sizeof low->scalar);
 }
 
-static bool call_signer(const uint8_t *scalar, uint32_t count, uint64_t serial, void *result,
+static bool call_signer(const uint8_t *scalar, uint32_t count, struct serial serial, void *result,
                         size_t result_size)
 {
     memcpy(low->scalar, scalar, sizeof low->scalar);
@@ -123,11 +123,12 @@ uint32_t enclave_p256_word_bits(void)
 bool enclave_p256_public_key(const uint8_t scalar[ENCLAVE_SCALAR_SIZE],
                              uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE])
 {
-    return run_32_bit && call_signer(scalar, 0, 0, point, MAILSLOT_PUBLIC_KEY_SIZE);
+    return run_32_bit &&
+           call_signer(scalar, 0, (struct serial){0}, point, MAILSLOT_PUBLIC_KEY_SIZE);
 }
 
 bool enclave_p256_sign(const uint8_t scalar[ENCLAVE_SCALAR_SIZE], uint32_t count,
-                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], uint64_t serial,
+                       const uint8_t digests[][MAILSLOT_DIGEST_SIZE], struct serial serial,
                        uint8_t signatures[][MAILSLOT_SIGNATURE_SIZE])
 {
     if (count == 0)

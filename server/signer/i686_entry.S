@@ -10,7 +10,7 @@ i686_entry:
     je 1f
     call enclave_p256_sign
     jmp 2f
-1:  movl 20(%esp), %eax /* the result is this function's second argument */
+1:  movl 28(%esp), %eax /* the result is this function's second argument */
     movl %eax, 4(%esp)
     call enclave_p256_public_key
 2:  pushl %edi

@@ -6,6 +6,7 @@
 #include "tpm/attestation.h"
 #include "tpm/extract.h"
 #include "tpm/key.h"
+#include "tpm/lasting_key.h"
 #include "tpm/timing.h"
 
 #include <stdio.h>
@@ -17,7 +18,8 @@ static const char usage[] = "usage: smmlab-tpm serve-tpm|serve-sealed --key FILE
                             "       smmlab-tpm keygen tpm|sealed FILE\n"
                             "       smmlab-tpm time OPERATION MILLISECONDS\n"
                             "       smmlab-tpm quote NONCE | boot-log\n"
-                            "       smmlab-tpm unseal FILE <PAD | store FILE | unstore";
+                            "       smmlab-tpm unseal FILE <PAD | store FILE | unstore\n"
+                            "       smmlab-tpm derive PCR-DIGEST <PAD";
 
 static const struct holder *find_holder(const char *mode)
 {
@@ -49,10 +51,15 @@ static const struct command {
     bool (*of_one)(const char *first);
     bool (*of_two)(const char *first, const char *second);
 } commands[] = {
-    {"keygen", .of_two = run_keygen},        {"time", .of_two = run_time},
-    {"quote", .of_one = attestation_print},  {"boot-log", .of_none = attestation_print_boot_log},
-    {"unseal", .of_one = extract_unsealed},  {"store", .of_one = extract_store},
-    {"unstore", .of_none = extract_unstore}, {0},
+    {"keygen", .of_two = run_keygen},
+    {"time", .of_two = run_time},
+    {"quote", .of_one = attestation_print},
+    {"boot-log", .of_none = attestation_print_boot_log},
+    {"unseal", .of_one = extract_unsealed},
+    {"store", .of_one = extract_store},
+    {"unstore", .of_none = extract_unstore},
+    {"derive", .of_one = lasting_key_try},
+    {0},
 };
 
 static bool run(int count, char **words)

@@ -10,6 +10,7 @@ from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import all_power_settings
 from smmlab.power.settings import PowerSettings
+from smmlab.provision.acme.settings import AcmeSettings
 from smmlab.provision.deploy.settings import ServerSettings
 from smmlab.provision.flash.settings import FlashSettings
 
@@ -18,6 +19,7 @@ def _variables_of(role: str) -> str:
     return f"The host's {role} variables. The lookup smmlab.lab.settings gives them."
 
 
+Acme = Annotated[AcmeSettings, _variables_of("acme")]
 Firmware = Annotated[FirmwareSettings, _variables_of("firmware")]
 Flash = Annotated[FlashSettings, _variables_of("flash")]
 Server = Annotated[ServerSettings, _variables_of("server")]

@@ -32,7 +32,8 @@ def role_files() -> Iterator[tuple[Path, str]]:
         folder = ASSETS / "roles" / role
         head = f"{GENERATED} from {model.__name__}.\n"
         variables = list(_variables(model))
-        yield folder / "defaults/main.yml", head + "\n".join(map(_commented_default, variables))
+        defaults = (_commented_default(role, variable) for variable in variables)
+        yield folder / "defaults/main.yml", head + "\n".join(defaults)
         options = {variable.name: _option(variable) for variable in variables}
         spec = {"short_description": model.__doc__, "options": options}
         specs = dict.fromkeys(_ENTRY_POINTS.get(role, ["main"]), spec)
@@ -49,11 +50,13 @@ def _variables(model: type[BaseModel]) -> Iterator[_Variable]:
             yield _Variable(name, field.json_schema_extra["role_default"], field)
 
 
-def _commented_default(variable: _Variable) -> str:
+def _commented_default(role: str, variable: _Variable) -> str:
     name, default, field = variable
     stated = _as_yaml({name: default})
     if is_template(default) and len(stated) > _LONGEST_LINE:
         stated = f"{name}: >-\n{textwrap.indent(textwrap.fill(str(default), 100), '  ')}\n"
+    if not name.startswith(f"{role}_"):
+        stated = f"{stated.rstrip()}  # noqa: var-naming[no-role-prefix]\n"
     return f"# {field.description}\n{stated}"
 
 

@@ -12,6 +12,7 @@ from smmlab.hosts.lease.lease import LeaseSeconds
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import all_power_settings
 from smmlab.power.settings import PowerSettings
+from smmlab.provision.acme.settings import AcmeSettings
 from smmlab.provision.deploy.settings import ServerSettings
 from smmlab.provision.flash.settings import FlashSettings
 from smmlab.provision.laptop.network import NetworkSettings
@@ -86,6 +87,7 @@ ROLE_SETTINGS: dict[str, type[Variables]] = {
     "vm": VmSettings,
     "image": NetworkSettings,
     "server": ServerSettings,
+    "acme": AcmeSettings,
     "own_roles": OwnRolesSettings,
     "bench": BenchSettings,
     "audit": AuditSettings,

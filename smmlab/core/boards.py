@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from smmlab.core.asset_definitions import definitions, read_definition
 from smmlab.core.errors import UsageError
 from smmlab.core.extensions import cached_for_lab, check_own_name, own_files
+from smmlab.core.places import ASSETS
 
 
 class Board(BaseModel):
@@ -24,6 +25,12 @@ class Board(BaseModel):
     needs_intel_graphics: bool = False
     microcode: list[str] = []  # family-model, as in the names of Intel's files
     own_folder: Path | None = None  # where a lab's own board is; not for board.yml
+
+    @property
+    def measures_into_tpm2(self) -> bool:
+        folder = self.own_folder or ASSETS / "firmware-builds/boards" / self.name
+        options = (folder / "defconfig").read_bytes().split()
+        return {b"CONFIG_TPM2=y", b"CONFIG_TPM_MEASURED_BOOT=y"} <= set(options)
 
 
 @cached_for_lab

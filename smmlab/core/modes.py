@@ -9,6 +9,7 @@ from smmlab.core.asset_definitions import definitions
 from smmlab.core.errors import UsageError
 
 BIN_DIR = "/opt/smmlab/bin"
+LIB_DIR = "/opt/smmlab/lib"
 TPM_PROGRAM = f"{BIN_DIR}/smmlab-tpm"
 CONFIG_DIR = "/etc/smmlab"
 WEB_ROOT = "/srv/smmlab"
@@ -27,7 +28,7 @@ class Mode(BaseModel):
     uses_enclave: bool = True
 
     @property
-    def has_one_boot_key(self) -> bool:
+    def is_in_firmware(self) -> bool:
         return self.key_holder == "firmware"
 
     @property

@@ -42,6 +42,7 @@ class RomChoices:
     flavour: str
     word_bits: int
     lock: bool
+    features: tuple[str, ...] = ()
     variant: str = ""
 
     def folder(self, lab: Lab) -> Path:
@@ -52,6 +53,7 @@ class RomChoices:
             f"{self.size_mib}mb": self.size_mib != self.board.sizes_mib[0],
             f"{self.word_bits}bit": self.word_bits != self.board.word_bits,
             "writable": self.board.can_lock_flash and not self.lock,
+            **{feature.lower().replace("_", "-"): True for feature in self.features},
             f"variant-{self.variant}": bool(self.variant),
         }
         names = [name for name, is_named in parts.items() if is_named]
@@ -61,7 +63,9 @@ class RomChoices:
         """The ids that a build would get now. Libreboot's differ between git and an archive."""
         board, size, bits = self.board, self.size_mib, self.word_bits
         if self.source == "coreboot":
-            return [coreboot_build_id(board, size, self.flavour, bits, lock=self.lock)]
+            return [
+                coreboot_build_id(board, size, self.flavour, bits, (), self.lock, self.features)
+            ]
         release = pinned_release()
         target = release.targets.get(board.name, {}).get(size, "")
         identities = [{"commit": release.commit}]
@@ -77,7 +81,7 @@ def install_firmware(lab: Lab, choices: RomChoices, lbmk: str) -> Firmware:
     if choices.source == "libreboot":
         entry = build_libreboot(board, size, locate_lbmk(lbmk, lab.root), bits, lock)
     else:
-        entry = build_coreboot(board, size, choices.flavour, bits, (), lock)
+        entry = build_coreboot(board, size, choices.flavour, bits, (), lock, choices.features)
     manifest, folder = _manifest(entry, board, size, choices.source), choices.folder(lab)
     # Hosts that share a board install it at the same time.
     with locked(cache_dir() / "locks" / "firmware"):
@@ -111,7 +115,7 @@ def check_against_manifest(path: Path, rom: Image) -> None:
 def is_from_this_source(lab: Lab, board: Board, rom: Image) -> bool:
     """Whether this smmlab would give the ROM its build id, which is a hash of all its inputs."""
     size, bits = len(rom.data) // MIB, rom.word_bits or board.word_bits
-    choices = (rom.flavour or "", bits, rom.locks_flash)
+    choices = (rom.flavour or "", bits, rom.locks_flash, rom.features)
     return any(
         rom.build_id in RomChoices(board, size, source, *choices).build_ids(lab)
         for source in BUILT_SOURCES

@@ -28,11 +28,12 @@ def coreboot_build_id(
     word_bits: int,
     settings: Sequence[str] = (),
     lock: bool = True,
+    features: Sequence[str] = (),
 ) -> str:
     recipe = _recipe(board, flavour, word_bits)
     inputs = (board.name, size_mib, recipe, source_folder("enclave"), _pins(board), root_name())
     locks = [True] if lock and board.can_lock_flash else []
-    return content_key(*inputs, *settings, *locks)
+    return content_key(*inputs, *settings, *locks, *features)
 
 
 def build_coreboot(
@@ -42,6 +43,7 @@ def build_coreboot(
     word_bits: int = 0,
     settings: Sequence[str] = (),
     lock: bool = True,
+    features: Sequence[str] = (),
 ) -> Entry:
     """The entry holds coreboot.rom, config, smm.elf and origin.json.
 
@@ -50,7 +52,7 @@ def build_coreboot(
     """
     word_bits = word_bits or board.word_bits
     pins, recipe = _pins(board), _recipe(board, flavour, word_bits)
-    build_id = coreboot_build_id(board, size_mib, flavour, word_bits, settings, lock)
+    build_id = coreboot_build_id(board, size_mib, flavour, word_bits, settings, lock, features)
 
     def make_goal(goal: str, built: dict[str, Path], folder: Path, log: Path) -> None:
         inputs = {name: fetch_source(name).path for name in source_pins()} | built
@@ -59,6 +61,7 @@ def build_coreboot(
         variables = [f"{name.upper()}_DIR=/src/{name}" for name in inputs]
         variables += [f"BOARD={board.name}", f"SIZE_MIB={size_mib}", f"BUILD_ID={build_id}"]
         variables += [f"FLAVOUR={flavour}", f"WORD_BITS={word_bits}"]
+        variables.append(f"FEATURES={' '.join(features)}")
         if lock and board.can_lock_flash:
             variables.append("FLASH_LOCK=y")
         if settings:

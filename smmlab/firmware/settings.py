@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
@@ -13,6 +13,7 @@ from smmlab.core.inventory import Variables, by_kind, variable
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware import build_rom
 from smmlab.firmware.flavours import check_flavour
+from smmlab.firmware.rom.image import LASTING_KEY
 from smmlab.firmware.server import USUAL_WORD_BITS
 
 _CHOICES = "coreboot or libreboot, which replace its firmware, or stock, which leaves it alone"
@@ -41,7 +42,11 @@ class FirmwareSettings(Variables):
     firmware_lock: _Choice = variable(
         "", "Whether a laptop locks its flash. Empty means true, unless flashed from inside."
     )
+    key_lifetime: Literal["boot", "machine"] = variable(
+        "boot", "The key in SMM is new at each boot, or lasts as long as the TPM and the firmware."
+    )
     flash_programmer: _Text = ""  # FlashSettings declares it
+    vm_tpm: bool = True  # VmSettings declares it
 
     @property
     def board(self) -> Board:
@@ -61,6 +66,10 @@ class FirmwareSettings(Variables):
             return not self.is_flashed_from_inside
         return self.firmware_lock
 
+    @property
+    def has_lasting_key(self) -> bool:
+        return self.key_lifetime == "machine"
+
     def server_word_bits(self, *, has_enclave: bool) -> int:
         """The firmware's, so that only their walls tell the modes apart."""
         if not has_enclave:
@@ -73,6 +82,11 @@ class FirmwareSettings(Variables):
             raise UsageError(f"{host} must state its firmware_source in the inventory: {_CHOICES}")
         if not self.is_stock and source not in build_rom.BUILT_SOURCES:
             raise UsageError(f"{host} has firmware_source {source!r}. Choose {_CHOICES}")
+        if self.has_lasting_key and (lack := self._lack_for_lasting_key()):
+            raise UsageError(
+                f"{host} has key_lifetime=machine, which needs a TPM 2.0 and a locked flash, "
+                f"but {lack}"
+            )
         if self.is_stock and not self.firmware_board:
             return
         if host != CONTROLLER:  # which builds for any board, as it is never flashed
@@ -83,6 +97,17 @@ class FirmwareSettings(Variables):
         if not self.is_stock:
             build_rom.check_source(self.board, source)
             self._check_lock(host)
+
+    def _lack_for_lasting_key(self) -> str | None:
+        if self.is_stock:
+            return "it keeps its stock firmware, which has no enclave"
+        if self.firmware_source != "coreboot" or not self.board.measures_into_tpm2:
+            return f"this firmware for a {self.board.title} measures itself into no TPM 2.0"
+        if self.board.emulated:
+            return None if self.vm_tpm else "it has vm_tpm=false"
+        if not (self.board.can_lock_flash and self.wants_lock):
+            return "root could flash firmware that gets the same key. See firmware_lock"
+        return None
 
     def _check_lock(self, host: str) -> None:
         if not self.firmware_lock or self.board.emulated:  # a VM's chip is always read-only
@@ -119,4 +144,7 @@ class FirmwareSettings(Variables):
         size = build_rom.chip_size(self.board, self.firmware_size)
         bits = build_rom.signer_word_bits(self.board, self.firmware_word_bits)
         source, flavour = self.firmware_source, self.firmware_flavour
-        return build_rom.RomChoices(self.board, size, source, flavour, bits, self.wants_lock)
+        features = (LASTING_KEY,) if self.has_lasting_key else ()
+        return build_rom.RomChoices(
+            self.board, size, source, flavour, bits, self.wants_lock, features
+        )

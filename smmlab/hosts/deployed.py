@@ -13,6 +13,7 @@ KEY_DIR = f"{CONFIG_DIR}/keys"
 NGINX_CONFIG = f"{CONFIG_DIR}/nginx.conf"
 TUNING_DIR = "/run/smmlab-tuning"
 PROXY_UNIT = "smmlab-proxy.service"
+SIGND_UNIT = "smmlab-signd.service"
 _DAEMONS = {"daemon": "smmlab-keyd", "tpm": "smmlab-tpm"}  # by what holds the key
 
 
@@ -23,6 +24,7 @@ class Deployment(BaseModel):
     workers: int
     mode_names: list[str]
     unavailable: dict[str, str]
+    helper_units: list[str] = []  # which belong to no mode's server
 
     @property
     def modes(self) -> list[Mode]:

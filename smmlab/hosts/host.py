@@ -6,7 +6,7 @@ Each kind of host in kinds.py overrides what differs for it. Other code asks the
 import re
 import socket
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -120,6 +120,10 @@ class Host:
 
     def outside_port(self, port: int) -> int:
         return port
+
+    def expose_port(self, port: int) -> AbstractContextManager[None]:
+        """Meanwhile, that port of its outside address leads to its own of the same number."""
+        return nullcontext()
 
     def jump_host(self) -> SshTarget | None:
         """The machine through which the controller must go to reach its outside address."""

@@ -1,12 +1,12 @@
 """How each kind of host in core/host_kinds.py is reached, named and flashed."""
 
 import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from smmlab.core.boards import Board, find_board
-from smmlab.core.errors import NotAvailableError, UsageError
+from smmlab.core.errors import LabError, NotAvailableError, UsageError
 from smmlab.core.host_kinds import LAPTOP, LINUX, VM, kind_of
 from smmlab.core.stored_files import DamagedFileError
 from smmlab.hosts.facts import Facts, read_facts
@@ -16,6 +16,7 @@ from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm import network, qemu, tpm
 from smmlab.hosts.vm.backlog import read_backlog
 from smmlab.hosts.vm.machine import CHIP, existing_machine, read_machine
+from smmlab.hosts.vm.monitor import ask_monitor
 from smmlab.hosts.vm.packages import install_in_vm
 from smmlab.hosts.vm.placement import machine_of, open_vm_folder, read_placement
 from smmlab.results.machine_kind import MachineKind, kind_of_vm
@@ -107,6 +108,21 @@ class Vm(Host):
 
     def outside_port(self, port: int) -> int:
         return network.forwarded_ports(self.lab, self.name)[port]
+
+    @contextmanager
+    def expose_port(self, port: int) -> Iterator[None]:
+        outside = f"tcp:{network.LOOPBACK}:{port}"
+        with open_vm_folder(self.lab, self.name) as folder:
+            ask_monitor(folder, f"hostfwd_remove {outside}")  # after a command that was killed
+            if ask_monitor(folder, f"hostfwd_add {outside}-:{port}"):
+                raise LabError(
+                    f"QEMU cannot listen on port {port} of {self.vm_host()}: another program has "
+                    "it, or it needs root"
+                )
+            try:
+                yield
+            finally:
+                ask_monitor(folder, f"hostfwd_remove {outside}")
 
     def jump_host(self) -> SshTarget | None:
         return read_placement(self.lab, self.name).ssh

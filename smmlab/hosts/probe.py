@@ -96,7 +96,7 @@ def find_drift(
     disabled_units: Sequence[str] = (),
 ) -> Drift:
     drift = Drift()
-    links = {unit: _boot_link(unit) for unit in (*enabled_units, *disabled_units)}
+    links = {unit: boot_link(unit) for unit in (*enabled_units, *disabled_units)}
     found = read_files(shell, [*(file.path for file in files), *links.values()])
     for file in files:
         if file.path in found:
@@ -159,7 +159,7 @@ def _compare(file: WantedFile, found: FileState, drift: Drift) -> None:
         drift.sentences.append(f"{file.path} has {'; '.join(faults)}")
 
 
-def _boot_link(unit: str) -> str:
+def boot_link(unit: str) -> str:
     """systemd's own answer can be one that it has cached."""
     return f"/etc/systemd/system/multi-user.target.wants/{unit}"
 

@@ -33,12 +33,24 @@ def edge_keys():
     return sorted({key % ORDER for key in near} - {0})
 
 
+def nonce_of(key, digest, serial):
+    """RFC 6979's first candidate, with any serial as its additional data."""
+    seed = key.to_bytes(32) + (int.from_bytes(digest) % ORDER).to_bytes(32)
+    seed += serial.to_bytes(16, "little") if serial else b""
+    secret, value = bytes(32), b"\1" * 32
+    for mark in (b"\0", b"\1"):
+        secret = hmac.digest(secret, value + mark + seed, "sha256")
+        value = hmac.digest(secret, value, "sha256")
+    return int.from_bytes(hmac.digest(secret, value, "sha256"))
+
+
 def check(build, folder, requests):
     """A request is a key, a serial and digests. With serial 0 the first nonce is RFC 6979's."""
     with (folder / "requests").open("w+b") as stream:
         for key, serial, digests in requests:
             padded = b"".join(digests).ljust(32 * BATCH, b"\0")
-            stream.write(struct.pack("<QQ", serial, len(digests)) + key.to_bytes(32) + padded)
+            numbers = serial.to_bytes(16, "little") + struct.pack("<Q", len(digests))
+            stream.write(numbers + key.to_bytes(32) + padded)
         stream.seek(0)
         output = subprocess.check_output([linked("sign_stream.c", build, folder)], stdin=stream)
     answers = struct.iter_unpack(f"{POINT}s" + f"{SIGNATURE}s" * BATCH, output)
@@ -54,11 +66,17 @@ def check(build, folder, requests):
                 assert ours == theirs.sign(digest, RFC_6979), key
             else:
                 public.verify(ours, digest, RFC_6979)
+                nonce = ec.derive_private_key(
+                    nonce_of(key, digest, serial + number), ec.SECP256R1()
+                )
+                assert (
+                    int.from_bytes(signature[:32]) == nonce.public_key().public_numbers().x % ORDER
+                )
 
 
 def random_requests(count, seed):
     chance = random.Random(seed)
-    shapes = [(0, 1)] * 30 + [(0, BATCH), (2**32 - 3, 8)]
+    shapes = [(0, 1)] * 30 + [(0, BATCH), (2**32 - 3, 8), (2**127 + 2**64, 2)]
     return [
         (chance.randrange(1, ORDER), serial, [chance.randbytes(32) for _ in range(size)])
         for serial, size in chance.choices(shapes, k=count)
@@ -80,11 +98,7 @@ def test_fifty_thousand_more_keys(build, tmp_path):
 
 
 def test_the_unlucky_digest_does_need_a_second_candidate():
-    key, value = bytes(32), b"\1" * 32
-    for mark in (b"\0", b"\1"):
-        key = hmac.digest(key, value + mark + UNLUCKY_KEY.to_bytes(32) + UNLUCKY_DIGEST, "sha256")
-        value = hmac.digest(key, value, "sha256")
-    assert int.from_bytes(hmac.digest(key, value, "sha256")) >= ORDER
+    assert nonce_of(UNLUCKY_KEY, UNLUCKY_DIGEST, 0) >= ORDER
 
 
 def test_the_table_is_what_its_script_prints():

@@ -13,6 +13,7 @@ from smmlab.core.places import Lab
 from smmlab.firmware import build_rom, coreboot
 from smmlab.firmware.cache import Entry
 from smmlab.firmware.microcode import copy_pinned
+from smmlab.firmware.settings import FirmwareSettings
 from tests.firmware.roms import install_firmware
 
 X200 = find_board("x200")
@@ -46,6 +47,21 @@ def test_lbmk_is_a_url_or_a_path_from_the_lab(where, found):
     assert build_rom.locate_lbmk(where, Path("/lab")) == found
 
 
+@pytest.mark.parametrize(
+    ("variables", "lack"),
+    [
+        ({"firmware_board": "x200"}, "measures itself into no TPM 2.0"),
+        ({"firmware_source": "stock", "firmware_board": ""}, "has no enclave"),
+        ({"vm_tpm": "no"}, "it has vm_tpm=false"),
+    ],
+)
+def test_a_lasting_key_is_refused_with_what_the_host_lacks(variables, lack):
+    usual = {"firmware_board": "q35", "firmware_source": "coreboot", "key_lifetime": "machine"}
+    FirmwareSettings(**usual).check("a", lambda *_: None)
+    with pytest.raises(UsageError, match=f"needs a TPM 2.0 and a locked flash, but .*{lack}"):
+        FirmwareSettings(**usual | variables).check("a", lambda *_: None)
+
+
 def test_boards_are_built_with_no_host_of_theirs(empty_lab):
     said = empty_lab.run("firmware", "x200", "t60").stdout
 
@@ -55,7 +71,14 @@ def test_boards_are_built_with_no_host_of_theirs(empty_lab):
         assert f"{rom} (build {manifest['build_id']})" in said
         assert manifest["sha256"] == hashlib.sha256(rom.read_bytes()).hexdigest()
         assert manifest["size_mib"] << 20 == size << 20 == rom.stat().st_size
-        assert manifest["sources"].keys() == {"coreboot", "seabios", "bearssl", "fiat", "secp256k1", "microcode"}
+        assert manifest["sources"].keys() == {
+            "coreboot",
+            "seabios",
+            "bearssl",
+            "fiat",
+            "secp256k1",
+            "microcode",
+        }
         assert "util/genbuild_h/genbuild_h.sh" in [edit["target"] for edit in manifest["patches"]]
         assert manifest["config"][find_board(board).coreboot_option] == "y"
         assert "gcc-12" in manifest["toolchain"]

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import hashlib
 import json
 import os
 import signal
@@ -10,9 +11,12 @@ import ssl
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from smmlab.core.modes import BIN_DIR
@@ -132,8 +136,103 @@ def test_nginx_workers_share_the_key_through_an_outage_and_a_new_key(lab, site):
     assert b"worker" in eventually(site.fetch)
 
 
-def test_another_digest_is_refused_by_name(site):
-    assert "only with SHA-256" in site.request("-sha384", status=1).stderr
+@pytest.mark.parametrize("digest", [hashes.SHA1(), hashes.SHA256(), hashes.SHA512()])
+def test_streams_and_bare_digests_are_signed(lab, site, digest):
+    public = load_pem_private_key(lab.key.read_bytes(), None).public_key()
+    file, bare, signature = lab.root / "large", lab.folder / "digest", lab.folder / "signature"
+    bare.write_bytes(hashlib.new(digest.name, file.read_bytes()).digest())
+    pkeyutl = ["pkeyutl", "-inkey", site.reference, "-in"]
+    for command in (
+        ["dgst", f"-{digest.name}", "-sign", site.reference, "-out", signature, file],
+        [*pkeyutl, bare, "-out", signature],
+        [*pkeyutl, bare, "-out", signature, "-pkeyopt", f"digest:{digest.name}"],
+        [*pkeyutl, file, "-out", signature, "-rawin", "-digest", digest.name],
+    ):
+        site.openssl(*command)
+        public.verify(signature.read_bytes(), file.read_bytes(), ec.ECDSA(digest))
+    verify = ["dgst", f"-{digest.name}", "-prverify", site.reference, "-signature", signature]
+    site.openssl(*verify, file)
+    site.openssl(*verify, bare, status=1)
+    assert site.signatures() == 4
+
+
+def test_cms_and_ca_sign(lab, site, monkeypatch):
+    monkeypatch.chdir(lab.folder)
+    site.request("-x509", "-sha384", "-out", site.certificate)
+    signer = ["-signer", site.certificate, "-inkey", site.reference]
+    for flags in ([], ["-noattr"], ["-md", "sha384", "-stream"]):
+        site.openssl("cms", "-sign", *signer, "-in", "root/index.html", "-out", "mail", *flags)
+        assert (
+            site.openssl("cms", "-verify", "-CAfile", "site.crt", "-in", "mail").stdout == "hello"
+        )
+
+    Path("index").touch()
+    Path("ca.cnf").write_text(
+        "[ca]\ndefault_ca = lab\n[lab]\ndatabase = index\nnew_certs_dir = .\nrand_serial = yes\n"
+        "default_md = default\ndefault_days = 1\npolicy = any\n[any]\ncommonName = supplied\n"
+    )
+    site.openssl("req", "-new", "-key", lab.key, "-subj", "/CN=leaf", "-out", "leaf.csr")
+    ca = ["ca", "-batch", "-config", "ca.cnf", "-keyfile", site.reference, "-cert", "site.crt"]
+    site.openssl(*ca, "-in", "leaf.csr", "-out", "leaf.crt")
+    site.openssl(*ca, "-gencrl", "-crldays", "1", "-out", "list.crl")
+    authority, leaf = (
+        x509.load_pem_x509_certificate(Path(n).read_bytes()) for n in ("site.crt", "leaf.crt")
+    )
+    leaf.verify_directly_issued_by(authority)
+    assert x509.load_pem_x509_crl(Path("list.crl").read_bytes()).is_signature_valid(
+        leaf.public_key()
+    )
+
+
+@pytest.mark.parametrize("version", ["1.2", "1.3"])
+def test_a_tls_client_proves_its_certificate(lab, site, version):
+    site.request("-x509", "-out", site.certificate)
+    server = ["-key", lab.key, "-cert", site.certificate, "-CAfile", site.certificate]
+    demand = ["-Verify", "1", "-verify_return_error", "-accept", f"127.0.0.1:{site.port}"]
+    site.start("openssl", "s_server", "-www", *server, *demand)
+    curl = ["curl", "-sS", "--noproxy", "*", "-k", "--tls-max", version, "--cert", site.certificate]
+    page = subprocess.check_output(
+        [*curl, "--key", site.reference, f"https://127.0.0.1:{site.port}"], env=site.environment
+    )
+    assert b"Client certificate" in page
+    assert site.signatures() == 2
+
+
+def test_what_it_cannot_do_is_an_error_with_its_cause(lab, site):
+    site.request("-x509", "-out", site.certificate)
+    key, page, stays = site.reference, lab.root / "index.html", "its private half stays"
+    for command, cause in [
+        (["dgst", "-md5", "-sign", key, page], "SHA-1, SHA-2 or SHA-3, not"),
+        (["pkeyutl", "-inkey", key, "-in", page, "-pkeyopt", "digest:sha256"], "32 bytes, not 5"),
+        (["pkey", "-in", key], stays),
+        (["ec", "-in", key], stays),
+        (["pkcs8", "-topk8", "-nocrypt", "-in", key], stays),
+        (["pkcs12", "-export", "-passout", "pass:", "-inkey", key, "-in", site.certificate], stays),
+    ]:
+        assert cause in site.openssl(*command, status=1).stderr
+    site.openssl("pkeyutl", "-derive", "-inkey", key, "-peerkey", site.certificate, status=1)
+    key.chmod(0o600)
+    sshd = [find_program("sshd"), "-t", "-f", "/dev/null", "-h", key]
+    for command in (["ssh-keygen", "-y", "-f", key], sshd):
+        done = subprocess.run(command, env=site.environment, capture_output=True, text=True)
+        assert done.returncode in (1, 255)
+        assert "Give it smmlab-pkcs11.so" in done.stderr
+
+
+def test_ctl_signs_a_file_and_never_with_a_throwaway_key(lab, site):
+    public = load_pem_private_key(lab.key.read_bytes(), None).public_key()
+    file, sign = lab.root / "large", [lab.build / "smmlab-ctl", "sign"]
+    for words in ([*site.flags, file], [file, *site.flags], [*site.flags, "-"]):
+        signature = subprocess.check_output([*sign, *words], input=file.read_bytes())
+        public.verify(signature, file.read_bytes(), ec.ECDSA(hashes.SHA256()))
+    for words, cause in [
+        (["--mode", "process", file], "name one with --key"),
+        (site.flags, "FILE is required"),
+        ([*site.flags, file, file], "unknown argument"),
+        ([*site.flags, lab.root], "Is a directory"),
+        ([*site.flags, lab.root / "absent"], "No such file"),
+    ]:
+        assert cause in lab.refusal("ctl", "sign", *words)
 
 
 def test_a_reference_that_replaced_its_own_key_is_refused(lab, site):

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include <enclave/mailslot.h>
+#include <enclave/enclave.h>
 
 struct enclave_noise {
     bool (*read_rdrand)(uint32_t *word); /* null where the CPU has none */
@@ -16,6 +16,10 @@ struct enclave_noise {
 
 /* Replaces any earlier key. With no healthy source there is no key, and `info` says so. */
 enum mailslot_status enclave_generate_key(const struct enclave_noise *noise);
+
+/* The same for a key that comes back at each boot. The noise keeps its nonces from doing so. */
+enum mailslot_status enclave_keep_lasting_key(const struct enclave_noise *noise,
+                                              const uint8_t scalar[ENCLAVE_SCALAR_SIZE]);
 
 /* Names memory that never changes, such as the enclave's code and constants. If it does change, no
  * more signatures leave. Bytes past the last whole 32-bit word are not watched. */

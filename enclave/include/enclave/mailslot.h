@@ -39,6 +39,7 @@ enum mailslot_status {
     MAILSLOT_KEY_CORRUPT = 8,
     MAILSLOT_TAMPERED = 9,
     MAILSLOT_EXPOSED = 10,
+    MAILSLOT_NO_ANSWER = 11, /* only from a daemon that passes requests on */
 };
 
 enum mailslot_entropy {

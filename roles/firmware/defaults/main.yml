@@ -19,3 +19,6 @@ firmware_word_bits: ""
 
 # Whether a laptop locks its flash. Empty means true, unless flashed from inside.
 firmware_lock: ""
+
+# The key in SMM is new at each boot, or lasts as long as the TPM and the firmware.
+key_lifetime: boot  # noqa: var-naming[no-role-prefix]

@@ -29,3 +29,10 @@ argument_specs:
         type: raw
         default: ""
         description: Whether a laptop locks its flash. Empty means true, unless flashed from inside.
+      key_lifetime:
+        type: str
+        choices:
+          - boot
+          - machine
+        default: boot
+        description: The key in SMM is new at each boot, or lasts as long as the TPM and the firmware.

@@ -12,3 +12,7 @@ argument_specs:
         type: int
         default: 1
         description: Worker processes in each server, nginx too.
+      server_sign_group:
+        type: str
+        default: ""
+        description: A group whose members may sign with the key in SMM. Empty means root alone.

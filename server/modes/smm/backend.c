@@ -7,10 +7,11 @@
 #include "modes/smm/caller.h"
 #include "modes/smm/coreboot_table.h"
 #include "modes/smm/dev_mem.h"
+#include "modes/smm/port.h"
+#include "modes/smm/through_daemon.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/io.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -36,18 +37,13 @@ static bool no_enclave(void)
     return fail("no enclave is announced: %s. Mode smm needs the lab's firmware", fail_message());
 }
 
-static void raise_smi(void)
-{
-    outb(MAILSLOT_APM_COMMAND, MAILSLOT_APM_PORT);
-}
-
 static bool smm_open(const struct backend_options *options)
 {
     if (!runs_coreboot())
         return no_enclave();
     SCOPED_FD memory = open("/dev/mem", O_RDWR | O_CLOEXEC);
     if (memory < 0)
-        return fail_errno("mode smm must start as root: cannot open /dev/mem");
+        return fail_errno("cannot open /dev/mem");
     uint64_t address = 0;
     if (!coreboot_table_find_mailslot(&(struct physical_memory){dev_mem_read, &memory}, &address))
         return no_enclave();
@@ -59,12 +55,12 @@ static bool smm_open(const struct backend_options *options)
     /* Anyone can create files in that folder, and whoever owns this one can stall every caller. */
     if (status.st_uid != geteuid())
         return fail(LOCK_FILE " belongs to another user; remove it");
-    if (ioperm(MAILSLOT_APM_PORT, 1, 1))
-        return fail_errno("cannot use port %#x", MAILSLOT_APM_PORT);
+    GUARD(port_open());
     struct mailslot *slot = dev_mem_map(memory, address, MAILSLOT_SIZE, PROT_READ | PROT_WRITE);
     if (!slot)
         return false;
-    caller = (struct caller){.slot = slot, .lock = scope_take_fd(&lock), .raise_smi = raise_smi};
+    caller =
+        (struct caller){.slot = slot, .lock = scope_take_fd(&lock), .raise_smi = port_raise_smi};
     caller.keeps_lock = options->alone;
     CONFINE_ALLOW(SYSTEM_CALL(fcntl, ARGUMENT_IS(0, caller.lock), ARGUMENT_IS(1, F_SETLK)));
     return true;
@@ -73,6 +69,8 @@ static bool smm_open(const struct backend_options *options)
 static enum backend_progress smm_complete(const struct mailslot_request *request,
                                           struct mailslot_response *response)
 {
+    if (!port_claim())
+        return BACKEND_FAILED;
     return caller_advance(&caller, request, response);
 }
 
@@ -96,6 +94,7 @@ static const struct backend smm = {
     .name = "smm",
     .uses_enclave = true,
     .has_one_key = true,
+    .for_other_users = &smm_through_daemon,
     .open = smm_open,
     .complete = smm_complete,
     .call_ns = smm_call_ns,

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,6 +10,9 @@ from smmlab.firmware.rom.cbfs import CbfsFile, cbfs_files
 from smmlab.firmware.rom.descriptor import Descriptor, parse_descriptor
 
 MIB = 1 << 20
+# What is compiled in only where a host asks for it: options of firmware-builds/glue/Kconfig.
+LASTING_KEY = "LASTING_KEY"
+_FEATURES = (LASTING_KEY,)
 LOCK_OPTION = "SMMLAB_FLASH_LOCK"
 _JUMP = re.compile(rb"(\x90|\xfa|\x0f\x09)*[\xe9\xea\xeb]")
 _TOP_SWAP = 64 << 10
@@ -55,6 +59,10 @@ class Image:
         return self._settings("smmlab").get("flavour")
 
     @property
+    def features(self) -> tuple[str, ...]:
+        return features_of(self.config)
+
+    @property
     def locks_flash(self) -> bool:
         """Whether a laptop that has booted it cannot be written from inside."""
         return self.config.get(LOCK_OPTION) == "y"
@@ -83,6 +91,10 @@ class Image:
 
     def _settings(self, name: str) -> dict[str, str]:
         return parse_settings(self.files[name].text() if name in self.files else "")
+
+
+def features_of(config: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(name for name in _FEATURES if config.get(f"SMMLAB_{name}") == "y")
 
 
 def parse_settings(text: str) -> dict[str, str]:

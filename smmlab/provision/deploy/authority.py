@@ -43,18 +43,22 @@ def stored_certificate(lab: Lab) -> x509.Certificate | None:
 
 
 def stored_key(lab: Lab) -> ec.EllipticCurvePrivateKey | None:
-    return read_stored(_key_file(lab), _parse_key, _NEW_AUTHORITY)
+    return read_stored(_key_file(lab), parse_private_key, _NEW_AUTHORITY)
 
 
 def _key_file(lab: Lab) -> Path:
     return authority_certificate(lab).with_suffix(".key")
 
 
-def _parse_key(pem: bytes) -> ec.EllipticCurvePrivateKey:
+def parse_private_key(pem: bytes) -> ec.EllipticCurvePrivateKey:
     key = serialization.load_pem_private_key(pem, None)
     if not isinstance(key, ec.EllipticCurvePrivateKey):
         raise ValueError("not an EC key")
     return key
+
+
+def private_key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
 
 
 def is_in_date(certificate: x509.Certificate) -> bool:
@@ -96,7 +100,7 @@ class Authority:
             _unsigned_certificate(names[0], proven_key(request), life, authority=False)
             .issuer_name(self._certificate.subject)
             .add_extension(issuer, critical=False)
-            .add_extension(_alternative_names(names), critical=False)
+            .add_extension(alternative_names(names), critical=False)
             .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
             .sign(self._key, hashes.SHA256())
             .public_bytes(_PEM)
@@ -114,7 +118,7 @@ class Authority:
         listed = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName)
         return (
             certificate.public_key() == proven_key(request)
-            and listed.value == _alternative_names(names)
+            and listed.value == alternative_names(names)
             and _is_short(certificate) == one_boot
             and is_in_date(certificate)
         )
@@ -130,7 +134,7 @@ def proven_key(request: bytes) -> CertificatePublicKeyTypes:
     return parsed.public_key()
 
 
-def _alternative_names(names: Sequence[str]) -> x509.SubjectAlternativeName:
+def alternative_names(names: Sequence[str]) -> x509.SubjectAlternativeName:
     def entry(name: str) -> x509.GeneralName:
         try:
             return x509.IPAddress(ipaddress.ip_address(name))
@@ -175,8 +179,7 @@ def _unsigned_certificate(
 def _create(lab: Lab) -> x509.Certificate:
     """An existing key is kept, as it cannot be made again."""
     key = stored_key(lab) or ec.generate_private_key(ec.SECP256R1())
-    pem = key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    write_atomically(_key_file(lab), pem, mode=0o600)
+    write_atomically(_key_file(lab), private_key_pem(key), mode=0o600)
     return _certify(lab, key)
 
 

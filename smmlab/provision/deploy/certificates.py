@@ -16,7 +16,8 @@ from smmlab.hosts import deployed
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.provision.deploy.authority import Authority, is_in_date, proven_key, stored_certificate
-from smmlab.provision.deploy.key_history import KeyOrigin, note_key
+from smmlab.provision.deploy.key_history import EVERY_BOOT, KeyOrigin, note_key
+from smmlab.provision.tpm_quotes.flashed import has_lasting_key
 from smmlab.provision.tpm_quotes.key_check import require_enclave_key
 from smmlab.provision.tpm_quotes.verify import point_of
 
@@ -41,16 +42,16 @@ def certificates(host: Host, modes: Sequence[Mode]) -> dict[Mode, HostFile]:
     authority, names = Authority(host.lab), certificate_names(host)
     files = _request_certificates(host, modes)
     boot_id, found = files[_BOOT_ID].decode(errors="replace").strip(), {}
-    # Lasting keys first, so that none of them can then pass for the enclave's.
-    for mode in sorted(modes, key=lambda mode: mode.has_one_boot_key):
+    # The others first, so that none of them can then pass for the enclave's.
+    for mode in sorted(modes, key=lambda mode: mode.is_in_firmware):
         path, request = deployed.certificate_file(mode), files[f"./{mode.name}.csr"]
         if not request:
             said = files[f"./{mode.name}.log"].decode(errors="replace").strip()
             raise LabError(f"the key of mode {mode.name} cannot be reached: {said}")
-        one_boot = mode.has_one_boot_key
+        one_boot = mode.is_in_firmware and not has_lasting_key(host)
         is_valid = authority.is_still_valid(files[path], request, names, one_boot=one_boot)
         try:
-            _check_key(host, mode, request, boot_id, is_certified=is_valid)
+            _check_key(host, request, boot_id if mode.is_in_firmware else None, attest=not is_valid)
         except HostLostError:
             raise
         except LabError as error:
@@ -60,13 +61,22 @@ def certificates(host: Host, modes: Sequence[Mode]) -> dict[Mode, HostFile]:
     return {mode: found[mode] for mode in modes}
 
 
-def _check_key(host: Host, mode: Mode, request: bytes, boot_id: str, *, is_certified: bool) -> None:
+def require_key_of_enclave(host: Host, request: bytes) -> None:
+    """The checks that come before the lab's own certificate, for another authority's."""
+    boot_id = host.shell.run(["cat", _BOOT_ID]).check().stdout.strip()
+    _check_key(host, request, boot_id, attest=True)
+
+
+def _check_key(host: Host, request: bytes, boot_id: str | None, *, attest: bool) -> None:
+    """`boot_id` is None for a key outside the firmware."""
     key = proven_key(request)
-    if mode.key_holder == "firmware" and not is_certified:
+    if boot_id is not None and attest:
         require_enclave_key(host, point_of(key))
+    if boot_id is not None and has_lasting_key(host):
+        boot_id = EVERY_BOOT
     # Even if it is certified: a key that every boot makes would keep its first certificate.
     encoded = key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-    origin = KeyOrigin(host=host.name, boot_id=boot_id if mode.has_one_boot_key else None)
+    origin = KeyOrigin(host=host.name, boot_id=boot_id)
     note_key(host.lab, hashlib.sha256(encoded).hexdigest(), origin)
 
 

@@ -3,13 +3,16 @@
 from pathlib import Path
 
 from smmlab.core.files import HostFile
-from smmlab.core.modes import BIN_DIR
+from smmlab.core.modes import BIN_DIR, all_modes
 from smmlab.hosts.deployed import RECORD, Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
+from smmlab.hosts.probe import boot_link
 from smmlab.hosts.sync import differing, sync_files
 from smmlab.provision.deploy.plan import program_files
+from smmlab.provision.deploy.references import reference_file
 from smmlab.provision.tpm_quotes.enrolment import enrol, needs_enrolment
+from smmlab.provision.tpm_quotes.flashed import has_lasting_key
 
 
 def has_record(host: Host, deployment: Deployment) -> bool:
@@ -18,6 +21,7 @@ def has_record(host: Host, deployment: Deployment) -> bool:
 
 def record_deployment(host: Host, deployment: Deployment) -> bool:
     """Also enrols a TPM that is new. Returns whether anything changed."""
+    _remove_outdated(host, deployment)
     changed = bool(sync_files(host.shell, [_record(deployment)]))
     if changed and deployment.files:  # no module does, and a hung host's power may be cut
         host.shell.run(["sync", "--", *deployment.files]).check()
@@ -25,6 +29,14 @@ def record_deployment(host: Host, deployment: Deployment) -> bool:
         enrol(host)
         changed = True
     return changed
+
+
+def _remove_outdated(host: Host, deployment: Deployment) -> None:
+    paths = [reference_file(mode) for mode in all_modes().values() if mode not in deployment.modes]
+    if not has_lasting_key(host):
+        paths += [boot_link(mode.unit) for mode in deployment.modes if mode.is_in_firmware]
+    if paths:
+        host.shell.run(["rm", "--force", "--", *paths], brief=True).check()
 
 
 def replace_programs(host: Host, build: Path) -> None:

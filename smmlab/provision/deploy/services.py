@@ -70,12 +70,14 @@ def serve(host: Host) -> list[str]:
         mode.unit: f"{installed.version} {hashlib.sha256(certificate.content).hexdigest()}"
         for mode, certificate in certified.items()
     }
+    inputs |= dict.fromkeys(deployment.helper_units, installed.version)
     return restarted + _restart_stamped(host, _stale(host, inputs))
 
 
 def plan_restarts(host: Host, deployment: deployed.Deployment) -> list[str]:
     """The units that `serve` would start or restart, as far as that shows with no key used."""
     units = [unit for mode in deployment.modes for unit in deployed.units_of(mode)]
+    units += deployment.helper_units
     if not units:
         return []
     installed = read_installed(host, deployment)

@@ -26,6 +26,9 @@ class ServerSettings(ServerModes):
     """Deploy the TLS server in each mode, and nginx"""
 
     server_workers: Workers = variable(1, "Worker processes in each server, nginx too.")
+    server_sign_group: Annotated[str, Field(pattern=r"^([a-z_][a-z0-9_-]{0,31})?$")] = variable(
+        "", "A group whose members may sign with the key in SMM. Empty means root alone."
+    )
     server_files: dict[str, str] = Field(description="What the role has rendered for each path.")
 
     @property

@@ -9,7 +9,8 @@ from pathlib import Path
 from smmlab.core.boards import Board
 from smmlab.core.errors import BootError, LabError, UsageError
 from smmlab.firmware.rom.gbe import mac_address
-from smmlab.firmware.rom.image import Image
+from smmlab.firmware.rom.image import LASTING_KEY, Image
+from smmlab.firmware.rom.measurements import measurements
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Session
 from smmlab.hosts.software import require_supported
@@ -26,6 +27,12 @@ from smmlab.provision.flash.routes import Route, make_route
 from smmlab.provision.flash.settings import FlashSettings
 from smmlab.provision.flash.transaction import Transaction
 from smmlab.provision.flash.vm_self_test import require_self_test
+from smmlab.provision.tpm_quotes.flashed import flashed_roms, has_lasting_key
+
+_KEY_CHANGES = (
+    "its lasting key will change with its firmware, so clients that know the key must learn the "
+    "new one. Only the present ROM, byte for byte, gives the present key again"
+)
 
 
 @dataclass(frozen=True)
@@ -100,7 +107,8 @@ class Flasher:
             return Flashed(False, f"runs build {facts.build_id}, and would be left alone")
         route = self._route(rescue=False)
         plan = f"would back up the chip and write build {build_ids[0]}, unless it holds that"
-        return Flashed(True, f"{plan}, through {route.spec} on {route.flash_host.name}")
+        plan += f", through {route.spec} on {route.flash_host.name}"
+        return Flashed(True, "\n".join([plan, *self._key_change(None)]))
 
     def flash(self, rom: Image, *, libreboot: bool, clips: Path) -> Flashed:
         """`clips` is a folder for `Route.claim`, which the hosts of one command share."""
@@ -214,6 +222,8 @@ class Flasher:
                 self._journal.update(fallback=default or rollback_backup.name)
             for loss in lost_features(image, former, self._board):
                 self._host.say(f"you lose {loss}")
+            if LASTING_KEY in former.features and image != former:
+                self._host.say(_KEY_CHANGES)
             transaction.write(image)
         elif route.internal and facts and facts.build_id == image.build_id and self._is_confirmed:
             return Flashed(False, "the chip already holds this ROM")
@@ -376,7 +386,14 @@ class Flasher:
             f"through {route.spec} on {route.flash_host.name}; and then power-cycle it"
         ]
         lines += [f"you would lose {loss}" for loss in lost_features(rom, None, self._board)]
-        return "\n".join(lines)
+        return "\n".join([*lines, *self._key_change(rom)])
+
+    def _key_change(self, rom: Image | None) -> list[str]:
+        """By the lab's record, as the chip has not been read."""
+        flashed = flashed_roms(self._host.lab, self._host.name) or []
+        if rom and any(each.measurements == measurements(rom) for each in flashed):
+            return []
+        return [_KEY_CHANGES] if has_lasting_key(self._host) else []
 
     def _route(self, *, rescue: bool) -> Route:
         return make_route(self._switch, self._board, self._settings, self._shell_on, rescue=rescue)

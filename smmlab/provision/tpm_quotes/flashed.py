@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from smmlab.core.files import write_json
 from smmlab.core.places import Lab
 from smmlab.core.stored_files import read_json
-from smmlab.firmware.rom.image import Image
+from smmlab.firmware.rom.image import LASTING_KEY, Image
 from smmlab.firmware.rom.measurements import measurements
 from smmlab.hosts.host import Host
 
@@ -15,6 +15,7 @@ _FILE = "flashed-roms.json"
 class FlashedRom(BaseModel):
     build_id: str | None
     measurements: dict[str, str]  # empty if it does not measure itself
+    has_lasting_key: bool = False
 
 
 def flashed_roms(lab: Lab, host: str) -> list[FlashedRom] | None:
@@ -22,9 +23,17 @@ def flashed_roms(lab: Lab, host: str) -> list[FlashedRom] | None:
     return read_json(lab.host_state(host) / _FILE, list[FlashedRom], advice)
 
 
+def has_lasting_key(host: Host) -> bool:
+    return any(rom.has_lasting_key for rom in flashed_roms(host.lab, host.name) or ())
+
+
 def note_rom(host: Host, rom: Image, *, left_alone: bool) -> None:
     """A host is left alone for its build id, which a user's edited ROM shares with the build."""
-    noted = FlashedRom(build_id=rom.build_id, measurements=measurements(rom))
+    noted = FlashedRom(
+        build_id=rom.build_id,
+        measurements=measurements(rom),
+        has_lasting_key=LASTING_KEY in rom.features,
+    )
     earlier = (flashed_roms(host.lab, host.name) or []) if left_alone else []
     kept = [each for each in earlier if each.build_id == noted.build_id and each != noted]
     write_json(host.state / _FILE, [each.model_dump() for each in (*kept, noted)])

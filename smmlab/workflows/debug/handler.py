@@ -15,6 +15,7 @@ from smmlab.core.places import ASSETS, Lab
 from smmlab.firmware.cache import entries_folder
 from smmlab.firmware.coreboot import coreboot_build_id
 from smmlab.firmware.manifests import find_handler_elf, find_manifest
+from smmlab.firmware.rom.image import features_of
 from smmlab.firmware.source_tree import use_source_tree
 from smmlab.hosts.vm.qemu import CONSOLE_LOG
 
@@ -42,10 +43,13 @@ class RunningHandler:
         """The shipped sources or a variant's, whichever would give this build as they are now."""
         board, flavour = find_board(self.manifest["board"]), self.manifest["flavour"] or ""
         size, bits = self.manifest["size_mib"], self.manifest["word_bits"]
+        features = features_of(self.manifest["config"])
         variants = filter(Path.is_dir, entries_folder("variants").glob("[!.]*"))
         for tree in (ASSETS, *variants):
             with use_source_tree(tree):
-                if self.build_id == coreboot_build_id(board, size, flavour, bits):
+                if self.build_id == coreboot_build_id(
+                    board, size, flavour, bits, features=features
+                ):
                     return tree
         return None
 

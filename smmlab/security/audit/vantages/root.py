@@ -4,10 +4,12 @@ from itertools import pairwise
 
 from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
+from smmlab.provision.tpm_quotes.flashed import has_lasting_key
 from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.digests import ram_by_digests
 from smmlab.security.audit.hypervisor import open_hypervisor
 from smmlab.security.audit.key_search import Piece
+from smmlab.security.audit.lasting_key import derived_for_root
 from smmlab.security.audit.probe import PAGE, RAM
 from smmlab.security.audit.tpm_keys import unsealed_by_root
 
@@ -28,6 +30,9 @@ def pieces(audited: AuditedHost, modes: Sequence[Mode]) -> Iterator[Piece]:
             yield from audited.probe.physical(span)
     for mode in (mode for mode in modes if mode.key_holder == "tpm"):
         yield Piece("what the TPM unseals for root", 0, unsealed_by_root(audited.host, mode))
+    if has_lasting_key(audited.host) and any(mode.is_in_firmware for mode in modes):
+        derived = derived_for_root(audited.host.shell)
+        yield Piece("what the TPM derives for root", 0, derived, is_smram=True)
     listing = audited.host.shell.run(["ps", "-eo", "pid=,vsz=,comm="]).check().stdout
     for pid, size, *name in map(str.split, listing.splitlines()):
         if size != "0":  # not a thread of the kernel

@@ -1,6 +1,6 @@
 /* The keys that this process has opened. They stay open, for the workers that it may fork. */
-#ifndef PROVIDER_MODULE_KEYRING_H
-#define PROVIDER_MODULE_KEYRING_H
+#ifndef KEY_KEYRING_H
+#define KEY_KEYRING_H
 
 #include "key/reference.h"
 #include "key/signer.h"

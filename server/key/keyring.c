@@ -1,4 +1,4 @@
-#include "provider_module/keyring.h"
+#include "key/keyring.h"
 
 #include "base/fail.h"
 

@@ -1,0 +1,1 @@
+"""Getting a certificate for the key in SMM from an ACME server."""
