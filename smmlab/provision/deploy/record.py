@@ -1,5 +1,6 @@
 """Completing a deployment, once the role has installed its files."""
 
+import json
 from pathlib import Path
 
 from smmlab.core.files import HostFile
@@ -53,4 +54,5 @@ def replace_programs(host: Host, build: Path) -> None:
 
 
 def _record(deployment: Deployment) -> HostFile:
-    return HostFile(RECORD, deployment.model_dump_json(indent=2).encode())
+    """The same bytes for the same deployment, in whatever order its files were installed."""
+    return HostFile(RECORD, json.dumps(deployment.model_dump(), indent=2, sort_keys=True).encode())
