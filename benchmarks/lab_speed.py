@@ -185,7 +185,7 @@ def main() -> int:
     met = [
         meets("up, unchanged, against cold", unchanged, cold, 0.1),
         meets("up, after an edit, against cold", edited, cold, 0.3),
-        meets("a run against its tool", [whole], tools, 1.15),
+        meets("a run against its tool", [whole], tools, 1.1),
     ]
     return 0 if all(met) else 1
 

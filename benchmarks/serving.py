@@ -56,7 +56,7 @@ class Match:
 NATIVE = [
     Match("openssl", "nginx", {"tls": "1.2", "concurrency": 4}, 1.0),
     Match("openssl", "nginx", {"tls": "1.3", "concurrency": 4}, 1.0),
-    Match("process", "inprocess", {"tls": "1.3", "concurrency": 16}, 0.9),
+    Match("process", "inprocess", {"tls": "1.3", "concurrency": 16}, 0.95),
 ]
 GUEST = [
     Match("smm", "nginx", {"size": 1 << 10, "tls": "1.2"}, 0.95),
