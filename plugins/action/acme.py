@@ -10,7 +10,7 @@ class ActionModule(LabAction):
     _supports_check_mode = True
 
     def step(self, acme: Acme) -> Result:
-        acme.check(self.host.name)
+        acme.check(self.lab, self.host.name)
         if not self._task.check_mode:
             done = renew(self.host, acme)
             return {"changed": bool(done), "msg": ", and ".join(done)}

@@ -61,7 +61,8 @@ static bool choose_digest(struct signing *signing, const char *name)
     EVP_MD_free(signing->digest);
     signing->digest = EVP_MD_fetch(NULL, name, NULL);
     if (algorithm_of(signing->digest) == NID_undef)
-        return provider_fail("an smmlab key signs with SHA-1, SHA-2 or SHA-3, not %s", name);
+        return provider_fail("an smmlab key signs with SHA-1, SHA-3 or SHA-224 to SHA-512, not %s",
+                             name);
     return true;
 }
 

@@ -54,9 +54,13 @@ def install_commands(packages: Sequence[str]) -> list[list[str]]:
     return [[*_APT, "update"], [*_APT, *install, *packages]]
 
 
+def is_unattended_night() -> bool:
+    return NO_UPGRADES_VARIABLE in os.environ
+
+
 def refuse_upgrades(packages: Sequence[str], output_of: Callable[[list[str]], str]) -> None:
     """apt upgrades what a new package needs, even with --no-upgrade. A night must not."""
-    if NO_UPGRADES_VARIABLE not in os.environ:
+    if not is_unattended_night():
         return
     planned = output_of([*install_commands(packages)[-1], "--simulate"])
     if upgraded := re.findall(r"^Inst (\S+) \[", planned, re.MULTILINE):

@@ -10,6 +10,7 @@ from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields
 from smmlab.power.switch import Switch
+from smmlab.provision.acme.renew import expiry
 from smmlab.provision.deploy.routes import endpoint, join_address
 from smmlab.provision.deploy.services import unit_states
 from smmlab.provision.flash.record import Journal
@@ -20,9 +21,10 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
     """Nothing is wanted of a VM that has left the inventory."""
     host = switch.host
     causes: list[str] = []
-    facts = vm_host = behind = None
+    facts = vm_host = behind = acme_expires = None
     state, modes = "unreachable", []
-    broken = Journal(host.lab, host.name).record.broken
+    record = Journal(host.lab, host.name).record
+    broken = record.broken
     with _record_failure(causes):
         vm_host = host.vm_host()
         facts = switch.look()
@@ -35,6 +37,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
         with _record_failure(causes):
             machine = machine_fields(host, facts)
             modes = _mode_states(host)
+            acme_expires = expiry(host)
             behind = _behind(host, facts, wanted) if wanted else None
     ssh_config = host.ssh_config() if facts else None
     return {
@@ -48,6 +51,8 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
         "kernel": facts and facts.kernel,
         "ssh_config": str(ssh_config) if ssh_config else None,
         "modes": modes,
+        "has_lasting_key": record.has_lasting_key,
+        "acme_expires": acme_expires and acme_expires.isoformat(),
         "behind": behind,
     }
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import pytest
 
+from smmlab.core.packages import NO_UPGRADES_VARIABLE
 from tests.docs.pages import blocks
 from tests.labs import new_lab
 from tests.server.key_client import build_key_client
@@ -90,6 +91,9 @@ def test_clients_see_the_same_key_after_a_boot_and_the_audit_passes(reader):
     assert "Nothing would change" in reader.lab.run("up", "--no-run", "--check").stdout
     planned = reader.lab.run("up", "--no-run", "--check", "-e", "firmware_word_bits=32").stdout
     assert "lasting key will change" in " ".join(planned.split())
+    status = reader.lab.status()
+    assert status["has_lasting_key"]
+    assert status["acme_expires"] > "2"
 
 
 def test_everything_comes_back_from_a_reboot_with_no_controller(reader):
@@ -167,6 +171,8 @@ def test_a_renewal_drops_no_connection_and_a_failure_leaves_the_old_certificate(
     assert renewed != before
     assert renewed.partition("\n")[2] == before.partition("\n")[2]
 
+    both = "acme_names=localhost,127.0.0.1"
+    assert "there is no unit ngnix" in up(lab, both, "acme_reload=ngnix", status=1)
     said = up(lab, "acme_names=127.0.0.2", status=1)
     assert "refused the challenge" in said
     assert "Its old certificate stays" in said
@@ -181,6 +187,8 @@ def test_other_firmware_has_another_key_and_the_audit_catches_one_that_leaks(rea
     key = lab.ask("info --mode smm")["public_key"]
     inventory = lab.inventory.read_text() + "acme_directory=\n"
     lab.inventory.write_text(inventory + "firmware_flavour=leaky-key\n")
+    night = lab.run("up", "--no-run", status=1, env={**os.environ, NO_UPGRADES_VARIABLE: "1"})
+    assert "was not flashed, as its lasting key" in " ".join((night.stdout + night.stderr).split())
     assert "lasting key will change" in " ".join(lab.run("up", "--no-run").stdout.split())
     assert lab.ask("info --mode smm")["public_key"] != key
     lab.run("audit", status=1)

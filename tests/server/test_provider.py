@@ -202,7 +202,7 @@ def test_what_it_cannot_do_is_an_error_with_its_cause(lab, site):
     site.request("-x509", "-out", site.certificate)
     key, page, stays = site.reference, lab.root / "index.html", "its private half stays"
     for command, cause in [
-        (["dgst", "-md5", "-sign", key, page], "SHA-1, SHA-2 or SHA-3, not"),
+        (["dgst", "-md5", "-sign", key, page], "SHA-224 to SHA-512, not"),
         (["pkeyutl", "-inkey", key, "-in", page, "-pkeyopt", "digest:sha256"], "32 bytes, not 5"),
         (["pkey", "-in", key], stays),
         (["ec", "-in", key], stays),

@@ -48,6 +48,10 @@ def _as_text(lab: Lab, hosts: list[dict[str, Any]]) -> str:
             lines.append(f"  runs on    {host['vm_host']}")
         if host["firmware"]:
             lines.append(f"  firmware   {host['firmware']}")
+        if host["has_lasting_key"]:
+            lines.append("  SMM key    lasts until the firmware changes")
+        if host["acme_expires"]:
+            lines.append(f"  ACME       its certificate expires at {host['acme_expires']}")
         if host["ssh_config"]:
             lines.append(
                 f"  login      {shlex.join(['ssh', '-F', host['ssh_config'], host['host']])}"

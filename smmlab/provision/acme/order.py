@@ -13,7 +13,7 @@ from josepy.jwa import ES256
 from josepy.jwk import JWKEC
 
 from smmlab import __version__
-from smmlab.core.errors import LabError, UsageError
+from smmlab.core.errors import LabError
 from smmlab.core.files import locked, write_atomically
 from smmlab.core.places import Lab
 from smmlab.core.stored_files import read_stored
@@ -75,11 +75,7 @@ def _http_challenge(authorization: messages.Authorization) -> messages.Challenge
 
 
 def _log_in(lab: Lab, settings: AcmeSettings) -> client.ClientV2:
-    trusted: str | bool = True
-    if settings.acme_ca_file:
-        if not (lab.root / settings.acme_ca_file).is_file():
-            raise UsageError(f"acme_ca_file names {settings.acme_ca_file}, which is not a file")
-        trusted = str(lab.root / settings.acme_ca_file)
+    trusted = str(lab.root / settings.acme_ca_file) if settings.acme_ca_file else True
     network = client.ClientNetwork(
         JWKEC(key=_account_key(lab, settings.acme_directory)),
         alg=ES256,

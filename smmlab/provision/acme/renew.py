@@ -25,11 +25,14 @@ _MODE = "smm"
 # A unit that is down may have failed on the old certificate, after the key had changed.
 _RELOAD = """
 for unit; do
-  if systemctl --quiet is-active -- "$unit"; then systemctl reload-or-restart -- "$unit"
-  elif systemctl --quiet is-failed -- "$unit"; then systemctl restart -- "$unit"
-  fi || exit
+  if [ "$(systemctl show --property=LoadState --value -- "$unit")" = not-found ]; then
+    echo "there is no unit $unit" >&2; exit 1
+  elif systemctl --quiet is-active -- "$unit" || systemctl --quiet is-failed -- "$unit"; then
+    systemctl reload-or-restart -- "$unit" && echo "$unit" || exit
+  fi
 done
 """
+_RENEW_WITH_LEFT, _FAIL_WITH_LEFT = 1 / 3, 1 / 6  # of a certificate's life
 
 
 def why_due(host: Host, settings: AcmeSettings) -> str | None:
@@ -40,25 +43,39 @@ def why_due(host: Host, settings: AcmeSettings) -> str | None:
 def renew(host: Host, settings: AcmeSettings) -> list[str]:
     """Returns what it did. Until a new certificate is whole on the host, the old one stays."""
     request, chain, done = _request(host, settings), _installed(host), []
-    if reason := _why_due(chain, settings, proven_key(request)):
+    key = proven_key(request)
+    if reason := _why_due(chain, settings, key):
         try:
             chain = _order(host, settings, request)
         except (HostLostError, UsageError):
             raise
         except LabError as error:
-            kept = f"\nIts old certificate stays, but {reason}" if chain else ""
-            raise LabError(f"it got no certificate by ACME: {error}{kept}") from None
-        write_files(host.shell, [HostFile(f"{CERTIFICATE}.new", chain)])
-        host.shell.run(["mv", "--force", f"{CERTIFICATE}.new", CERTIFICATE]).check()
-        done.append(f"got {CERTIFICATE}, as {reason}")
-    # Apart, so that a command which ended before this is finished by the next.
-    stamp = [HostFile(_RELOADED, hashlib.sha256(chain).hexdigest().encode())]
-    if differing(host.shell, stamp):
-        reloaded = host.shell.run(["sh", "-c", _RELOAD, "sh", *settings.acme_reload], timeout=180)
-        reloaded.check("a unit of acme_reload does not take the new certificate")
-        write_files(host.shell, stamp)
-        done.append("reloaded the units that use it")
-    return done
+            failure = f"it got no certificate by ACME: {error}"
+            failure += f"\nIts old certificate stays, but {reason}" if chain else ""
+            if _why_due(chain, settings, key, _FAIL_WITH_LEFT):
+                raise LabError(failure) from None
+            host.say(failure)  # a server's outage need not cost a night's measurements
+        else:
+            write_files(host.shell, [HostFile(f"{CERTIFICATE}.new", chain)])
+            host.shell.run(["mv", "--force", f"{CERTIFICATE}.new", CERTIFICATE]).check()
+            done.append(f"got {CERTIFICATE}, as {reason}")
+    return done + _reload(host, chain, settings.acme_reload)
+
+
+def expiry(host: Host) -> datetime | None:
+    leaf = _leaf(_installed(host))
+    return leaf.not_valid_after_utc if leaf else None
+
+
+def _reload(host: Host, chain: bytes, units: list[str]) -> list[str]:
+    """With a stamp of its own, so that the next command finishes one that ended before this."""
+    stamp = [HostFile(_RELOADED, " ".join([hashlib.sha256(chain).hexdigest(), *units]).encode())]
+    if not differing(host.shell, stamp):
+        return []
+    ran = host.shell.run(["sh", "-c", _RELOAD, "sh", *units], timeout=180)
+    reloaded = ran.check("a unit of acme_reload does not take the certificate").stdout.split()
+    write_files(host.shell, stamp)
+    return [f"reloaded {', '.join(reloaded)}"] if reloaded else []
 
 
 def _installed(host: Host) -> bytes:
@@ -70,10 +87,21 @@ def _heading(settings: AcmeSettings) -> bytes:
     return f"From {settings.acme_directory}\n".encode()
 
 
-def _why_due(chain: bytes, settings: AcmeSettings, key: CertificatePublicKeyTypes) -> str | None:
+def _leaf(chain: bytes) -> x509.Certificate | None:
     try:
-        leaf = x509.load_pem_x509_certificates(chain)[0]
+        return x509.load_pem_x509_certificates(chain)[0]
     except ValueError:
+        return None
+
+
+def _why_due(
+    chain: bytes,
+    settings: AcmeSettings,
+    key: CertificatePublicKeyTypes,
+    left: float = _RENEW_WITH_LEFT,
+) -> str | None:
+    leaf = _leaf(chain)
+    if leaf is None:
         return "it had none"
     if leaf.public_key() != key:
         return "the key has changed"
@@ -82,7 +110,7 @@ def _why_due(chain: bytes, settings: AcmeSettings, key: CertificatePublicKeyType
     if not chain.startswith(_heading(settings)):
         return "acme_directory has changed"
     start, end = leaf.not_valid_before_utc, leaf.not_valid_after_utc
-    if datetime.now(UTC) > end - (end - start) / 3:
+    if datetime.now(UTC) > end - (end - start) * left:
         return f"it was due for renewal, and is valid until {end:%Y-%m-%d %H:%M} UTC"
     return None
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory import Names, Variables, variable
+from smmlab.core.places import Lab
 from smmlab.provision.deploy.authority import alternative_names
 
 _LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
@@ -34,7 +35,13 @@ class AcmeSettings(Variables):
     def names(self) -> x509.SubjectAlternativeName:
         return alternative_names([name.lower() for name in self.acme_names])
 
-    def check(self, host: str) -> None:
+    def check(self, lab: Lab, host: str) -> None:
+        if self.acme_names and not self.acme_directory:
+            raise UsageError(f"{host} has acme_names, which do nothing without an acme_directory")
+        if not self.acme_directory:
+            return
+        if self.acme_ca_file and not (lab.root / self.acme_ca_file).is_file():
+            raise UsageError(f"{host} has acme_ca_file {self.acme_ca_file}, which is not a file")
         if not self.acme_directory.startswith("https://"):
             raise UsageError(f"{host} has acme_directory {self.acme_directory!r}, not https://...")
         if not self.acme_names:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from smmlab.core.boards import Board
 from smmlab.core.errors import BootError, LabError, UsageError
+from smmlab.core.packages import is_unattended_night
 from smmlab.firmware.rom.gbe import mac_address
 from smmlab.firmware.rom.image import LASTING_KEY, Image
-from smmlab.firmware.rom.measurements import measurements
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.shell import Session
 from smmlab.hosts.software import require_supported
@@ -27,7 +27,6 @@ from smmlab.provision.flash.routes import Route, make_route
 from smmlab.provision.flash.settings import FlashSettings
 from smmlab.provision.flash.transaction import Transaction
 from smmlab.provision.flash.vm_self_test import require_self_test
-from smmlab.provision.tpm_quotes.flashed import flashed_roms, has_lasting_key
 
 _KEY_CHANGES = (
     "its lasting key will change with its firmware, so clients that know the key must learn the "
@@ -79,7 +78,7 @@ class Flasher:
         boot = bool(may_boot and expected and not facts and self._rules.boots_to_show_its_build)
         if not self._runs(self._switch.boot() if boot else facts, rom):
             return None
-        self._journal.update(booted_build=rom.build_id)
+        self._journal.update(booted_build=rom.build_id, has_lasting_key=LASTING_KEY in rom.features)
         try:  # a host that is never written again must not be left with one copy
             self._keep_second_copies(self._own_backups()[:1])
         except LabError as error:
@@ -116,6 +115,7 @@ class Flasher:
         facts = self._switch.look()
         self._journal.update(graphics=self._check_host(route, facts, rom, libreboot=libreboot))
         self._require_consent(route, rom, restoring=False)
+        self._refuse_key_change_at_night(rom)
         self._require_self_test(rom)
         route.claim(clips)
         return self._replace(route, rom, facts, restoring=False)
@@ -234,7 +234,9 @@ class Flasher:
             how = "Shut it down" if route.internal else "Take the clip off, put its power back"
             due = f"a power cycle is due. {how}, turn it on, and run `smmlab up`"
             return Flashed(image != present, f"the chip is verified, and {due}", running=False)
-        return Flashed(True, f"runs {transaction.start(image).firmware_version}")
+        started = transaction.start(image)
+        self._journal.update(has_lasting_key=LASTING_KEY in image.features)
+        return Flashed(True, f"runs {started.firmware_version}")
 
     def _check_whose_chip(
         self,
@@ -390,10 +392,18 @@ class Flasher:
 
     def _key_change(self, rom: Image | None) -> list[str]:
         """By the lab's record, as the chip has not been read."""
-        flashed = flashed_roms(self._host.lab, self._host.name) or []
-        if rom and any(each.measurements == measurements(rom) for each in flashed):
-            return []
-        return [_KEY_CHANGES] if has_lasting_key(self._host) else []
+        record = self._journal.record
+        stays = rom and rom.build_id == record.booted_build
+        return [_KEY_CHANGES] if record.has_lasting_key and not stays else []
+
+    def _refuse_key_change_at_night(self, rom: Image) -> None:
+        """A run's variants give the key back when they end."""
+        is_allowed = self._has_consent or self._journal.record.before_variants
+        if is_unattended_night() and self._key_change(rom) and not is_allowed:
+            raise LabError(
+                f"{self._host.name} was not flashed, as {_KEY_CHANGES}. Run `smmlab up`, or set "
+                "flash_unattended=true"
+            )
 
     def _route(self, *, rescue: bool) -> Route:
         return make_route(self._switch, self._board, self._settings, self._shell_on, rescue=rescue)

@@ -30,6 +30,7 @@ class BeforeVariants(BaseModel):
 class Record(BaseModel):
     format: int = 1
     booted_build: str | None = None
+    has_lasting_key: bool = False  # of the last ROM that was written and booted
     own_rom: str | None = None  # the build id of the user's ROM, if that was flashed last
     fallback: str | None = None  # the backup that a failed write or boot returns to
     before_variants: BeforeVariants | None = None  # until the host leaves the last of them

@@ -24,6 +24,7 @@ from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.host import check_host_name
 from smmlab.hosts.kinds import host_kind
 from smmlab.power.drivers import all_power_settings, find_driver
+from smmlab.provision.acme.settings import AcmeSettings
 from smmlab.provision.deploy.settings import ServerModes, select_modes
 from smmlab.results.labels import counted
 from smmlab.workflows.doctor.experiments import experiment_fault
@@ -113,6 +114,7 @@ def _host_faults(lab: Lab, host: InventoryHost, names: set[str]) -> Iterator[str
         partial(check_host_name, host.name),
         partial(_check_firmware, host, stated),
         partial(_check_power, host, stated),
+        partial(_check_acme, lab, host, stated),
         partial(select_modes, modes, has_enclave=True, has_tpm=True),
         *(partial(load_experiment, name, lab) for name in experiments),
     ]
@@ -160,6 +162,11 @@ def _check_power(host: InventoryHost, stated: Mapping[str, object]) -> None:
         driver = find_driver(settings.power_driver)
         driver.check_kind(host.name, host_kind(host.groups))
         driver.check(host.name, settings)
+
+
+def _check_acme(lab: Lab, host: InventoryHost, stated: Mapping[str, object]) -> None:
+    if not _has_unknown("acme_", host, stated):
+        _with_defaults(AcmeSettings, host, stated).check(lab, host.name)
 
 
 def _check_firmware(host: InventoryHost, stated: Mapping[str, object]) -> None:
