@@ -25,6 +25,7 @@ manifest:
     - graft roles/flash_host
     - graft roles/health
     - graft roles/image
+    - graft roles/integrity
     - graft roles/laptop
     - graft roles/lease
     - graft roles/login

@@ -12,18 +12,23 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wmissing-prototypes -Wvla -Werr
 OBJECTS := $(patsubst $(ENCLAVE_DIR)/%.c,$(BUILD)/%.o,$(ENCLAVE_SOURCES)) \
 	$(patsubst $(BEARSSL_DIR)/%.c,$(BUILD)/bearssl/%.o,$(ENCLAVE_VENDOR_SOURCES)) \
 	$(BUILD)/tests/support.o
-TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
+# The monitor is in a build of its own.
+OWN_TESTS := $(if $(FEATURES),tests/test_monitor.c,$(filter-out %_monitor.c,$(wildcard tests/test_*.c)))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(OWN_TESTS))
+WITH_MONITOR = $(MAKE) FEATURES=INTEGRITY_MONITOR BUILD=$(BUILD)/with-monitor
+FUZZER := tests/fuzz_$(if $(FEATURES),monitor,mailslot)
 
 FUZZ_SECONDS ?= 600
 FUZZ_RUNS ?= -1
 FUZZ_SEED ?= 0
 FUZZ := $(BUILD)/fuzz
 
-.PHONY: test fuzz lint source-hash clean
+.PHONY: test fuzz fuzz-monitor lint source-hash clean
 .SECONDARY:
 
 test: $(TESTS)
 	@set -e; for program in $^; do $$program; done
+	$(if $(FEATURES),,$(WITH_MONITOR) test)
 
 # The arithmetic is not traced for coverage: it takes one path, and would be many times slower.
 UNTRACED := $(patsubst %,src/%.c,comb curve field image_sums invert limbs scalar sha2small)
@@ -32,20 +37,23 @@ UNTRACED := $(patsubst %,src/%.c,comb curve field image_sums invert limbs scalar
 fuzz:
 	$(MAKE) CC=clang BUILD=$(FUZZ) \
 		COVERAGE=-fsanitize=fuzzer-no-link VENDOR_CFLAGS=-fno-sanitize=function \
-		$(FUZZ)/tests/fuzz_mailslot
+		$(FUZZ)/$(FUZZER)
 	mkdir -p $(FUZZ)/corpus
-	$(FUZZ)/tests/fuzz_mailslot -max_total_time=$(FUZZ_SECONDS) -runs=$(FUZZ_RUNS) \
+	$(FUZZ)/$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -runs=$(FUZZ_RUNS) \
 		-seed=$(FUZZ_SEED) -max_len=8192 -timeout=60 -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus
 
+fuzz-monitor:
+	$(WITH_MONITOR) fuzz
+
 lint: $(ENCLAVE_GENERATED)
-	clang-tidy --quiet $(ENCLAVE_SOURCES) $(wildcard tests/*.c) -- -std=c11 $(ENCLAVE_CPPFLAGS)
+	clang-tidy --quiet $(ENCLAVE_SOURCES) $(wildcard monitor/*.c tests/*.c) -- -std=c11 $(ENCLAVE_CPPFLAGS)
 
 source-hash:
 	@echo $(ENCLAVE_SOURCE_HASH)
 
 clean:
 	rm -f $(OBJECTS) $(TESTS) $(TESTS:=.o)
-	rm -rf $(FUZZ) $(BUILD)/fiat
+	rm -rf $(FUZZ) $(BUILD)/with-monitor $(BUILD)/fiat
 
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcrypto $(LDLIBS)
@@ -63,7 +71,7 @@ $(BUILD)/bearssl/%.o: $(BEARSSL_DIR)/%.c enclave.mk Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ENCLAVE_CPPFLAGS) $(CFLAGS) $(VENDOR_CFLAGS) -c -o $@ $<
 
-$(BUILD)/%.o: %.c $(ENCLAVE_HASHED_FILES) $(wildcard tests/*.h) Makefile
+$(BUILD)/%.o: %.c $(ENCLAVE_HASHED_FILES) $(wildcard monitor/*.h tests/*.h) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ENCLAVE_CPPFLAGS) $(CFLAGS) $(WARNINGS) \
-		$(if $(filter-out $(UNTRACED),$(filter src/%,$<)),$(COVERAGE)) -c -o $@ $<
+		$(if $(filter-out $(UNTRACED),$(filter src/% monitor/%,$<)),$(COVERAGE)) -c -o $@ $<

@@ -61,10 +61,19 @@ ENCLAVE_STACK_WIPE ?= 6144
 
 enclave_operations := $(patsubst src/op_%.c,EACH(%),$(filter src/op_%.c,$(enclave_files)))
 
+# It is outside the source's hash, so the servers need no other build for it.
+ifneq ($(filter INTEGRITY_MONITOR,$(FEATURES)),)
+enclave_monitor := $(call enclave_find,$(ENCLAVE_DIR),monitor/*.c)
+ENCLAVE_SOURCES += $(addprefix $(ENCLAVE_DIR)/,$(enclave_monitor))
+ENCLAVE_VENDOR_SOURCES += $(BEARSSL_DIR)/src/symcipher/poly1305_ctmul.c
+enclave_operations += $(patsubst monitor/op_%.c,EACH(%),$(filter monitor/op_%.c,$(enclave_monitor)))
+enclave_features := -DENCLAVE_MONITOR
+endif
+
 # BearSSL's unaligned loads are undefined behaviour, so they are turned off.
 ENCLAVE_CPPFLAGS := -I$(ENCLAVE_DIR)/include \
 	-isystem $(BEARSSL_DIR)/inc -isystem $(BEARSSL_DIR)/src -isystem $(BUILD)/fiat \
 	-isystem $(SECP256K1_DIR)/src \
 	-DBR_LE_UNALIGNED=0 -DBR_BE_UNALIGNED=0 -DENCLAVE_STACK_WIPE=$(ENCLAVE_STACK_WIPE) \
-	'-DENCLAVE_OPERATIONS=$(enclave_operations)' \
+	'-DENCLAVE_OPERATIONS=$(enclave_operations)' $(enclave_features) \
 	-DENCLAVE_SOURCE_HASH_BYTES=$(shell echo $(ENCLAVE_SOURCE_HASH) | sed 's/../0x&,/g')

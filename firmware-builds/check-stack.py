@@ -15,6 +15,8 @@ from pathlib import Path
 OUTER_FRAMES = 1024
 # coreboot defines these. They call nothing and save a few registers.
 LIBRARY_FRAMES = dict.fromkeys(["memcmp", "memcpy", "memmove", "memset"], 64)
+# In the glue. Above 4 GiB it calls coreboot's paging code, and that calls printk.
+LIBRARY_FRAMES["monitor_read_ram"] = 1024
 # What the switch to long mode pushes, with its alignment.
 GATE_FRAME = 160
 WIPER = "enclave_wipe_stack"

@@ -62,7 +62,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TESTABLE)
 $(PROGRAMS) $(UNIT_TESTS):
 	$(LINK) -pie -o $@ $^ $(LIBRARIES)
 
-include tpm/tpm.mk
+include monitor/monitor.mk tpm/tpm.mk
 # The programs that measure and inspect a host are built from the same objects.
 include $(wildcard $(INSTRUMENTS)/*/*.mk)
 
@@ -128,6 +128,6 @@ lint/%: FORCE
 	clang-tidy --quiet $* -- $(OWN_FLAGS) $(if $(filter $(INSTRUMENTS)/%,$*),-I$(INSTRUMENTS))
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,obj sanitize fuzz fiat flags smmlab-*) $(UNIT_TESTS)
+	rm -rf $(addprefix $(BUILD)/,obj sanitize fuzz fiat flags smmlab-* initrd-init) $(UNIT_TESTS)
 
 -include $(patsubst %.o,%.d,$(call objects,$(OWN_SOURCES)))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include <enclave/enclave.h>
+#include <enclave/monitor.h>
 
 #include "operation.h"
 
@@ -39,6 +40,12 @@ static enum mailslot_status dispatch(const struct mailslot_request *request,
         return MAILSLOT_BAD_OPERATION;
     if (request->count < operation->spec->min_count || request->count > operation->spec->max_count)
         return MAILSLOT_BAD_COUNT;
+#ifdef ENCLAVE_MONITOR
+    const enum mailslot_status permit =
+        request->operation == MAILSLOT_SIGN ? monitor_permit(request->count) : MAILSLOT_OK;
+    if (permit != MAILSLOT_OK)
+        return permit;
+#endif
     return operation->run(request, response);
 }
 

@@ -14,6 +14,12 @@ const char *enclave_status_text(uint32_t status)
         [MAILSLOT_KEY_CORRUPT] = "the key is not a valid P-256 key",
         [MAILSLOT_TAMPERED] = "an integrity check failed, so the key was wiped",
         [MAILSLOT_EXPOSED] = "SMRAM did not prove hidden, so no key was made",
+        [MAILSLOT_NO_ANSWER] = "the SMI handler did not answer",
+        [MAILSLOT_KERNEL_CHANGED] = "the kernel has changed, so nothing is signed until a reboot",
+        [MAILSLOT_NOT_ENROLLED] = "nothing is signed before the kernel is enrolled",
+        [MAILSLOT_MONITOR_STALLED] = "the monitor gets no slices, so nothing is signed",
+        [MAILSLOT_ENROLLED] = "a kernel has been enrolled in this boot already",
+        [MAILSLOT_BAD_RANGE] = "a range is not in RAM, or does not fit the others",
     };
 
     return status < sizeof(texts) / sizeof(texts[0]) ? texts[status] : "unknown status";

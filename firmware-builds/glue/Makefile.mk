@@ -18,3 +18,6 @@ smmlab-compression := none
 
 ramstage-y += smram.c
 smm-y += smrr.c
+
+ramstage-$(CONFIG_SMMLAB_INTEGRITY_MONITOR) += monitor_ram.c
+smm-$(CONFIG_SMMLAB_INTEGRITY_MONITOR) += monitor_read.c

@@ -17,7 +17,8 @@ struct binding {
  * No later request is asked. */
 #define SMRAM_PROVED_HIDDEN 1
 
-/* That request brings a lasting key as this digest. */
+/* That request brings a lasting key as this digest, and the monitor's list of RAM from the next. */
 #define LASTING_KEY_DIGEST 1
+#define RAM_LIST_DIGEST 2
 
 #endif

@@ -12,6 +12,7 @@
 #include "binding.h"
 #include "lasting_key.h"
 #include "measure.h"
+#include "monitor_ram.h"
 #include "smram.h"
 #include "tpm2.h"
 #include "tpm_random.h"
@@ -56,7 +57,7 @@ static void bind_mailslot(void *unused)
     binding->mailslot = (uintptr_t)page;
 }
 
-static bool send_request(enum mailslot_operation operation)
+static bool send_request(uint16_t operation)
 {
     const uint32_t sequence = slot->request.sequence + 1;
 
@@ -88,6 +89,8 @@ static bool make_key(void)
 
     if (CONFIG(SMMLAB_LASTING_KEY) && hidden)
         derive_lasting_key(lasting_key);
+    if (CONFIG(SMMLAB_INTEGRITY_MONITOR))
+        list_ram((void *)slot->request.digests[RAM_LIST_DIGEST]);
     slot->reserved[0] = hidden ? SMRAM_PROVED_HIDDEN : 0;
     const bool made = send_request(MAILSLOT_INFO);
     slot->reserved[0] = 0;
@@ -102,12 +105,19 @@ static bool make_key(void)
     return true;
 }
 
+static const uint8_t *fetch_monitor_key(void)
+{
+    const struct monitor_verdict *verdict = (const void *)slot->response.signatures;
+
+    return send_request(MONITOR_VERDICT) ? verdict->public_key : NULL;
+}
+
 static void start_enclave(void *unused)
 {
     /* If the TPM woke later, root could fill its empty PCRs as we would have, and get the key. */
     if (CONFIG(SMMLAB_LASTING_KEY) && !has_tpm2())
         die("smmlab: a lasting key needs a TPM 2.0, and none answers\n");
-    if (CONFIG(TPM_MEASURED_BOOT))
+    if (CONFIG(SMMLAB_LASTING_KEY))
         measure_file_system();
     if (CONFIG(TPM2) && slot)
         offer_tpm_random(slot);
@@ -117,10 +127,14 @@ static void start_enclave(void *unused)
     if (CONFIG(TPM2) && slot)
         erase_tpm_random(slot);
     if (CONFIG(TPM_MEASURED_BOOT)) {
+        if (!CONFIG(SMMLAB_LASTING_KEY))
+            measure_file_system();
         if (ready && send_request(MAILSLOT_PUBLIC_KEY))
             measure_enclave_key((const uint8_t *)slot->response.public_key);
         else
             measure_enclave_key(NULL);
+        if (CONFIG(SMMLAB_INTEGRITY_MONITOR))
+            measure_monitor_key(ready ? fetch_monitor_key() : NULL);
     }
 }
 

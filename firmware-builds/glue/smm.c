@@ -4,6 +4,7 @@
 
 #include <enclave/enclave.h>
 #include <enclave/keygen.h>
+#include <enclave/monitor.h>
 #include <enclave/platform.h>
 
 #include "binding.h"
@@ -26,6 +27,9 @@ static void make_key(struct mailslot *slot)
         enclave_keep_lasting_key(&noise, lasting_key);
     else
         enclave_generate_key(&noise);
+    if (CONFIG(SMMLAB_INTEGRITY_MONITOR) && slot->reserved[0] == SMRAM_PROVED_HIDDEN)
+        monitor_start(&noise, (const void *)slot->request.digests[RAM_LIST_DIGEST],
+                      CONFIG(SMMLAB_INTEGRITY_REFUSE));
     /* Before the request is copied to a part of the stack that is never wiped. */
     memset(lasting_key, 0, ENCLAVE_SCALAR_SIZE);
 }

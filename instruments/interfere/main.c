@@ -8,6 +8,7 @@
 #include "interfere/workload.h"
 #include "key/signer_identity.h"
 
+#include <enclave/monitor.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,8 +26,8 @@ enum {
 
 static const char usage[] =
     "usage: smmlab-interfere --milliseconds N --workload idle|spin|sha512|disk|tcp|command\n"
-    "         [--argument FOLDER|COMMAND] [--core N] [--source none|delay|sign|timer]\n"
-    "         [--source-core N] [--period-us N] [--burst N] [--amount US|DIGESTS|TIMER-RATE]";
+    "         [--argument FOLDER|COMMAND] [--core N] [--source none|delay|sign|timer|slice]\n"
+    "         [--source-core N] [--period-us N] [--burst N] [--amount US|DIGESTS|TIMER-RATE|PAGES]";
 
 static struct source source;
 static struct work work;
@@ -50,7 +51,7 @@ struct totals {
 
 static bool parse_kind(const char *name)
 {
-    static const char *const names[] = {"none", "delay", "sign", "timer"};
+    static const char *const names[] = {"none", "delay", "sign", "timer", "slice"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         source.kind = (enum source_kind)i;
         if (strcmp(name, names[i]) == 0)
@@ -63,7 +64,8 @@ static bool parse(char **arguments, struct window *window)
 {
     static const unsigned max_amount[] = {[SOURCE_DELAY] = MAX_DELAY_US,
                                           [SOURCE_SIGN] = MAILSLOT_MAX_DIGESTS,
-                                          [SOURCE_TIMER] = DELAY_TIMER_RATES - 1};
+                                          [SOURCE_TIMER] = DELAY_TIMER_RATES - 1,
+                                          [SOURCE_SLICE] = MONITOR_MAX_SLICE};
     const char *length = NULL, *name = NULL, *core = "0", *kind = "none", *source_core = "0";
     const char *period = "1000000", *burst = "1", *amount = "0";
     work.argument = "";

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/fail.h"
 #include "interfere/cpu_core.h"
+#include "monitor/calls.h"
 
 #include <errno.h>
 #include <semaphore.h>
@@ -38,6 +39,8 @@ static bool raise_one(struct source *source)
     struct signer *signer = &source->signer;
     if (source->kind == SOURCE_SIGN)
         GUARD(signer_call_many(signer, MAILSLOT_SIGN, source->digests));
+    else if (source->kind == SOURCE_SLICE)
+        GUARD(monitor_slice(signer, source->digests, &(struct monitor_progress){0}));
     else
         GUARD(call_delay_operation(source, DELAY_STAY, source->argument));
     int64_t length = signer->backend->call_ns();

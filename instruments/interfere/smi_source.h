@@ -14,6 +14,7 @@ enum source_kind {
     SOURCE_DELAY,
     SOURCE_SIGN,
     SOURCE_TIMER,
+    SOURCE_SLICE,
 };
 
 struct source {
@@ -24,7 +25,7 @@ struct source {
     unsigned period_us; /* between bursts */
     unsigned burst;     /* SMIs, one straight after another */
     struct delay_argument argument;
-    unsigned digests; /* in each SMI that signs */
+    unsigned digests; /* in each SMI that signs, or the pages in each slice */
 
     pthread_t thread;
     int64_t began_ns;

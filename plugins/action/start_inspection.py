@@ -1,4 +1,4 @@
-"""Settles the one folder that all hosts' scans, audits or attestations go to.
+"""Settles the one folder that all hosts' inspections of one kind go to.
 
 It returns that folder's name as `run`. For a scan, it also fetches testssl.sh.
 """
@@ -16,7 +16,7 @@ class ActionModule(LabAction):
 
     def step(
         self,
-        kind: Annotated[Literal["scan", "audit", "attest"], "What the folder is for."],
+        kind: Annotated[Literal["scan", "audit", "attest", "integrity"], "What the folder is for."],
         run: Annotated[str, "A run whose folder is taken, in place of a new one."] = "",
     ) -> Result:
         if self._task.check_mode:

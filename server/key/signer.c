@@ -27,6 +27,11 @@ static bool check_status(unsigned status)
         [MAILSLOT_TAMPERED] = "found its memory altered, and wiped its key",
         [MAILSLOT_EXPOSED] = "made no key, as SMRAM did not prove hidden: see the firmware's log",
         [MAILSLOT_NO_ANSWER] = "did not answer smmlab-signd",
+        [MAILSLOT_KERNEL_CHANGED] = "refuses until a reboot, as the kernel has changed",
+        [MAILSLOT_NOT_ENROLLED] = "refuses until the kernel is enrolled",
+        [MAILSLOT_MONITOR_STALLED] = "refuses, as its integrity monitor gets no slices",
+        [MAILSLOT_ENROLLED] = "has enrolled a kernel in this boot already",
+        [MAILSLOT_BAD_RANGE] = "refuses those ranges: they must be in RAM, and 64 MiB at most",
     };
     if (status == MAILSLOT_OK)
         return true;

@@ -21,9 +21,9 @@ enum object {
 };
 
 struct token {
-    char label[33];
     struct signer *signer;
     uint8_t id[20]; /* the public key's SHA-1, as certificates name it */
+    char label[33];
 };
 
 struct operation {

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import PlainValidator, ValidationError
 
 from smmlab.ansible.variable_typos import is_secret
+from smmlab.core.monitor_settings import MonitorSettings
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.vm.settings import VmSettings
 from smmlab.power.drivers import all_power_settings
@@ -22,6 +23,7 @@ def _variables_of(role: str) -> str:
 Acme = Annotated[AcmeSettings, _variables_of("acme")]
 Firmware = Annotated[FirmwareSettings, _variables_of("firmware")]
 Flash = Annotated[FlashSettings, _variables_of("flash")]
+Monitor = Annotated[MonitorSettings, _variables_of("integrity")]
 Server = Annotated[ServerSettings, _variables_of("server")]
 Vm = Annotated[VmSettings, _variables_of("vm")]
 Power = Annotated[

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from smmlab.core.extensions import cached_for_lab
 from smmlab.core.inventory import Names, Variables, role_defaults, variable, vm_host_or
+from smmlab.core.monitor_settings import MonitorSettings
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.hosts.lease.lease import LeaseSeconds
 from smmlab.hosts.vm.settings import VmSettings
@@ -94,6 +95,7 @@ ROLE_SETTINGS: dict[str, type[Variables]] = {
     "lease": LeaseSettings,
     "scan": ScanSettings,
     "attest": AttestSettings,
+    "integrity": MonitorSettings,
     "report": ReportSettings,
 }
 

@@ -10,10 +10,11 @@ from pydantic import BeforeValidator
 from smmlab.core.boards import Board, find_board
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory import Variables, by_kind, variable
+from smmlab.core.monitor_settings import MonitorMode
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware import build_rom
 from smmlab.firmware.flavours import check_flavour
-from smmlab.firmware.rom.image import LASTING_KEY
+from smmlab.firmware.rom.image import INTEGRITY_MONITOR, INTEGRITY_REFUSE, LASTING_KEY
 from smmlab.firmware.server import USUAL_WORD_BITS
 
 _CHOICES = "coreboot or libreboot, which replace its firmware, or stock, which leaves it alone"
@@ -47,6 +48,7 @@ class FirmwareSettings(Variables):
     )
     flash_programmer: _Text = ""  # FlashSettings declares it
     vm_tpm: bool = True  # VmSettings declares it
+    integrity_monitor: MonitorMode = "off"  # MonitorSettings declares it
 
     @property
     def board(self) -> Board:
@@ -86,6 +88,11 @@ class FirmwareSettings(Variables):
             raise UsageError(
                 f"{host} has key_lifetime=machine, which needs a TPM 2.0 and a locked flash, "
                 f"but {lack}"
+            )
+        if self.integrity_monitor != "off" and source != "coreboot":
+            raise UsageError(
+                f"{host} has integrity_monitor={self.integrity_monitor}, which needs "
+                f"firmware_source=coreboot, not {source}"
             )
         if self.is_stock and not self.firmware_board:
             return
@@ -144,7 +151,12 @@ class FirmwareSettings(Variables):
         size = build_rom.chip_size(self.board, self.firmware_size)
         bits = build_rom.signer_word_bits(self.board, self.firmware_word_bits)
         source, flavour = self.firmware_source, self.firmware_flavour
-        features = (LASTING_KEY,) if self.has_lasting_key else ()
+        wanted = {
+            LASTING_KEY: self.has_lasting_key,
+            INTEGRITY_MONITOR: self.integrity_monitor != "off",
+            INTEGRITY_REFUSE: self.integrity_monitor == "refuse",
+        }
+        features = tuple(name for name in wanted if wanted[name])
         return build_rom.RomChoices(
             self.board, size, source, flavour, bits, self.wants_lock, features
         )

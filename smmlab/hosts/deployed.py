@@ -14,6 +14,7 @@ NGINX_CONFIG = f"{CONFIG_DIR}/nginx.conf"
 TUNING_DIR = "/run/smmlab-tuning"
 PROXY_UNIT = "smmlab-proxy.service"
 SIGND_UNIT = "smmlab-signd.service"
+MONITOR_UNIT = "smmlab-monitor.service"
 _DAEMONS = {"daemon": "smmlab-keyd", "tpm": "smmlab-tpm"}  # by what holds the key
 
 

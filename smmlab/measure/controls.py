@@ -52,6 +52,9 @@ class Controls(Protocol):
     def run_proxy(self, proxy_tls: ProxyTls) -> bool:
         """Serves each mode's pages under /MODE. Returns whether the proxy was restarted."""
 
+    def schedule_monitor(self, pages: int, interval_us: int) -> None:
+        """With no pages, the integrity monitor gets no slices."""
+
     def check_for_crash(self, mode: Mode) -> CrashReport:
         """After a failed sample. A server that has crashed is started again, a few times."""
 

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from smmlab.core.errors import HostLostError, LabError, NotAvailableError
+from smmlab.core.files import HostFile
 from smmlab.core.modes import Mode
 from smmlab.firmware.manifests import find_handler_elf
+from smmlab.firmware.rom.image import INTEGRITY_MONITOR
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.provenance import kernel_provenance
 from smmlab.hosts.shell import Shell
+from smmlab.hosts.sync import write_files
 from smmlab.hosts.vm import counter_plugin
 from smmlab.hosts.vm.placement import VmFolder, open_vm_folder
 from smmlab.measure import mtu, proxy, tuning
@@ -23,7 +26,9 @@ from smmlab.measure.testbed import HostPaths
 from smmlab.power.kernel_arguments import is_booted_with, reboot_with
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.authority import ONE_BOOT_RENEW_BEFORE
+from smmlab.provision.deploy.monitor import schedule_file
 from smmlab.provision.deploy.services import restart, serve
+from smmlab.provision.tpm_quotes.flashed import has_feature
 
 _RESTARTS = 3
 _RENEW_AFTER_SECONDS = ONE_BOOT_RENEW_BEFORE.total_seconds() / 2
@@ -77,6 +82,17 @@ class HostControls:
                 proxy.start_proxy(self._host, proxy_tls)
         return needed
 
+    def schedule_monitor(self, pages: int, interval_us: int) -> None:
+        with self._setting(deployed.MONITOR_UNIT, (pages, interval_us)) as needed:
+            if needed and pages:
+                schedule = schedule_file(pages, interval_us).encode()
+                write_files(
+                    self._host.shell, [HostFile(f"{deployed.TUNING_DIR}/monitor.env", schedule)]
+                )
+                restart(self._host, [deployed.MONITOR_UNIT])
+            elif needed:
+                self._host.shell.run(["systemctl", "stop", deployed.MONITOR_UNIT]).check()
+
     def check_for_crash(self, mode: Mode) -> CrashReport:
         if self._crashes[mode.name] > _RESTARTS:
             return CrashReport()
@@ -107,6 +123,8 @@ class HostControls:
 
     def load_counter(self) -> str | None:
         """Returns why this host cannot count instructions, if so."""
+        if has_feature(self._host, INTEGRITY_MONITOR):
+            return "the integrity monitor's SMIs would be counted too"
         try:
             if not can_count_without_restart(self._host):
                 self._host.say("its QEMU was started without this instruction counter")

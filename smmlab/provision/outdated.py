@@ -128,7 +128,9 @@ def _vm_differences(host: Host, vm: VmSettings) -> Iterator[str]:
         "vm_host": read_placement(host.lab, host.name).machine,
         "vm_tpm": machine.tpm,
     }
-    yield from (_setting(name, made[name], value) for name, value in vm if made[name] != value)
+    for name, found in made.items():
+        if found != getattr(vm, name):
+            yield _setting(name, found, getattr(vm, name))
     if machine.image != image_name("vm"):
         yield "Its disk was made from another recipe."
 

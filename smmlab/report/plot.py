@@ -96,6 +96,7 @@ class Series:
     published: bool = False
     steps: Sequence[tuple[int, bool]] = ()  # the tick at which each began, and whether it is sure
     places: Sequence[float] = ()  # of its points, if they do not stand at the ticks
+    joined: bool = True  # along a continuous axis
 
     @property
     def is_measured(self) -> bool:

@@ -13,6 +13,7 @@ from smmlab.core.places import Lab
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit, VariantAudit
 from smmlab.results.inspections import HostInspection, read_inspections, stored_form
+from smmlab.results.integrity_checks import IntegrityCheck
 from smmlab.results.raw_output import RawOutput
 from smmlab.results.records import NO_TOOL, Imported, Run, Sample, Status
 from smmlab.results.scans import Scan
@@ -25,7 +26,13 @@ from smmlab.results.store import (
     time_in_name,
 )
 
-KINDS: Sequence[type[Scan | HostInspection]] = (Scan, Audit, Attestation, VariantAudit)
+KINDS: Sequence[type[Scan | HostInspection]] = (
+    Scan,
+    Audit,
+    Attestation,
+    IntegrityCheck,
+    VariantAudit,
+)
 
 
 def is_run_id(name: str) -> bool:

@@ -287,13 +287,14 @@ def run_folder(lab: Lab, name: str) -> RunFolder:
     return _measured_folder(lab, run_id)
 
 
+INSPECTION_FOLDERS = ("scans", "audits", "attestations", "integrity-checks")
+
+
 def _measured_folder(lab: Lab, run_id: str) -> RunFolder:
     path = lab.results / run_id
     if path.name == run_id and RunFolder(path).is_measured:
         return RunFolder(path)
-    kinds = [
-        name for name in ("scans", "audits", "attestations") if any(path.glob(f"{name}/*.json"))
-    ]
+    kinds = [name for name in INSPECTION_FOLDERS if any(path.glob(f"{name}/*.json"))]
     if path.name == run_id and kinds:
         raise UsageError(
             f"{run_id} holds {' and '.join(kinds)}, but no samples. `smmlab report` shows them, "

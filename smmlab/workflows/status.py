@@ -5,23 +5,26 @@ from contextlib import contextmanager
 
 from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.stored_files import DamagedFileError
+from smmlab.firmware.rom.image import INTEGRITY_MONITOR
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields
 from smmlab.power.switch import Switch
 from smmlab.provision.acme.renew import expiry
+from smmlab.provision.deploy.monitor import read_status
 from smmlab.provision.deploy.routes import endpoint, join_address
 from smmlab.provision.deploy.services import unit_states
 from smmlab.provision.flash.record import Journal
 from smmlab.provision.outdated import Wanted, differences
+from smmlab.provision.tpm_quotes.flashed import has_feature
 
 
 def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
     """Nothing is wanted of a VM that has left the inventory."""
     host = switch.host
     causes: list[str] = []
-    facts = vm_host = behind = acme_expires = None
+    facts = vm_host = behind = acme_expires = monitor = None
     state, modes = "unreachable", []
     record = Journal(host.lab, host.name).record
     broken = record.broken
@@ -38,6 +41,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
             machine = machine_fields(host, facts)
             modes = _mode_states(host)
             acme_expires = expiry(host)
+            monitor = _monitor_state(host)
             behind = _behind(host, facts, wanted) if wanted else None
     ssh_config = host.ssh_config() if facts else None
     return {
@@ -53,6 +57,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
         "modes": modes,
         "has_lasting_key": record.has_lasting_key,
         "acme_expires": acme_expires and acme_expires.isoformat(),
+        "integrity_monitor": monitor,
         "behind": behind,
     }
 
@@ -73,6 +78,26 @@ def _behind(host: Host, facts: Facts, wanted: Wanted) -> list[str]:
         raise
     except LabError as error:  # it has no servers yet, or the inventory asks for what cannot be
         return [str(error)]
+
+
+def _monitor_state(host: Host) -> str | None:
+    """By the host's own word."""
+    if not has_feature(host, INTEGRITY_MONITOR):
+        return None
+    try:
+        now = read_status(host.shell)
+    except HostLostError:
+        raise
+    except LabError as error:
+        return str(error)
+    if now.refusal or now.changed_pages:
+        return now.refusal or "the kernel has changed. `smmlab integrity` says where"
+    if (
+        not now.enrolled
+        or unit_states(host, [deployed.MONITOR_UNIT])[deployed.MONITOR_UNIT] != "active"
+    ):
+        return f"it gets no slices, as {deployed.MONITOR_UNIT} is not running"
+    return f"it has found no change in {now.checked:,} checks of a page"
 
 
 def _mode_states(host: Host) -> list[dict[str, str | None]]:

@@ -84,6 +84,8 @@ INVENTORIES += [path.read_text() for path in sorted((ASSETS / "examples").glob("
 @pytest.mark.parametrize("text", INVENTORIES, ids=range(len(INVENTORIES)))
 def test_an_inventory_that_is_shown_has_no_fault(text, tmp_path):
     lab = Lab(tmp_path)
+    (tmp_path / "pebble").mkdir()
+    (tmp_path / "pebble/cert.pem").touch()
     lab.inventory.write_text(text.replace("=ADDRESS", "=127.0.0.1"))
     assert [each.state for each in inventory.findings(lab, read_inventory(lab))] == ["ok"]
 

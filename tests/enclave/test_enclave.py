@@ -58,6 +58,15 @@ def test_a_short_seeded_fuzz_run_is_clean_and_reaches_each_answer(tmp_path):
     assert [status for status, count in enumerate(answers) if int(count)] == [0, 1, 2, 3, 4, 9]
 
 
+def test_a_short_seeded_fuzz_run_of_the_monitor_is_clean(tmp_path):
+    corpus = tmp_path / "with-monitor/fuzz/corpus"
+    corpus.mkdir(parents=True)
+    enrol, some_pages, damage = [3, 0, 0, 0], [4, 0, 0, 15], [0, 5, 0, 1]
+    (corpus / "start").write_bytes(bytes(enrol + some_pages + damage + some_pages))
+    make("-j2", "fuzz-monitor", f"BUILD={tmp_path}", "FUZZ_RUNS=1000", "FUZZ_SEED=1")
+    assert len(list(corpus.iterdir())) > 10
+
+
 def test_the_source_hash_does_not_depend_on_paths(copy):
     assert re.fullmatch("[0-9a-f]{64}", hash_of(copy))
     assert hash_of(copy) == make("source-hash")

@@ -19,7 +19,7 @@ def test_bad_server_flags_are_named(lab, server):
     )
     missing = lab.folder / "missing"
     for flags, complaint in [
-        (["--mode", "sgx"], "unknown mode 'sgx'; the modes are inprocess, openssl"),
+        (["--mode", "sgx"], "unknown mode 'sgx'; the modes are inprocess, nginx, openssl"),
         (["--work", "2"], "unknown argument '--work'"),
         (["--workers"], "--workers needs a value"),
         (["--workers", "0"], "from 1 to 64"),
@@ -48,7 +48,7 @@ def test_bad_commands_are_named(lab):
         (["keyd", "--key", lab.key], "--socket is required"),
         (["keyd", "--key", lab.key, "--socket", lab.socket, "--group", "no such"], "no group"),
         (["ctl"], "expected a command"),
-        (["ctl", "sign"], "unknown argument 'sign'"),
+        (["ctl", "seal"], "unknown argument 'seal'"),
         (["ctl", "keygen"], "expected one path"),
         (["ctl", "keygen", lab.folder / "no/key"], "No such file"),
         (["ctl", "counters", lab.status], "cannot connect"),

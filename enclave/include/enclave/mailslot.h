@@ -40,6 +40,12 @@ enum mailslot_status {
     MAILSLOT_TAMPERED = 9,
     MAILSLOT_EXPOSED = 10,
     MAILSLOT_NO_ANSWER = 11, /* only from a daemon that passes requests on */
+    /* Only with the integrity monitor. */
+    MAILSLOT_KERNEL_CHANGED = 12,
+    MAILSLOT_NOT_ENROLLED = 13,
+    MAILSLOT_MONITOR_STALLED = 14,
+    MAILSLOT_ENROLLED = 15,
+    MAILSLOT_BAD_RANGE = 16,
 };
 
 enum mailslot_entropy {

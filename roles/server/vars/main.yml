@@ -15,6 +15,7 @@ server_templates:
   /etc/systemd/system/smmlab@.service: server.service.j2
   /etc/systemd/system/smmlab@nginx.service: nginx.service.j2
   /etc/systemd/system/smmlab-keyd@.service: keyd.service.j2
+  /etc/systemd/system/smmlab-monitor.service: monitor.service.j2
   /etc/systemd/system/smmlab-signd.service: signd.service.j2
   /etc/systemd/system/smmlab-ssh-agent.service: ssh-agent.service.j2
   /etc/systemd/system/smmlab-tpm@.service: tpm.service.j2

@@ -13,6 +13,7 @@ from smmlab.core.text import escape_controls, printable
 from smmlab.results.annotations import annotate
 from smmlab.results.labels import commit_label, counted
 from smmlab.results.records import DEFAULT_VARIANT
+from smmlab.results.store import INSPECTION_FOLDERS
 
 _HEADINGS = ("RUN", "LABEL", "COMMIT", "HOSTS", "BUILD", "SAMPLES", "NOTE")
 _MOST_LISTED = 3
@@ -116,10 +117,10 @@ def _contents(run: dict[str, Any]) -> Iterator[str]:
         yield "set aside"
     if hosts:
         yield f"{sum(host['valid'] for host in hosts)} valid"
-    elif not (found := [name for name in ("scans", "audits", "attestations") if run[name]]):
+    elif not (found := [name for name in INSPECTION_FOLDERS if run[name]]):
         yield "cannot be used"
     else:
-        yield from (counted(run[name], name.removesuffix("s")) for name in found)
+        yield from (counted(run[name], name.removesuffix("s").replace("-", " ")) for name in found)
     if invalid := sum(host["invalid"] for host in hosts):
         yield f"{invalid} invalid"
     if not all(host["finished"] for host in hosts):

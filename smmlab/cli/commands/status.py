@@ -50,6 +50,8 @@ def _as_text(lab: Lab, hosts: list[dict[str, Any]]) -> str:
             lines.append(f"  firmware   {host['firmware']}")
         if host["has_lasting_key"]:
             lines.append("  SMM key    lasts until the firmware changes")
+        if host["integrity_monitor"]:
+            lines.append(f"  monitor    {host['integrity_monitor']}")
         if host["acme_expires"]:
             lines.append(f"  ACME       its certificate expires at {host['acme_expires']}")
         if host["ssh_config"]:

@@ -12,7 +12,8 @@ from smmlab.firmware.rom.descriptor import Descriptor, parse_descriptor
 MIB = 1 << 20
 # What is compiled in only where a host asks for it: options of firmware-builds/glue/Kconfig.
 LASTING_KEY = "LASTING_KEY"
-_FEATURES = (LASTING_KEY,)
+INTEGRITY_MONITOR, INTEGRITY_REFUSE = "INTEGRITY_MONITOR", "INTEGRITY_REFUSE"
+_FEATURES = (LASTING_KEY, INTEGRITY_MONITOR, INTEGRITY_REFUSE)
 LOCK_OPTION = "SMMLAB_FLASH_LOCK"
 _JUMP = re.compile(rb"(\x90|\xfa|\x0f\x09)*[\xe9\xea\xeb]")
 _TOP_SWAP = 64 << 10

@@ -1,11 +1,12 @@
 """Bringing a VM's place, chip, disk and definition in line with the inventory."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 
 from smmlab.firmware.guest_image import image_name
 from smmlab.hosts.host import Host
 from smmlab.hosts.keys import stored_host_key, stored_login_key
-from smmlab.hosts.vm import machine
+from smmlab.hosts.vm import initrd, machine
 from smmlab.hosts.vm.accelerator import choose_accelerator
 from smmlab.hosts.vm.integrity import require_whole
 from smmlab.hosts.vm.placement import Placement, VmFolder, open_vm_folder, read_placement
@@ -24,6 +25,8 @@ def make_vm(
     """Returns whether anything changed, and a summary of the VM."""
     before = machine.read_machine(host.lab, host.name)
     wanted = _definition(vm, guest_ports, *machine.disk_contents(host.lab, host.name))
+    if vm.integrity_monitor != "off":
+        wanted.enroller = hashlib.sha256(initrd.enroller()).hexdigest()
     kept = before.accelerator if before else None
     stays = read_placement(host.lab, host.name).machine == place.machine
     proven = stays and before is not None and board_command(before) == board_command(wanted)
@@ -57,6 +60,8 @@ def pending_change(host: Host, vm: VmSettings, guest_ports: Sequence[int]) -> st
     keys = [stored_login_key(lab) or "", stored_host_key(lab, name) or ""]
     wanted = _definition(vm, guest_ports, image_name("vm"), keys)
     wanted.accelerator = before.accelerator if vm.vm_accel == "auto" else vm.vm_accel
+    if vm.integrity_monitor != "off":  # nothing is built here
+        wanted.enroller = before.enroller or "new"
     if differing := [field for field, value in wanted if getattr(before, field) != value]:
         return f"shut it down, and change its {', '.join(differing)}"
     return None if machine.is_current(lab, name, wanted) else "make its missing files again"

@@ -14,12 +14,13 @@ from smmlab.core.stored_files import read_json
 from smmlab.firmware.guest_image import build_image, image_name
 from smmlab.hosts.disk import personalised_copy
 from smmlab.hosts.keys import host_key, login_key
+from smmlab.hosts.vm import initrd
 from smmlab.hosts.vm.placement import DISK, VmFolder, open_vm_folder
 from smmlab.hosts.vm.tpm import TPM_STATE
 from smmlab.hosts.vm.transfer import move_into
 
 CHIP = "chip.bin"
-KERNEL_FILES = ("vmlinuz", "initrd.img")
+KERNEL_FILES = ("vmlinuz", initrd.USUAL)
 DISK_FILES = (DISK, *KERNEL_FILES)
 KERNEL_DIGESTS = "kernel.sha256"
 NEW_DISK_ADVICE = (
@@ -44,6 +45,7 @@ class Machine(BaseModel):
     image: str  # empty while its disk is being made
     keys: list[str]
     tpm: bool = False
+    enroller: str = ""  # the SHA-256 of the initrd's first process, if it enrols the kernel
 
 
 def read_machine(lab: Lab, host: str) -> Machine | None:
@@ -68,7 +70,8 @@ def disk_contents(lab: Lab, host: str) -> tuple[str, list[str]]:
 
 def is_current(lab: Lab, host: str, wanted: Machine) -> bool:
     with open_vm_folder(lab, host) as folder:
-        return read_machine(lab, host) == wanted and folder.has(CHIP, *DISK_FILES)
+        own = [initrd.ENROLLING] if wanted.enroller else []
+        return read_machine(lab, host) == wanted and folder.has(CHIP, *DISK_FILES, *own)
 
 
 def assemble(lab: Lab, host: str, wanted: Machine, say: Callable[[str], None]) -> None:
@@ -95,6 +98,8 @@ def assemble(lab: Lab, host: str, wanted: Machine, say: Callable[[str], None]) -
             if folder.is_remote:
                 say(f"sending its disk to {folder.machine}")
             _new_disk(lab, host, folder)
+        if wanted.enroller:
+            initrd.write_enrolling_initrd(folder)
     write_atomically(state / _DEFINITION, wanted.model_dump_json(indent=2))
 
 

@@ -7,7 +7,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.places import Lab
 from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
-from smmlab.hosts.vm import counter_plugin, one_boot, tpm
+from smmlab.hosts.vm import counter_plugin, initrd, one_boot, tpm
 from smmlab.hosts.vm.backlog import backlog_launcher
 from smmlab.hosts.vm.integrity import require_whole
 from smmlab.hosts.vm.machine import CHIP, Machine, existing_machine
@@ -62,10 +62,11 @@ def board_command(machine: Machine) -> list[str]:
 
 def qemu_command(machine: Machine, ports: dict[int, int], arguments: str = "") -> list[str]:
     forwards = [f"hostfwd=tcp:{LOOPBACK}:{outside}-:{guest}" for guest, outside in ports.items()]
+    words = [_KERNEL_ARGUMENTS, initrd.KERNEL_ARGUMENT if machine.enroller else "", arguments]
     options = [
         ("-drive", f"if=virtio,format=raw,file={DISK}"),
-        ("-initrd", "initrd.img"),
-        ("-append", f"{_KERNEL_ARGUMENTS} {arguments}".rstrip()),
+        ("-initrd", initrd.ENROLLING if machine.enroller else initrd.USUAL),
+        ("-append", " ".join(filter(None, words))),
         # restrict=on: the guest can reach nothing; only the forwarded ports lead in.
         ("-netdev", ",".join(["user,id=net,restrict=on,ipv6=off", *forwards])),
         ("-device", "virtio-net-pci,netdev=net,romfile="),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from smmlab.core.inventory import Variables, variable
+from smmlab.core.monitor_settings import MonitorMode
 
 
 def _mebibytes(value: object) -> object:
@@ -28,3 +29,4 @@ class VmSettings(Variables):
     )
     vm_host: str = variable("localhost", "What runs QEMU: localhost, or a host of the inventory.")
     vm_tpm: bool = variable(True, "Whether the guest has a TPM 2.0, emulated by swtpm.")
+    integrity_monitor: MonitorMode = "off"  # MonitorSettings declares it

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from smmlab.core.errors import UsageError
 from smmlab.core.modes import BIN_DIR, CONFIG_DIR, LIB_DIR, Mode, all_modes
 from smmlab.core.packages import package_list
 from smmlab.firmware.cache import is_cached
@@ -15,6 +16,7 @@ from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.probe import WantedFile
+from smmlab.provision.deploy.monitor import NO_KVM, NO_KVM_FILE
 from smmlab.provision.deploy.references import reference_file, reference_text
 from smmlab.provision.deploy.settings import NO_SERVERS, ServerSettings, modes_of_host
 from smmlab.provision.deploy.tls_groups import NGINX_GROUPS_FILE, nginx_groups
@@ -48,15 +50,21 @@ def plan_servers(
     modes, unavailable = modes_of_host(host, facts, server.server_modes, has_enclave=has_enclave)
     unwanted = _units([mode for mode in all_modes().values() if mode not in modes])
     has_signd = server.server_sign_group and any(mode.is_in_firmware for mode in modes)
-    helpers = [deployed.SIGND_UNIT] if has_signd else []
-    if not helpers:
-        unwanted.append(deployed.SIGND_UNIT)
+    has_monitor = server.monitor_schedule and has_enclave
+    if has_monitor and not modes:
+        raise UsageError(
+            f"{host.name} has an integrity_monitor, which server_modes=none leaves out"
+        )
+    wanted = {deployed.MONITOR_UNIT: has_monitor, deployed.SIGND_UNIT: has_signd}
+    helpers = [unit for unit in wanted if wanted[unit]]
+    unwanted += [unit for unit in wanted if not wanted[unit]]
     if server.server_modes == NO_SERVERS:
         record = deployed.Deployment(build="", workers=0, mode_names=[], unavailable=unavailable)
         return ServerPlan(disabled_units=unwanted, record=record)
     word_bits = firmware.server_word_bits(has_enclave=has_enclave)
     is_built = may_build or is_cached(partial(build_server, facts.release, word_bits))
-    users = [*(f"smmlab-{mode.name}" for mode in modes), "smmlab-keyd", "smmlab-signd"]
+    users = [*(f"smmlab-{mode.name}" for mode in modes), "smmlab-keyd"]
+    users += [unit.removesuffix(".service") for unit in helpers]
     # A key that is new at each boot needs a certificate before its server can start.
     at_boot = [mode for mode in modes if firmware.has_lasting_key or not mode.is_in_firmware]
     files = [
@@ -64,11 +72,14 @@ def plan_servers(
         *(WantedFile(path=path, content=text) for path, text in server.server_files.items()),
         *map(_mode_settings, modes),
         *(WantedFile(path=reference_file(mode), content=reference_text(mode)) for mode in modes),
+        WantedFile(path=f"{CONFIG_DIR}/monitor.env", content=server.monitor_schedule),
         WantedFile(path=f"{CONFIG_DIR}/signd.env", content=f"GROUP={server.server_sign_group}\n"),
         WantedFile(path=f"{CONFIG_DIR}/workers.env", content=f"WORKERS={server.server_workers}\n"),
         WantedFile(path=NGINX_GROUPS_FILE, content=nginx_groups(facts.release)),
         WantedFile(path=_USERS_FILE, content="".join(f'u {user} - "smmlab"\n' for user in users)),
     ]
+    if has_monitor:
+        files.append(WantedFile(path=NO_KVM_FILE, content=NO_KVM))
     keys = [WantedFile(path=key, mode="0600") for mode in modes if (key := deployed.key_file(mode))]
     return ServerPlan(
         packages=package_list("host", "host-tpm") if facts.has_tpm else package_list("host"),

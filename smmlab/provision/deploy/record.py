@@ -10,6 +10,7 @@ from smmlab.hosts.facts import read_facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.probe import boot_link
 from smmlab.hosts.sync import differing, sync_files
+from smmlab.provision.deploy.monitor import NO_KVM_FILE
 from smmlab.provision.deploy.plan import program_files
 from smmlab.provision.deploy.references import reference_file
 from smmlab.provision.tpm_quotes.enrolment import enrol, needs_enrolment
@@ -36,6 +37,8 @@ def _remove_outdated(host: Host, deployment: Deployment) -> None:
     paths = [reference_file(mode) for mode in all_modes().values() if mode not in deployment.modes]
     if not has_lasting_key(host):
         paths += [boot_link(mode.unit) for mode in deployment.modes if mode.is_in_firmware]
+    if NO_KVM_FILE not in deployment.files:
+        paths.append(NO_KVM_FILE)
     if paths:
         host.shell.run(["rm", "--force", "--", *paths], brief=True).check()
 

@@ -13,6 +13,7 @@ from smmlab.hosts.host import Host
 from smmlab.hosts.probe import read_files
 from smmlab.hosts.sync import differing, sync_files, write_files
 from smmlab.provision.deploy.certificates import certificates, has_certificate_out_of_date
+from smmlab.provision.deploy.monitor import pin_key
 
 _MAKE_KEYS = f'for key; do [ -e "$key" ] || {deployed.CTL} keygen "$key" || exit; done'
 # What an experiment changed. The servers that it restarted have lost their stamps.
@@ -60,17 +61,18 @@ def serve(host: Host) -> list[str]:
         )
     _ensure_software_keys(host, deployment.modes)
     daemons = {unit: mode for mode in deployment.modes if (unit := deployed.daemon_unit(mode))}
-    stale = _stale(host, dict.fromkeys(daemons, installed.version))
-    for mode in (daemons[unit] for unit in stale if daemons[unit].key_holder == "tpm"):
+    stale = _stale(host, dict.fromkeys([*daemons, *deployment.helper_units], installed.version))
+    for mode in (m for unit, m in daemons.items() if unit in stale and m.key_holder == "tpm"):
         _ensure_tpm_key(host, mode)
     restarted = _restart_stamped(host, stale)
+    if deployed.MONITOR_UNIT in deployment.helper_units:
+        pin_key(host)
     certified = certificates(host, deployment.modes)
     sync_files(host.shell, list(certified.values()))
     inputs = {
         mode.unit: f"{installed.version} {hashlib.sha256(certificate.content).hexdigest()}"
         for mode, certificate in certified.items()
     }
-    inputs |= dict.fromkeys(deployment.helper_units, installed.version)
     return restarted + _restart_stamped(host, _stale(host, inputs))
 
 

@@ -8,11 +8,20 @@ from pydantic import Field
 from smmlab.core.errors import UsageError
 from smmlab.core.inventory import Names, Variables, variable
 from smmlab.core.modes import Mode, all_modes
+from smmlab.core.monitor_settings import (
+    USUAL_INTERVAL,
+    USUAL_SLICE,
+    Interval,
+    MonitorMode,
+    Slice,
+    interval_microseconds,
+)
 from smmlab.firmware.cache import content_key
 from smmlab.hosts.facts import Facts
 from smmlab.hosts.host import Host
 from smmlab.hosts.obstacles import mode_obstacles
 from smmlab.hosts.software import require_supported, require_systemd
+from smmlab.provision.deploy.monitor import schedule_file
 
 Workers = Annotated[int, Field(ge=1, le=64)]
 NO_SERVERS = ["none"]
@@ -29,11 +38,22 @@ class ServerSettings(ServerModes):
     server_sign_group: Annotated[str, Field(pattern=r"^([a-z_][a-z0-9_-]{0,31})?$")] = variable(
         "", "A group whose members may sign with the key in SMM. Empty means root alone."
     )
+    # MonitorSettings declares these.
+    integrity_monitor: MonitorMode = "off"
+    integrity_slice: Slice = USUAL_SLICE
+    integrity_interval: Interval = USUAL_INTERVAL
     server_files: dict[str, str] = Field(description="What the role has rendered for each path.")
 
     @property
+    def monitor_schedule(self) -> str:
+        """Empty for a host with no monitor."""
+        if self.integrity_monitor == "off":
+            return ""
+        return schedule_file(self.integrity_slice, interval_microseconds(self.integrity_interval))
+
+    @property
     def configuration(self) -> str:
-        return content_key(self.server_files)
+        return content_key(self.server_files, *filter(None, [self.monitor_schedule]))
 
 
 def modes_of_host(

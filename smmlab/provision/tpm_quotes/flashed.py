@@ -15,7 +15,7 @@ _FILE = "flashed-roms.json"
 class FlashedRom(BaseModel):
     build_id: str | None
     measurements: dict[str, str]  # empty if it does not measure itself
-    has_lasting_key: bool = False
+    features: tuple[str, ...] = ()
 
 
 def flashed_roms(lab: Lab, host: str) -> list[FlashedRom] | None:
@@ -23,8 +23,16 @@ def flashed_roms(lab: Lab, host: str) -> list[FlashedRom] | None:
     return read_json(lab.host_state(host) / _FILE, list[FlashedRom], advice)
 
 
+def flashed_features(lab: Lab, host: str) -> set[str]:
+    return {name for rom in flashed_roms(lab, host) or () for name in rom.features}
+
+
+def has_feature(host: Host, name: str) -> bool:
+    return name in flashed_features(host.lab, host.name)
+
+
 def has_lasting_key(host: Host) -> bool:
-    return any(rom.has_lasting_key for rom in flashed_roms(host.lab, host.name) or ())
+    return has_feature(host, LASTING_KEY)
 
 
 def note_rom(host: Host, rom: Image, *, left_alone: bool) -> None:
@@ -32,7 +40,7 @@ def note_rom(host: Host, rom: Image, *, left_alone: bool) -> None:
     noted = FlashedRom(
         build_id=rom.build_id,
         measurements=measurements(rom),
-        has_lasting_key=LASTING_KEY in rom.features,
+        features=rom.features,
     )
     earlier = (flashed_roms(host.lab, host.name) or []) if left_alone else []
     kept = [each for each in earlier if each.build_id == noted.build_id and each != noted]

@@ -31,7 +31,8 @@ class Expected:
     nonce: bytes
     build_id: str
     measurements: Mapping[str, str]
-    served_key: bytes | LabError  # an uncompressed point, or why no handshake showed one
+    # An uncompressed point, or why no handshake showed one. With None, any key will do.
+    served_key: bytes | LabError | None
 
 
 def judge(evidence: Evidence, expected: Expected) -> list[Check]:
@@ -121,6 +122,8 @@ class _QuoteChecks:
         served, quoted = self._expected.served_key, self._answer.pcrs[KEY_PCR]
         if quoted == key_pcr_value(_NO_KEY):
             raise LabError("the firmware recorded that its enclave has no key")
+        if served is None:
+            return "no key was asked about"
         if isinstance(served, LabError):
             raise served
         if quoted != key_pcr_value(served):

@@ -18,6 +18,7 @@ from smmlab.results.audits import Audit
 from smmlab.results.clock import recency
 from smmlab.results.damage import Damage, collected_damage
 from smmlab.results.inspections import Kind, Stored, read_inspections
+from smmlab.results.integrity_checks import IntegrityCheck
 from smmlab.results.outgoing import outgoing_inspection
 from smmlab.results.scans import Scan
 from smmlab.results.store import result_folders, time_in_name
@@ -100,7 +101,8 @@ class Selection:
 
     @property
     def _inspected(self) -> list[Stored[Any]]:
-        return [*self.inspections(Scan), *self.inspections(Audit), *self.inspections(Attestation)]
+        kinds = (Scan, Audit, Attestation, IntegrityCheck)
+        return [stored for kind in kinds for stored in self.inspections(kind)]
 
 
 def _place(study: Study) -> tuple[bool, str, bool, str]:

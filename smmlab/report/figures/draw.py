@@ -203,6 +203,7 @@ def _draw_series(axes: Axes, plot: Plot, number: int) -> Line2D:
     series: Series = plot.series[number]
     (colour, marker), steps, places = series.look, dict(series.steps), _places(plot, number)
     size = SETTINGS["lines.markersize"]
+    is_joined = plot.axis.continuous and series.joined and not series.published
     style: dict[str, Any] = {
         "color": colour,
         "marker": marker,
@@ -210,7 +211,7 @@ def _draw_series(axes: Axes, plot: Plot, number: int) -> Line2D:
         "markerfacecolor": "none" if series.published else colour,
         "markeredgecolor": colour,
         "markeredgewidth": 0.8,
-        "linestyle": "-" if plot.axis.continuous and not series.published else "none",
+        "linestyle": "-" if is_joined else "none",
     }
 
     def line(along: Sequence[float], values: Sequence[float], name: str, **look: Any) -> None:

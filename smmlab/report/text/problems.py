@@ -10,6 +10,7 @@ from smmlab.report.blocks import Entry
 from smmlab.report.text import wording
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit, VariantAudit
+from smmlab.results.integrity_checks import IntegrityCheck
 from smmlab.results.labels import counted
 
 
@@ -17,6 +18,9 @@ def alarms(results: Selection, answers: Sequence[HostAnswer]) -> Iterator[Entry]
     """The gravest first."""
     stored = [*current_inspections(results, Audit), *(each.audit for each in answers if each.audit)]
     audits = list({(run, audit.host): audit for run, audit in stored}.values())
+    for _, check in current_inspections(results, IntegrityCheck):
+        if check.has_failed:
+            yield Entry(f"Integrity of {check.title}: {check.reason}", host=check.host)
     for audit in audits:
         for problem in audit.problems:
             yield Entry(f"Audit of {audit.title}: {problem}", host=audit.host)

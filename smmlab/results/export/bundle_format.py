@@ -11,7 +11,7 @@ MANIFEST = "bundle.json"
 MEMBER = re.compile(
     r"runs/(?P<run>[^/]+)/"
     r"(?:run\.json|samples\.jsonl|raw/\d{1,9}\.txt|"
-    r"(?P<kind>scans|audits|attestations|variant-audits)/\d{1,6}\.json)"
+    r"(?P<kind>scans|audits|attestations|integrity-checks|variant-audits)/\d{1,6}\.json)"
 )
 _MAX_PACKED = 256 << 20
 _MAX_UNPACKED = 1 << 30

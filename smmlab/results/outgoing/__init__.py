@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from smmlab.results.attestations import Attestation
 from smmlab.results.audits import Audit, Finding, VariantAudit
 from smmlab.results.inspections import Check, Inspection
+from smmlab.results.integrity_checks import ChangedPage, IntegrityCheck
 from smmlab.results.nights import Verdict
 from smmlab.results.outgoing.host_text import kernel_arguments, nginx_configuration
 from smmlab.results.outgoing.levels import outgoing_cell, outgoing_level
@@ -73,6 +74,8 @@ _WHOLE: Mapping[type[Record], str] = {
     Finding: "mode vantage places",
     Check: "name",
     Attestation: "build_id pcrs",
+    IntegrityCheck: "baseline",
+    ChangedPage: "symbols",
 }
 # Fields of which only smmlab's own words leave.
 _MESSAGES: Mapping[type[Record], str] = {
@@ -83,6 +86,7 @@ _MESSAGES: Mapping[type[Record], str] = {
     Finding: "reason",
     Check: "detail",
     Attestation: "reason",
+    IntegrityCheck: "reason",
 }
 # A night's stages whose account quotes nothing when they pass.
 _PLAIN_STAGES = ("tidy", "health", "measure", "scan", "report", "check", "heartbeat")

@@ -43,7 +43,7 @@ class RunningHandler:
         """The shipped sources or a variant's, whichever would give this build as they are now."""
         board, flavour = find_board(self.manifest["board"]), self.manifest["flavour"] or ""
         size, bits = self.manifest["size_mib"], self.manifest["word_bits"]
-        features = features_of(self.manifest["config"])
+        features = features_of(self.manifest.get("config", {}))
         variants = filter(Path.is_dir, entries_folder("variants").glob("[!.]*"))
         for tree in (ASSETS, *variants):
             with use_source_tree(tree):

@@ -9,12 +9,15 @@ from smmlab.ansible.playbook import INTERRUPTED, Outcome, hold_lab, run_playbook
 from smmlab.core.errors import LabError
 from smmlab.core.host_kinds import group_list
 from smmlab.core.units import duration_label
+from smmlab.firmware.rom.image import INTEGRITY_MONITOR
+from smmlab.provision.tpm_quotes.flashed import flashed_features
 from smmlab.report.analysis.gaps import cannot_count
 from smmlab.report.analysis.scans import grade_periods, has_fallen
 from smmlab.report.analysis.select_studies import studies_of
 from smmlab.report.text.wording import tally
 from smmlab.results.attestations import Attestation
 from smmlab.results.inspections import read_inspections
+from smmlab.results.integrity_checks import IntegrityCheck
 from smmlab.results.scans import Scan
 from smmlab.workflows.nightly.record import NightRecord
 from smmlab.workflows.nightly.settings import Settings
@@ -36,6 +39,8 @@ class HostStages:
         wait = max(0.0, min(self.settings.wait, self.deadline - time.monotonic()))
         holding = hold_lab(self.record.lab, limit=limit, wait=wait, flags=self.flags)
         with self.record.stage("converge"), holding:
+            with self.record.stage("integrity"):
+                self._integrity_as_found(limit)
             # What this cannot mend, converging will report.
             revived = self._play("converge", "revive", {}, limit)
             outcome = self._play("converge", "converge", {}, limit)
@@ -49,6 +54,8 @@ class HostStages:
                         self.record.note(name, "skipped", "no host is left")
                     else:
                         hosts = stage(hosts)
+            with self.record.stage("integrity"):
+                self._integrity(outcome.hosts)
 
     def _health(self, hosts: list[str]) -> list[str]:
         outcome = self._play("health", "health", {}, ",".join(hosts))
@@ -110,6 +117,26 @@ class HostStages:
             self.record.note("attest", "skipped", reason or "", host)
         self._noted("attest", outcome, [host for host in hosts if host not in spared])
         return hosts
+
+    def _integrity_as_found(self, limit: str | None) -> None:
+        """Converging restarts a stopped monitor, and a reboot would clear what it has found."""
+        lab = self.record.lab
+        hosts = [folder.name for folder in lab.state.glob("hosts/*")]
+        if not any(INTEGRITY_MONITOR in flashed_features(lab, host) for host in hosts):
+            return
+        outcome = self._play("integrity", "integrity", {}, limit)
+        for found in map(IntegrityCheck.model_validate, outcome.answers.get("integrity", [])):
+            if found.has_failed and found.build:  # converging may yet bring the others up
+                detail = f"Before the night began, {found.reason}"
+                self.record.note("integrity", "failed", detail, found.host)
+
+    def _integrity(self, hosts: Sequence[str]) -> None:
+        """Of hosts that were left out too, as a changed kernel may be why they failed."""
+        lab = self.record.lab
+        watched = [host for host in hosts if INTEGRITY_MONITOR in flashed_features(lab, host)]
+        if watched:
+            outcome = self._play("integrity", "integrity", {}, ",".join(watched))
+            self._noted("integrity", outcome, watched)
 
     def _play(
         self, stage: str, playbook: str, variables: Mapping[str, object], limit: str | None

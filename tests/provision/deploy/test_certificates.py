@@ -56,7 +56,8 @@ class Machine:
     def flash(self, measurements, build_id="b", left_alone=False):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(flashed, "measurements", lambda _: dict(measurements))
-            flashed.note_rom(self.host, SimpleNamespace(build_id=build_id), left_alone=left_alone)
+            rom = SimpleNamespace(build_id=build_id, features=())
+        flashed.note_rom(self.host, rom, left_alone=left_alone)
 
     def run(self, _argv, **_):
         files = {f"./{mode.name}.csr": request_for(key) for mode, key in self.keys.items()}

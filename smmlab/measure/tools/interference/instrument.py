@@ -55,8 +55,10 @@ class Interference:
             self._window(source_of(NO_SMIS), _workload(cell), 1)
 
     def measure(self, cell: Cell) -> Measurement:
-        source, workload = source_of(cell["source"]), _workload(cell)
-        for part in (source.kind, cell["workload"]):
+        return self.measure_source(source_of(cell["source"]), _workload(cell))
+
+    def measure_source(self, source: Source, workload: Workload) -> Measurement:
+        for part in (source.kind, workload.summary):
             if part in self._absent:
                 raise self._absent[part]
         periods = math.ceil(self._seconds * 1e6 / source.period_us)
@@ -70,13 +72,14 @@ class Interference:
         try:
             metrics = common_metrics(window) | workload.read(window, ran.stderr)
         except NotAvailableError as error:
-            raise self._mark_unavailable(cell["workload"], str(error)) from None
+            raise self._mark_unavailable(workload.summary, str(error)) from None
         flags = list(window.cautions(source))
         if window.counted is None:
             flags.append(_UNCOUNTED)
         if (clock := self._clock()) != self._first_clock:
             flags.append(f"the kernel had given up its clock {self._first_clock} for {clock}")
-        evidence = window.model_dump(include=_EVIDENCE) | {"raised": len(window.smis)}
+        evidence = window.model_dump(include=_EVIDENCE)
+        evidence |= {"raised": len(window.smis), "seconds": window.wall_ns / 1e9}
         raw_output = f"$ {shlex.join(ran.argv)}\n{ran.stdout}{ran.stderr}"
         return Measurement(list(window.faults(source)), metrics, evidence, raw_output, flags)
 

@@ -33,11 +33,12 @@ _MOST_DUTY = 0.9
 
 @dataclass(frozen=True)
 class Source:
-    kind: Literal["none", "delay", "timer", "sign"]
+    kind: Literal["none", "delay", "timer", "sign", "slice"]
     period_us: int = 10**6
     burst: int = 1
     stay_us: int = 0
     batch: int = 0
+    pages: int = 0
 
     @property
     def arguments(self) -> list[str]:
@@ -47,7 +48,7 @@ class Source:
             "source": self.kind,
             "period-us": self.period_us,
             "burst": self.burst,
-            "amount": self.batch or amount,
+            "amount": self.batch or self.pages or amount,
         }
         return [f"--{name}={value}" for name, value in flags.items()]
 
@@ -72,8 +73,8 @@ def _parse(text: str) -> tuple[str, Source]:
     if found := _TIMER.fullmatch(text):
         period = read_microseconds(found[1])
         if period not in _TIMER_US:
-            raise ValueError(f"the chipset's timer takes {', '.join(map(_spelled, _TIMER_US))}")
-        return f"timer {_spelled(period)}", Source("timer", period)
+            raise ValueError(f"the chipset's timer takes {', '.join(map(spelled, _TIMER_US))}")
+        return f"timer {spelled(period)}", Source("timer", period)
     if found := _SIGN.fullmatch(text):
         return _sign_source(int(found[1]), int(found[2] or 1))
     raise ValueError(f"{unknown('source', text, [NO_SMIS, *_NAMED])} Or write it as {_FORMS}")
@@ -83,11 +84,11 @@ def _delay_source(burst: int, stay: int, period: int) -> tuple[str, Source]:
     if not 1 <= burst <= _LONGEST_BURST:
         raise ValueError(f"a burst has 1 to {_LONGEST_BURST} SMIs")
     if stay > _LONGEST_STAY_US:
-        raise ValueError(f"an SMI lasts at most {_spelled(_LONGEST_STAY_US)}")
+        raise ValueError(f"an SMI lasts at most {spelled(_LONGEST_STAY_US)}")
     _check_period(period)
     if burst * stay > _MOST_DUTY * period:
-        raise ValueError(f"{_spelled(burst * stay)} is over {_MOST_DUTY:.0%} of {_spelled(period)}")
-    name = f"{_spelled(stay)} every {_spelled(period)}"
+        raise ValueError(f"{spelled(burst * stay)} is over {_MOST_DUTY:.0%} of {spelled(period)}")
+    name = f"{spelled(stay)} every {spelled(period)}"
     return f"{burst} x {name}" if burst > 1 else name, Source("delay", period, burst, stay)
 
 
@@ -102,12 +103,12 @@ def _sign_source(rate: int, batch: int) -> tuple[str, Source]:
 def _check_period(period: int) -> None:
     if not _SHORTEST_PERIOD_US <= period <= _LONGEST_PERIOD_US:
         raise ValueError(
-            f"SMIs would come every {_spelled(period)}, and the limits are "
-            f"{_spelled(_SHORTEST_PERIOD_US)} and {_spelled(_LONGEST_PERIOD_US)}"
+            f"SMIs would come every {spelled(period)}, and the limits are "
+            f"{spelled(_SHORTEST_PERIOD_US)} and {spelled(_LONGEST_PERIOD_US)}"
         )
 
 
-def _spelled(micro: int) -> str:
+def spelled(micro: int) -> str:
     return f"{micro // 10**6}s" if micro and micro % 10**6 == 0 else f"{Decimal(micro) / 1000}ms"
 
 

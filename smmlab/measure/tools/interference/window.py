@@ -78,8 +78,8 @@ class Window(BaseModel):
         return statistics.median([length for _, length in self.smis] or [0]) / 1000
 
     def fell_behind(self, source: Source) -> bool:
-        """Signing takes as long as it takes, so too few signatures are the host's limit."""
-        return self.overran or (source.kind == "sign" and self._surplus(source) < 0)
+        """Real work takes as long as it takes, so too few such SMIs are the host's limit."""
+        return self.overran or (source.kind in ("sign", "slice") and self._surplus(source) < 0)
 
     def _planned(self, source: Source) -> int:
         periods = round(self.wall_ns / 1000 / source.period_us)

@@ -1,0 +1,1 @@
+"""Asking the integrity monitor in SMM whether the kernel has changed."""
