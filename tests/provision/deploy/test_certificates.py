@@ -57,7 +57,7 @@ class Machine:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(flashed, "measurements", lambda _: dict(measurements))
             rom = SimpleNamespace(build_id=build_id, features=())
-        flashed.note_rom(self.host, rom, left_alone=left_alone)
+            flashed.note_rom(self.host, rom, left_alone=left_alone)
 
     def run(self, _argv, **_):
         files = {f"./{mode.name}.csr": request_for(key) for mode, key in self.keys.items()}
