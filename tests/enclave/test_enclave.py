@@ -52,7 +52,7 @@ def test_a_short_seeded_fuzz_run_is_clean_and_reaches_each_answer(tmp_path):
     )
 
     assert done.returncode == 0, done.stderr
-    assert "Done 3000 runs" in done.stderr
+    assert int(re.search(r"Done (\d+) runs", done.stderr)[1]) >= 3000  # it may overshoot
     assert int(re.search(r"signatures verified: (\d+)", done.stderr)[1]) > 0
     answers = re.search(r"answers by status: (.*)", done.stderr)[1].split()
     assert [status for status, count in enumerate(answers) if int(count)] == [0, 1, 2, 3, 4, 9]
