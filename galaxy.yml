@@ -35,6 +35,7 @@ manifest:
     - graft roles/report
     - graft roles/scan
     - graft roles/server
+    - graft roles/sleep
     - graft roles/vm
     - graft roles/vm_host
     - global-exclude /.* /__pycache__ *~

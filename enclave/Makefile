@@ -12,23 +12,26 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wmissing-prototypes -Wvla -Werr
 OBJECTS := $(patsubst $(ENCLAVE_DIR)/%.c,$(BUILD)/%.o,$(ENCLAVE_SOURCES)) \
 	$(patsubst $(BEARSSL_DIR)/%.c,$(BUILD)/bearssl/%.o,$(ENCLAVE_VENDOR_SOURCES)) \
 	$(BUILD)/tests/support.o
-# The monitor is in a build of its own.
-OWN_TESTS := $(if $(FEATURES),tests/test_monitor.c,$(filter-out %_monitor.c,$(wildcard tests/test_*.c)))
-TESTS := $(patsubst %.c,$(BUILD)/%,$(OWN_TESTS))
+# Each feature is in a build of its own.
+FEATURE := $(if $(filter SLEEP_GUARD,$(FEATURES)),sleep_guard,$(if $(FEATURES),monitor))
+USUAL_TESTS := $(filter-out %_monitor.c %_sleep_guard.c,$(wildcard tests/test_*.c))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(if $(FEATURE),tests/test_$(FEATURE).c,$(USUAL_TESTS)))
 WITH_MONITOR = $(MAKE) FEATURES=INTEGRITY_MONITOR BUILD=$(BUILD)/with-monitor
-FUZZER := tests/fuzz_$(if $(FEATURES),monitor,mailslot)
+WITH_GUARD = $(MAKE) FEATURES=SLEEP_GUARD BUILD=$(BUILD)/with-sleep-guard
+FUZZER := tests/fuzz_$(or $(FEATURE),mailslot)
 
 FUZZ_SECONDS ?= 600
 FUZZ_RUNS ?= -1
 FUZZ_SEED ?= 0
 FUZZ := $(BUILD)/fuzz
 
-.PHONY: test fuzz fuzz-monitor lint source-hash clean
+.PHONY: test fuzz fuzz-monitor fuzz-sleep-guard lint source-hash clean
 .SECONDARY:
 
 test: $(TESTS)
 	@set -e; for program in $^; do $$program; done
 	$(if $(FEATURES),,$(WITH_MONITOR) test)
+	$(if $(FEATURES),,$(WITH_GUARD) test)
 
 # The arithmetic is not traced for coverage: it takes one path, and would be many times slower.
 UNTRACED := $(patsubst %,src/%.c,comb curve field image_sums invert limbs scalar sha2small)
@@ -45,15 +48,19 @@ fuzz:
 fuzz-monitor:
 	$(WITH_MONITOR) fuzz
 
+fuzz-sleep-guard:
+	$(WITH_GUARD) fuzz
+
 lint: $(ENCLAVE_GENERATED)
-	clang-tidy --quiet $(ENCLAVE_SOURCES) $(wildcard monitor/*.c tests/*.c) -- -std=c11 $(ENCLAVE_CPPFLAGS)
+	clang-tidy --quiet $(ENCLAVE_SOURCES) $(wildcard monitor/*.c sleep_guard/*.c tests/*.c) \
+		-- -std=c11 $(ENCLAVE_CPPFLAGS)
 
 source-hash:
 	@echo $(ENCLAVE_SOURCE_HASH)
 
 clean:
 	rm -f $(OBJECTS) $(TESTS) $(TESTS:=.o)
-	rm -rf $(FUZZ) $(BUILD)/with-monitor $(BUILD)/fiat
+	rm -rf $(FUZZ) $(BUILD)/with-monitor $(BUILD)/with-sleep-guard $(BUILD)/fiat
 
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcrypto $(LDLIBS)
@@ -71,7 +78,7 @@ $(BUILD)/bearssl/%.o: $(BEARSSL_DIR)/%.c enclave.mk Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ENCLAVE_CPPFLAGS) $(CFLAGS) $(VENDOR_CFLAGS) -c -o $@ $<
 
-$(BUILD)/%.o: %.c $(ENCLAVE_HASHED_FILES) $(wildcard monitor/*.h tests/*.h) Makefile
+$(BUILD)/%.o: %.c $(ENCLAVE_HASHED_FILES) $(wildcard monitor/*.h sleep_guard/*.h tests/*.h) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ENCLAVE_CPPFLAGS) $(CFLAGS) $(WARNINGS) \
-		$(if $(filter-out $(UNTRACED),$(filter src/% monitor/%,$<)),$(COVERAGE)) -c -o $@ $<
+		$(if $(filter-out $(UNTRACED),$(filter src/% monitor/% sleep_guard/%,$<)),$(COVERAGE)) -c -o $@ $<

@@ -59,16 +59,20 @@ endif
 # Bytes of stack that are cleared after work on a secret. The firmware build checks that they suffice.
 ENCLAVE_STACK_WIPE ?= 6144
 
-enclave_operations := $(patsubst src/op_%.c,EACH(%),$(filter src/op_%.c,$(enclave_files)))
-
-# It is outside the source's hash, so the servers need no other build for it.
+# The features are outside the source's hash, so the servers need no other build for them.
 ifneq ($(filter INTEGRITY_MONITOR,$(FEATURES)),)
-enclave_monitor := $(call enclave_find,$(ENCLAVE_DIR),monitor/*.c)
-ENCLAVE_SOURCES += $(addprefix $(ENCLAVE_DIR)/,$(enclave_monitor))
+ENCLAVE_SOURCES += $(sort $(wildcard $(ENCLAVE_DIR)/monitor/*.c))
 ENCLAVE_VENDOR_SOURCES += $(BEARSSL_DIR)/src/symcipher/poly1305_ctmul.c
-enclave_operations += $(patsubst monitor/op_%.c,EACH(%),$(filter monitor/op_%.c,$(enclave_monitor)))
 enclave_features := -DENCLAVE_MONITOR
 endif
+ifneq ($(filter SLEEP_GUARD,$(FEATURES)),)
+GUARD_SOURCES := $(sort $(wildcard $(ENCLAVE_DIR)/sleep_guard/*.c))
+GUARD_VENDOR_SOURCES := $(filter-out $(ENCLAVE_VENDOR_SOURCES),$(addprefix $(BEARSSL_DIR)/src/,\
+	codec/ccopy.c ec/ec_p256_m31.c ec/ec_secp256r1.c symcipher/chacha20_ct.c symcipher/poly1305_ctmul.c))
+ENCLAVE_SOURCES += $(GUARD_SOURCES)
+ENCLAVE_VENDOR_SOURCES += $(GUARD_VENDOR_SOURCES)
+endif
+enclave_operations := $(patsubst op_%.c,EACH(%),$(filter op_%.c,$(notdir $(ENCLAVE_SOURCES))))
 
 # BearSSL's unaligned loads are undefined behaviour, so they are turned off.
 ENCLAVE_CPPFLAGS := -I$(ENCLAVE_DIR)/include \

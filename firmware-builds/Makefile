@@ -58,8 +58,10 @@ ENCLAVE_CFLAGS := -std=c11 -O2 -g -m32 -march=i686 -mgeneral-regs-only -ffreesta
 	-nostdinc -Ifreestanding -isystem $(shell $(CC) -print-file-name=include) -D_LIBC_LIMITS_H_
 # ccache does not keep the call graphs.
 ENCLAVE_CC := CCACHE_DISABLE=1 $(CC)
-ENCLAVE_OBJECTS := $(patsubst $(ENCLAVE_DIR)/%.c,$(BUILD)/enclave/%.o,$(ENCLAVE_SOURCES)) \
-	$(patsubst $(BEARSSL_DIR)/%.c,$(BUILD)/enclave/bearssl/%.o,$(ENCLAVE_VENDOR_SOURCES))
+objects = $(patsubst $(ENCLAVE_DIR)/%.c,$(BUILD)/enclave/%.o,$(1)) \
+	$(patsubst $(BEARSSL_DIR)/%.c,$(BUILD)/enclave/bearssl/%.o,$(2))
+ENCLAVE_OBJECTS := $(call objects,$(ENCLAVE_SOURCES),$(ENCLAVE_VENDOR_SOURCES))
+GUARD_OBJECTS := $(call objects,$(GUARD_SOURCES),$(GUARD_VENDOR_SOURCES))
 WORD_BITS ?= 32
 ifeq ($(WORD_BITS),64)
 include long-mode/long-mode.mk
@@ -134,10 +136,15 @@ $(COREBOOT)/.config: $(COREBOOT)/Makefile
 	$(MAKE) $(COREBOOT_FLAGS) olddefconfig
 	sh check-config.sh $@.wanted $@
 
-$(GLUE)/enclave.a: $(ENCLAVE_OBJECTS) $(ASSEMBLED_OBJECTS) $(COREBOOT)/Makefile $(STACK_CONFIG)
+$(BUILD)/enclave/sleep_guard.o: $(GUARD_OBJECTS) sleep-guard.ld
+	$(LD) -m elf_i386 -r -T sleep-guard.ld -o $@ $(GUARD_OBJECTS)
+
+ARCHIVED := $(filter-out $(GUARD_OBJECTS),$(ENCLAVE_OBJECTS)) $(ASSEMBLED_OBJECTS) \
+	$(if $(GUARD_SOURCES),$(BUILD)/enclave/sleep_guard.o)
+$(GLUE)/enclave.a: $(ARCHIVED) $(COREBOOT)/Makefile $(STACK_CONFIG)
 	python3 check-stack.py --config $(STACK_CONFIG) --wiped $(ENCLAVE_STACK_WIPE) \
 		--calls indirect-calls.toml $(STACK_CHECK_OPTIONS) $(ENCLAVE_OBJECTS)
-	$(AR) rcsD $@ $(ENCLAVE_OBJECTS) $(ASSEMBLED_OBJECTS)
+	$(AR) rcsD $@ $(ARCHIVED)
 
 $(BUILD)/enclave/bearssl/%.o: $(BEARSSL_DIR)/%.c
 	@mkdir -p $(@D)

@@ -17,6 +17,7 @@ OUTER_FRAMES = 1024
 LIBRARY_FRAMES = dict.fromkeys(["memcmp", "memcpy", "memmove", "memset"], 64)
 # In the glue. Above 4 GiB it calls coreboot's paging code, and that calls printk.
 LIBRARY_FRAMES["monitor_read_ram"] = 1024
+LIBRARY_FRAMES["guard_write_back_caches"] = 16
 # What the switch to long mode pushes, with its alignment.
 GATE_FRAME = 160
 WIPER = "enclave_wipe_stack"

@@ -17,6 +17,8 @@
       ansible.builtin.import_role:
         name: smmlab.lab.server
         tasks_from: ready_to_inspect
+      vars:
+        lab_skips_if_asleep: true
       tags: audit
 
     - name: Look for the keys

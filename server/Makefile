@@ -62,7 +62,9 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TESTABLE)
 $(PROGRAMS) $(UNIT_TESTS):
 	$(LINK) -pie -o $@ $^ $(LIBRARIES)
 
-include monitor/monitor.mk tpm/tpm.mk
+SMM_CALLER_SOURCES := $(wildcard modes/smm/*.c) $(addprefix base/,confine.c fail.c unix_socket.c) \
+	$(addprefix key/,backend.c daemon_connection.c private_daemon.c sign_stats.c signer.c)
+include monitor/monitor.mk sleep_guard/sleep_guard.mk tpm/tpm.mk
 # The programs that measure and inspect a host are built from the same objects.
 include $(wildcard $(INSTRUMENTS)/*/*.mk)
 

@@ -20,6 +20,10 @@ const char *enclave_status_text(uint32_t status)
         [MAILSLOT_MONITOR_STALLED] = "the monitor gets no slices, so nothing is signed",
         [MAILSLOT_ENROLLED] = "a kernel has been enrolled in this boot already",
         [MAILSLOT_BAD_RANGE] = "a range is not in RAM, or does not fit the others",
+        [MAILSLOT_LOCKED] = "the key is locked",
+        [MAILSLOT_DELETED] = "the key was deleted",
+        [MAILSLOT_BAD_ACTION] = "the sleep guard cannot do that now",
+        [MAILSLOT_BAD_SECRET] = "the secret does not open the wrapped key",
     };
 
     return status < sizeof(texts) / sizeof(texts[0]) ? texts[status] : "unknown status";

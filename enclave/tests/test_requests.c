@@ -129,7 +129,7 @@ static void every_status_has_a_text(void)
 {
     for (uint32_t status = MAILSLOT_OK; status <= MAILSLOT_EXPOSED; status++)
         CHECK(strcmp(enclave_status_text(status), "unknown status") != 0);
-    CHECK(strcmp(enclave_status_text(MAILSLOT_BAD_RANGE + 1), "unknown status") == 0);
+    CHECK(strcmp(enclave_status_text(MAILSLOT_BAD_SECRET + 1), "unknown status") == 0);
 }
 
 int main(void)

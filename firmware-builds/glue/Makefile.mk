@@ -21,3 +21,5 @@ smm-y += smrr.c
 
 ramstage-$(CONFIG_SMMLAB_INTEGRITY_MONITOR) += monitor_ram.c
 smm-$(CONFIG_SMMLAB_INTEGRITY_MONITOR) += monitor_read.c
+
+ramstage-$(CONFIG_SMMLAB_SLEEP_GUARD) += sleep_hook.c

@@ -1,4 +1,5 @@
 /* The enclave's place in the SMI handler. coreboot lets one CPU in at a time. */
+#include <cpu/x86/cache.h>
 #include <cpu/x86/smm.h>
 #include <string.h>
 
@@ -6,13 +7,20 @@
 #include <enclave/keygen.h>
 #include <enclave/monitor.h>
 #include <enclave/platform.h>
+#include <enclave/sleep_guard.h>
 
 #include "binding.h"
 
 /* The handler's code and constants, from coreboot's linker script. */
 extern unsigned char _text[], _etext[];
+extern unsigned char guard_code[], guard_code_end[]; /* from sleep-guard.ld */
 
 static volatile struct binding binding = {.marker = BINDING_MARKER};
+
+void guard_write_back_caches(void)
+{
+    wbinvd();
+}
 
 /* The first request is ramstage's, and brings whatever the TPM gave it. */
 static void make_key(struct mailslot *slot)
@@ -30,6 +38,8 @@ static void make_key(struct mailslot *slot)
     if (CONFIG(SMMLAB_INTEGRITY_MONITOR) && slot->reserved[0] == SMRAM_PROVED_HIDDEN)
         monitor_start(&noise, (const void *)slot->request.digests[RAM_LIST_DIGEST],
                       CONFIG(SMMLAB_INTEGRITY_REFUSE));
+    if (CONFIG(SMMLAB_SLEEP_GUARD))
+        guard_start(&noise, guard_code, (uintptr_t)guard_code_end - (uintptr_t)guard_code);
     /* Before the request is copied to a part of the stack that is never wiped. */
     memset(lasting_key, 0, ENCLAVE_SCALAR_SIZE);
 }

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from smmlab.ansible.action import LabAction, Result, would
 from smmlab.ansible.arguments import Firmware, RunFolder
+from smmlab.provision.sleep_guard.passwords import read_password
 from smmlab.results.inspections import store_inspection
 from smmlab.security.audit.audit_host import audit_host
 
@@ -11,6 +12,7 @@ from smmlab.security.audit.audit_host import audit_host
 class ActionModule(LabAction):
     _supports_check_mode = True
     stores_failures = True
+    takes_sleeping_host = True
 
     def step(
         self,
@@ -19,11 +21,16 @@ class ActionModule(LabAction):
         lenient: Annotated[
             bool, "A host that cannot be audited is no failure, as in `up`."
         ] = False,
+        sleep_password_file: str = "",
     ) -> Result:
         if self._task.check_mode:
             return would("read its locks, and search for each key")
         inside = firmware.is_flashed_from_inside
-        audit = audit_host(self.host, flashed_from_inside=inside, lenient=lenient)
+        path = self.lab.root / sleep_password_file
+        password = read_password(path) if sleep_password_file and self.host.is_asleep() else None
+        audit = audit_host(
+            self.host, flashed_from_inside=inside, lenient=lenient, password=password
+        )
         store_inspection(self.lab, run, audit)
         return {
             "failed": bool(audit.problems),

@@ -11,13 +11,13 @@ from smmlab.ansible.action import Result
 from smmlab.ansible.arguments import Firmware, Flash, Power
 from smmlab.ansible.flash_action import FlashAction, clips_folder
 from smmlab.core.errors import LabError, UsageError
+from smmlab.hosts.flashed import note_rom
 from smmlab.power.switch import Switch
 from smmlab.provision.flash.first_failure import FirstFailure
 from smmlab.provision.flash.flasher import Flashed, release_if_safe
 from smmlab.provision.flash.rom_file import read_rom
 from smmlab.provision.flash.transaction import FlashError
 from smmlab.provision.outdated import note_flashed
-from smmlab.provision.tpm_quotes.flashed import note_rom
 
 
 class ActionModule(FlashAction):

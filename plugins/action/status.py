@@ -12,6 +12,7 @@ from smmlab.workflows.status import host_status
 
 class ActionModule(UnlistedVmAction):
     _supports_check_mode = True
+    takes_sleeping_host = True
 
     def step(self, firmware: Firmware, power: Power, server: Server, vm: Vm) -> Result:
         if not self.on_controller:

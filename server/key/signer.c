@@ -32,6 +32,10 @@ static bool check_status(unsigned status)
         [MAILSLOT_MONITOR_STALLED] = "refuses, as its integrity monitor gets no slices",
         [MAILSLOT_ENROLLED] = "has enrolled a kernel in this boot already",
         [MAILSLOT_BAD_RANGE] = "refuses those ranges: they must be in RAM, and 64 MiB at most",
+        [MAILSLOT_LOCKED] = "has been locked since a sleep: `smmlab wake` unlocks it",
+        [MAILSLOT_DELETED] = "has deleted its key: a reboot and `smmlab up` give a new one",
+        [MAILSLOT_BAD_ACTION] = "refuses that request to its sleep guard",
+        [MAILSLOT_BAD_SECRET] = "cannot open its wrapped key: that is damaged, or the secret wrong",
     };
     if (status == MAILSLOT_OK)
         return true;
@@ -176,7 +180,7 @@ bool signer_sign(struct signer *signer, const uint8_t digest[MAILSLOT_DIGEST_SIZ
     return done;
 }
 
-bool signer_open(struct signer *signer, const char *mode, const struct backend_options *options)
+bool signer_connect(struct signer *signer, const char *mode, const struct backend_options *options)
 {
     const struct backend *backend = backend_find(mode);
     GUARD(backend);
@@ -184,6 +188,12 @@ bool signer_open(struct signer *signer, const char *mode, const struct backend_o
         backend = backend->for_other_users;
     GUARD(backend->open(options));
     *signer = (struct signer){.backend = backend};
+    return true;
+}
+
+bool signer_open(struct signer *signer, const char *mode, const struct backend_options *options)
+{
+    GUARD(signer_connect(signer, mode, options));
     if (signer_learn_key(signer))
         return true;
     signer_close(signer);

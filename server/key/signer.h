@@ -26,6 +26,8 @@ struct signer {
     pid_t caller; /* the process that last blocked on the backend */
 };
 
+/* Both open the backend. The first asks nothing of the key, which may be locked or gone. */
+bool signer_connect(struct signer *signer, const char *mode, const struct backend_options *options);
 bool signer_open(struct signer *signer, const char *mode, const struct backend_options *options);
 void signer_reset(struct signer *signer);
 void signer_close(struct signer *signer);

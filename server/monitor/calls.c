@@ -28,7 +28,7 @@ bool monitor_verdict(struct signer *signer, const uint8_t *nonce, struct monitor
 
 bool monitor_open(struct signer *signer)
 {
-    GUARD(signer_open(signer, "smm", &(struct backend_options){0}));
+    GUARD(signer_connect(signer, "smm", &(struct backend_options){0}));
     if (monitor_slice(signer, 0, &(struct monitor_progress){0}))
         return true;
     if (signer->response.status == MAILSLOT_BAD_OPERATION)

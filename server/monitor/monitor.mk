@@ -6,8 +6,6 @@ $(BUILD)/smmlab-monitor: $(call objects,monitor/main.c $(MONITOR_CALLS)) $(SIGNI
 	$(LINK) -pie -o $@ $^ $(LIBRARIES)
 
 # An initrd has no libraries. The linker drops each function that would need one.
-INITRD_SOURCES := monitor/initrd_init.c $(MONITOR_CALLS) $(wildcard modes/smm/*.c) \
-	$(addprefix base/,confine.c fail.c unix_socket.c) \
-	$(addprefix key/,backend.c daemon_connection.c private_daemon.c sign_stats.c signer.c)
+INITRD_SOURCES := monitor/initrd_init.c $(MONITOR_CALLS) $(SMM_CALLER_SOURCES)
 $(BUILD)/initrd-init: $(call objects,$(INITRD_SOURCES))
 	$(CC) -O2 $(OWN_FLAGS) -static -s -ffunction-sections -Wl,--gc-sections -o $@ $(INITRD_SOURCES)

@@ -25,6 +25,7 @@ from smmlab.ansible.prompt import TerminalPrompt
 from smmlab.ansible.variable_typos import misread_values
 from smmlab.ansible.vm_hosts import follow_inventory
 from smmlab.core.errors import (
+    AsleepError,
     BecomeError,
     BootError,
     HostLostError,
@@ -63,6 +64,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
     _requires_connection = False
     _supports_check_mode = False
     stores_failures = False  # a silent host is one of those, so no HostLostError tells of it
+    takes_sleeping_host = False
     step: Callable[..., Result]
 
     def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> Result:
@@ -80,6 +82,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
         except ValidationError as error:
             return _failure(UsageError(explain_refusal(error, self._task.args)))
         except LabError as error:
+            if isinstance(error, AsleepError) and self.variables.get("lab_skips_if_asleep"):
+                return {"skipped": True, "msg": str(error)}
             result = _failure(error)
             if _is_unreachable(error):
                 return self._as_unreachable(result)
@@ -108,6 +112,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
     def host(self) -> Host:
         """Its shell runs commands only while the lease is ours, if this playbook takes leases."""
         host = self.host_named(str(self.variables["inventory_hostname"]))
+        if not self.takes_sleeping_host:
+            host.require_awake()
         if seconds := self.lease_set.lease_seconds(host.name):
             lease = Lease(self.lease_set, lease_location(host, seconds))
             lease.check()

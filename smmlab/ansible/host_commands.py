@@ -9,13 +9,14 @@ from ansible.template import Templar
 
 from smmlab.ansible.connection import Login
 from smmlab.ansible.request import Request
-from smmlab.core.errors import UsageError
+from smmlab.core.errors import AsleepError, UsageError
 from smmlab.core.host_kinds import kind_of
 from smmlab.core.places import Lab
 from smmlab.hosts.ssh import SshTarget
 from smmlab.hosts.vm.network import forwarded_ports
 from smmlab.hosts.vm.placement import read_placement
 from smmlab.hosts.vm.qemu import CONSOLE_LOG
+from smmlab.hosts.vm.sleep import is_asleep
 from smmlab.power.settings import PowerSettings
 
 
@@ -41,6 +42,8 @@ def ssh_command(lab: Lab, name: str, templar: Templar, request: Request) -> list
         return ["sh", "-c", " ".join(words)] if words else [os.environ.get("SHELL", "sh")]
     if login.kind.is_vm and not forwarded_ports(lab, name):
         raise UsageError(f"{name} has not been started. Run `smmlab up`")
+    if is_asleep(lab, name):
+        raise AsleepError(name)
     if not login.uses_ssh:
         raise UsageError(f"{name} has the connection {login.connection}, and not ssh")
     target = login.target() if login.kind.is_vm else login.route()

@@ -17,6 +17,7 @@ from smmlab.provision.acme.settings import AcmeSettings
 from smmlab.provision.deploy.settings import ServerSettings
 from smmlab.provision.flash.settings import FlashSettings
 from smmlab.provision.laptop.network import NetworkSettings
+from smmlab.provision.sleep_guard.passwords import USUAL_GUESSES, Guesses
 from smmlab.results.scans import Depth
 
 
@@ -53,6 +54,15 @@ class AuditSettings(Variables):
     """Read the host's locks, and search its memory for each mode's key"""
 
     audit_in_up: bool = variable(True, "Whether `up`, and a run with variants, audit the host.")
+
+
+class SleepSettings(Variables):
+    """Suspend a host that has the sleep guard, or set its passwords"""
+
+    sleep_enrol: bool = variable(False, "Set the passwords and stay awake, as --enrol does.")
+    sleep_password_file: str = variable("", "A file on the controller that holds the password.")
+    sleep_deletion_password_file: str = variable("", "A file of passwords that destroy the key.")
+    sleep_guesses: Guesses = variable(USUAL_GUESSES, "So many wrong passwords destroy the key.")
 
 
 Wait = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -96,6 +106,7 @@ ROLE_SETTINGS: dict[str, type[Variables]] = {
     "scan": ScanSettings,
     "attest": AttestSettings,
     "integrity": MonitorSettings,
+    "sleep": SleepSettings,
     "report": ReportSettings,
 }
 

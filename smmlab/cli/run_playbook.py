@@ -62,6 +62,17 @@ def play_planned(
         return play(lab, "run", {**variables, **own}, **options)
 
 
+def play_on_guarded_hosts(
+    lab: Lab, name: str, variables: Mapping[str, object], **options: Any
+) -> None:
+    outcome = play(lab, name, variables, **options)
+    finish(outcome)
+    if not outcome.answers.get("guarded"):
+        raise UsageError(
+            f"none of {', '.join(outcome.hosts)} has sleep_guard=true in {lab.inventory}"
+        )
+
+
 @cache
 def _name_damaged_files(lab: Lab) -> None:
     """Once for a command. Only a step that needs such a file fails."""

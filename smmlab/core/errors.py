@@ -36,6 +36,13 @@ class LoginError(LabError):
     """A host is up and refuses the login, so nothing waits for it or cycles its power."""
 
 
+class AsleepError(LabError):
+    """A host is silent because it sleeps, so nothing waits for it or cuts its power."""
+
+    def __init__(self, host: str) -> None:
+        super().__init__(f"{host} is asleep. Run `smmlab wake --limit {host}`")
+
+
 class LeaseError(Exception):
     """A host is another command's. It is no LabError, so that no step carries on after one."""
 

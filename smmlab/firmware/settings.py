@@ -14,7 +14,7 @@ from smmlab.core.monitor_settings import MonitorMode
 from smmlab.core.places import CONTROLLER, Lab
 from smmlab.firmware import build_rom
 from smmlab.firmware.flavours import check_flavour
-from smmlab.firmware.rom.image import INTEGRITY_MONITOR, INTEGRITY_REFUSE, LASTING_KEY
+from smmlab.firmware.rom.image import INTEGRITY_MONITOR, INTEGRITY_REFUSE, LASTING_KEY, SLEEP_GUARD
 from smmlab.firmware.server import USUAL_WORD_BITS
 
 _CHOICES = "coreboot or libreboot, which replace its firmware, or stock, which leaves it alone"
@@ -45,6 +45,9 @@ class FirmwareSettings(Variables):
     )
     key_lifetime: Literal["boot", "machine"] = variable(
         "boot", "The key in SMM is new at each boot, or lasts as long as the TPM and the firmware."
+    )
+    sleep_guard: bool = variable(
+        False, "Whether the key in SMM leaves memory while the host sleeps. It needs a TPM 2.0."
     )
     flash_programmer: _Text = ""  # FlashSettings declares it
     vm_tpm: bool = True  # VmSettings declares it
@@ -89,6 +92,8 @@ class FirmwareSettings(Variables):
                 f"{host} has key_lifetime=machine, which needs a TPM 2.0 and a locked flash, "
                 f"but {lack}"
             )
+        if self.sleep_guard and (lack := self._lack_for_sleep_guard()):
+            raise UsageError(f"{host} has sleep_guard=true, {lack}")
         if self.integrity_monitor != "off" and source != "coreboot":
             raise UsageError(
                 f"{host} has integrity_monitor={self.integrity_monitor}, which needs "
@@ -105,16 +110,26 @@ class FirmwareSettings(Variables):
             build_rom.check_source(self.board, source)
             self._check_lock(host)
 
-    def _lack_for_lasting_key(self) -> str | None:
+    def _lack_of_tpm(self) -> str | None:
         if self.is_stock:
             return "it keeps its stock firmware, which has no enclave"
         if self.firmware_source != "coreboot" or not self.board.measures_into_tpm2:
             return f"this firmware for a {self.board.title} measures itself into no TPM 2.0"
-        if self.board.emulated:
-            return None if self.vm_tpm else "it has vm_tpm=false"
-        if not (self.board.can_lock_flash and self.wants_lock):
+        return "it has vm_tpm=false" if self.board.emulated and not self.vm_tpm else None
+
+    def _lack_for_lasting_key(self) -> str | None:
+        if lack := self._lack_of_tpm():
+            return lack
+        if not (self.board.emulated or (self.board.can_lock_flash and self.wants_lock)):
             return "root could flash firmware that gets the same key. See firmware_lock"
         return None
+
+    def _lack_for_sleep_guard(self) -> str | None:
+        if lack := self._lack_of_tpm():
+            return f"which needs a TPM 2.0, but {lack}"
+        if self.has_lasting_key:
+            return "but with key_lifetime=machine a reboot would bring a deleted key back"
+        return None if self.board.emulated else "but the lab can wake only a VM"
 
     def _check_lock(self, host: str) -> None:
         if not self.firmware_lock or self.board.emulated:  # a VM's chip is always read-only
@@ -155,6 +170,7 @@ class FirmwareSettings(Variables):
             LASTING_KEY: self.has_lasting_key,
             INTEGRITY_MONITOR: self.integrity_monitor != "off",
             INTEGRITY_REFUSE: self.integrity_monitor == "refuse",
+            SLEEP_GUARD: self.sleep_guard,
         }
         features = tuple(name for name in wanted if wanted[name])
         return build_rom.RomChoices(

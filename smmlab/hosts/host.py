@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from smmlab.core.boards import Board
-from smmlab.core.errors import NotAvailableError, UsageError
+from smmlab.core.errors import AsleepError, NotAvailableError, UsageError
 from smmlab.core.host_kinds import OTHER, Kind
 from smmlab.core.modes import all_modes
 from smmlab.core.places import CONTROLLER, Lab
@@ -188,6 +188,24 @@ class Host:
     def add_to_next_boot(self, kernel_arguments: str) -> None:
         self.require(self.kind.may_switch_power, "rebooted")
         grub.add_to_next_boot(self.name, self.shell, kernel_arguments)
+
+    # Its sleep, if it has the sleep guard
+
+    def is_asleep(self) -> bool:
+        return False
+
+    def require_awake(self) -> None:
+        if self.is_asleep():
+            raise AsleepError(self.name)
+
+    def allow_waking(self) -> None:
+        """Set the running system up so that `wake` will work after any suspend."""
+
+    def suspend(self) -> None:
+        raise NotAvailableError(f"the lab cannot suspend {self.name}")
+
+    def wake(self) -> None:
+        raise NotAvailableError(f"the lab cannot wake {self.name}")
 
     # Its firmware
 

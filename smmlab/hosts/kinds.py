@@ -13,7 +13,7 @@ from smmlab.hosts.facts import Facts, read_facts
 from smmlab.hosts.host import LEASE_FOLDER, FlashRules, Host, PowerTraits
 from smmlab.hosts.shell import Session, Shell
 from smmlab.hosts.ssh import SshTarget
-from smmlab.hosts.vm import network, qemu, tpm
+from smmlab.hosts.vm import network, qemu, sleep, tpm
 from smmlab.hosts.vm.backlog import read_backlog
 from smmlab.hosts.vm.machine import CHIP, existing_machine, read_machine
 from smmlab.hosts.vm.monitor import ask_monitor
@@ -187,6 +187,20 @@ class Vm(Host):
 
     def add_to_next_boot(self, kernel_arguments: str) -> None:
         qemu.add_to_next_boot(self.lab, self.name, kernel_arguments)
+
+    def is_asleep(self) -> bool:
+        return sleep.is_asleep(self.lab, self.name)
+
+    def allow_waking(self) -> None:
+        self.shell.run(["modprobe", "button"]).check()  # it has no udev to load that
+
+    def suspend(self) -> None:
+        self.allow_waking()
+        sleep.suspend(self.lab, self.name, self.shell)
+
+    def wake(self) -> None:
+        sleep.wake(self.lab, self.name)
+        self.shell.run(["true"], brief=True)  # its programs resume after its firmware's hook
 
     @staticmethod
     def check_board(name: str, board: Board) -> None:

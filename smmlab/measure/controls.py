@@ -55,6 +55,9 @@ class Controls(Protocol):
     def schedule_monitor(self, pages: int, interval_us: int) -> None:
         """With no pages, the integrity monitor gets no slices."""
 
+    def time_sleep(self) -> Mapping[str, Mapping[str, float]]:
+        """Suspends and wakes the host. Returns the metrics of each of those steps."""
+
     def check_for_crash(self, mode: Mode) -> CrashReport:
         """After a failed sample. A server that has crashed is started again, a few times."""
 

@@ -12,6 +12,7 @@ from smmlab.firmware.manifests import find_handler_elf
 from smmlab.firmware.rom.image import INTEGRITY_MONITOR
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts, read_facts
+from smmlab.hosts.flashed import has_feature
 from smmlab.hosts.provenance import kernel_provenance
 from smmlab.hosts.shell import Shell
 from smmlab.hosts.sync import write_files
@@ -22,13 +23,13 @@ from smmlab.measure.controls import CrashReport, ProxyTls, Tuning
 from smmlab.measure.counting.host_counter import can_count_without_restart, stop_counting
 from smmlab.measure.crashes import read_crash_report
 from smmlab.measure.quiet import quiet
+from smmlab.measure.sleep_timing import time_sleep
 from smmlab.measure.testbed import HostPaths
 from smmlab.power.kernel_arguments import is_booted_with, reboot_with
 from smmlab.power.switch import Switch
 from smmlab.provision.deploy.authority import ONE_BOOT_RENEW_BEFORE
 from smmlab.provision.deploy.monitor import schedule_file
 from smmlab.provision.deploy.services import restart, serve
-from smmlab.provision.tpm_quotes.flashed import has_feature
 
 _RESTARTS = 3
 _RENEW_AFTER_SECONDS = ONE_BOOT_RENEW_BEFORE.total_seconds() / 2
@@ -92,6 +93,9 @@ class HostControls:
                 restart(self._host, [deployed.MONITOR_UNIT])
             elif needed:
                 self._host.shell.run(["systemctl", "stop", deployed.MONITOR_UNIT]).check()
+
+    def time_sleep(self) -> Mapping[str, Mapping[str, float]]:
+        return time_sleep(self._host)
 
     def check_for_crash(self, mode: Mode) -> CrashReport:
         if self._crashes[mode.name] > _RESTARTS:

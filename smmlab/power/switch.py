@@ -57,7 +57,8 @@ class Switch:
         self.host.require(self.host.kind.may_switch_power, action)
 
     def look(self) -> Facts | None:
-        """What the host runs, or None if it is off or silent."""
+        """What the host runs, or None if it is off or silent. Raises if it sleeps."""
+        self.host.require_awake()
         if self.driver.is_on() is False and self.host.power.driver_is_exact:
             return None  # its port may be another program's by now
         with suppress(HostLostError):
@@ -152,6 +153,7 @@ class Switch:
             raise
 
     def _refuse_if_held(self, action: str) -> None:
+        self.host.require_awake()
         if self._obeys_hold and self.held_for is not None:
             raise LabError(f"{self.host.name} must not be {action}: {self.held_for}")
 

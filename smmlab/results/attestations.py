@@ -10,7 +10,7 @@ class Attestation(HostInspection):
     FOLDER: ClassVar[str] = "attestations"
     BUILD_PARTS: ClassVar[tuple[str, ...]] = ("firmware",)
 
-    outcome: Literal["passed", "failed", "not available"]
+    outcome: Literal["passed", "deleted", "failed", "not available"]
     reason: str | None = None
     build_id: str | None = None  # that was expected
     checks: tuple[Check, ...] = ()
@@ -19,7 +19,7 @@ class Attestation(HostInspection):
     @property
     def looked_at(self) -> Mapping[str, str | None]:
         """A pass proves the build. Otherwise there is only the host's word."""
-        is_proven = self.outcome == "passed" and self.build_id
+        is_proven = self.outcome in ("passed", "deleted") and self.build_id
         return {"firmware": f"smmlab-{self.build_id}"} if is_proven else self.build
 
     @property

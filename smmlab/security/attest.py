@@ -17,10 +17,12 @@ from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields
 from smmlab.provision.deploy.routes import connect, routes_to
 from smmlab.provision.deploy.settings import select_modes
+from smmlab.provision.sleep_guard.deletion import read_proof, stored_proofs, verify_proof
 from smmlab.provision.tpm_quotes.enrolment import enrol, pin_file, pinned_key, require_tpm
 from smmlab.provision.tpm_quotes.evidence import gather
-from smmlab.provision.tpm_quotes.verify import Expected, failures, judge, point_of
+from smmlab.provision.tpm_quotes.verify import KEY_PCR, Expected, failures, judge, point_of
 from smmlab.results.attestations import Attestation
+from smmlab.results.inspections import Check
 
 
 def attest_host(
@@ -44,12 +46,13 @@ def attest_host(
         mode = _enclave_mode(mode_names)
         nonce = secrets.token_bytes(32)
         pin, served = pinned_key(host), _served_key(host, mode)
-        expected = Expected(pin, nonce, build_id, measurements, served)
         evidence = gather(host.shell, nonce)
-        checks = judge(evidence, expected)
-        failed = failures(checks)
+        deletions, deleted = _check_deletions(host, evidence.answer.pcrs[KEY_PCR])
+        expected = Expected(pin, nonce, build_id, measurements, served, deleted)
+        checks = [*judge(evidence, expected), *deletions]
+        failed, success = failures(checks), "deleted" if deleted else "passed"
         found |= {
-            "outcome": "failed" if failed else "passed",
+            "outcome": "failed" if failed else success,
             "reason": "\n".join(failed) or None,
             "build_id": build_id,
             "checks": checks,
@@ -60,6 +63,21 @@ def attest_host(
         found |= {"outcome": outcome, "reason": str(error)}
     names = {"time": started, "lab": host.lab.name, "smmlab": __version__, "host": host.name}
     return Attestation.model_validate(names | found)
+
+
+def _check_deletions(host: Host, key_pcr: bytes) -> tuple[list[Check], bytes | None]:
+    """A check of each stored proof, and this boot's key if one of them is about that."""
+    checks, deleted = [], None
+    for path in stored_proofs(host):
+        name = f"The key {path.stem} was deleted"
+        try:
+            proof = read_proof(path)
+            checks.append(Check(name=name, holds=True, detail=verify_proof(host, proof)))
+            if proof.answer.pcrs[KEY_PCR] == key_pcr:
+                deleted = proof.enclave_key
+        except LabError as error:
+            checks.append(Check(name=name, holds=False, detail=f"by {path}: {error}"))
+    return checks, deleted
 
 
 def _reference(manifest: Path | None) -> tuple[str, dict[str, str]]:

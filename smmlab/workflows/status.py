@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.stored_files import DamagedFileError
-from smmlab.firmware.rom.image import INTEGRITY_MONITOR
+from smmlab.firmware.rom.image import INTEGRITY_MONITOR, SLEEP_GUARD
 from smmlab.hosts import deployed
 from smmlab.hosts.facts import Facts
+from smmlab.hosts.flashed import has_feature
 from smmlab.hosts.host import Host
 from smmlab.hosts.provenance import machine_fields
 from smmlab.power.switch import Switch
@@ -17,21 +18,24 @@ from smmlab.provision.deploy.routes import endpoint, join_address
 from smmlab.provision.deploy.services import unit_states
 from smmlab.provision.flash.record import Journal
 from smmlab.provision.outdated import Wanted, differences
-from smmlab.provision.tpm_quotes.flashed import has_feature
+from smmlab.provision.sleep_guard.handler import Action, ask_guard
+from smmlab.provision.sleep_guard.relay import Relay
+from smmlab.provision.sleep_guard.sleep_and_wake import guesses_left
 
 
 def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
     """Nothing is wanted of a VM that has left the inventory."""
     host = switch.host
     causes: list[str] = []
-    facts = vm_host = behind = acme_expires = monitor = None
+    facts = vm_host = behind = acme_expires = monitor = guard = None
     state, modes = "unreachable", []
     record = Journal(host.lab, host.name).record
     broken = record.broken
     with _record_failure(causes):
         vm_host = host.vm_host()
-        facts = switch.look()
-        if facts:
+        if host.is_asleep():
+            state = "asleep"
+        elif facts := switch.look():
             state = "up"
         elif switch.driver.is_on() is False:
             state = "off"
@@ -42,7 +46,10 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
             modes = _mode_states(host)
             acme_expires = expiry(host)
             monitor = _monitor_state(host)
+            guard = _guard_state(host)
             behind = _behind(host, facts, wanted) if wanted else None
+    if guard and guard["state"] in ("locked", "deleted"):
+        state = str(guard["state"])
     ssh_config = host.ssh_config() if facts else None
     return {
         "host": host.name,
@@ -58,6 +65,7 @@ def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
         "has_lasting_key": record.has_lasting_key,
         "acme_expires": acme_expires and acme_expires.isoformat(),
         "integrity_monitor": monitor,
+        "sleep_guard": guard,
         "behind": behind,
     }
 
@@ -98,6 +106,21 @@ def _monitor_state(host: Host) -> str | None:
     ):
         return f"it gets no slices, as {deployed.MONITOR_UNIT} is not running"
     return f"it has found no change in {now.checked:,} checks of a page"
+
+
+def _guard_state(host: Host) -> dict[str, object] | None:
+    """By the host's own word."""
+    if not has_feature(host, SLEEP_GUARD):
+        return None
+    relay = Relay(host.shell)
+    try:
+        now = ask_guard(relay, Action.STATUS)
+        left = guesses_left(host, relay, now) if now.state in ("locked", "unlocked") else None
+    except HostLostError:
+        raise
+    except LabError as error:
+        return {"state": str(error), "guesses_left": None}
+    return {"state": now.state, "guesses_left": left}
 
 
 def _mode_states(host: Host) -> list[dict[str, str | None]]:

@@ -46,6 +46,11 @@ enum mailslot_status {
     MAILSLOT_MONITOR_STALLED = 14,
     MAILSLOT_ENROLLED = 15,
     MAILSLOT_BAD_RANGE = 16,
+    /* Only with the sleep guard. */
+    MAILSLOT_LOCKED = 17,
+    MAILSLOT_DELETED = 18,
+    MAILSLOT_BAD_ACTION = 19,
+    MAILSLOT_BAD_SECRET = 20,
 };
 
 enum mailslot_entropy {

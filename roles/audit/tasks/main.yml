@@ -10,3 +10,4 @@
     run: "{{ audit_started.run }}"
     firmware: "{{ lookup('smmlab.lab.settings', 'firmware') }}"
     lenient: "{{ run_by_up | default(false) }}"
+    sleep_password_file: "{{ sleep_password_file | default('') }}"

@@ -22,3 +22,6 @@ firmware_lock: ""
 
 # The key in SMM is new at each boot, or lasts as long as the TPM and the firmware.
 key_lifetime: boot  # noqa: var-naming[no-role-prefix]
+
+# Whether the key in SMM leaves memory while the host sleeps. It needs a TPM 2.0.
+sleep_guard: false  # noqa: var-naming[no-role-prefix]

@@ -36,3 +36,7 @@ argument_specs:
           - machine
         default: boot
         description: The key in SMM is new at each boot, or lasts as long as the TPM and the firmware.
+      sleep_guard:
+        type: bool
+        default: false
+        description: Whether the key in SMM leaves memory while the host sleeps. It needs a TPM 2.0.

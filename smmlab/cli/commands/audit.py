@@ -1,28 +1,41 @@
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Unpack
 
 import click
 
 from smmlab.cli.options import PlaybookOptions, json_option, playbook_options
+from smmlab.cli.password_files import in_memory
 from smmlab.cli.run_playbook import finish, play
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
+from smmlab.provision.sleep_guard.passwords import read_password
 from smmlab.results.audits import Audit
 
 
 @click.command()
+@click.option(
+    "--password-file",
+    type=click.Path(path_type=Path, readable=False),
+    help="A sleeping host's password, to search for it as typed too.",
+)
 @json_option
 @playbook_options
 @click.pass_obj
-def command(lab: Lab, as_json: bool, **options: Unpack[PlaybookOptions]) -> None:
+def command(
+    lab: Lab, password_file: Path | None, as_json: bool, **options: Unpack[PlaybookOptions]
+) -> None:
     """Look for each mode's key in the memory of the lab's hosts, and read their locks.
 
     It exits 1 if a key is found where it must not be, or missed where it must be.
 
     Example: smmlab audit --limit vm1
     """
-    outcome = play(lab, "audit", {}, quiet=as_json, **options)
+    given = (
+        {"sleep_password_file": in_memory([read_password(password_file)])} if password_file else {}
+    )
+    outcome = play(lab, "audit", given, quiet=as_json, **options)
     found = map(Audit.model_validate, outcome.answers.get("audit", []))
     audits = sorted(found, key=lambda each: each.host)
     if as_json:
@@ -54,6 +67,6 @@ def _lines(audit: Audit) -> Iterator[str]:
     if audit.locks:
         yield ""
     for lock in audit.locks:
-        yield f"  {lock.name:<26}{lock.verdict:<9}{lock.detail}"
+        yield f"  {lock.name:<30}{lock.verdict:<9}{lock.detail}"
     if not audit.problems:
         yield "\n  Every search gave what its mode predicts."

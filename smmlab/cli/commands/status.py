@@ -12,6 +12,12 @@ from smmlab.core.places import CONTROLLER, Lab
 from smmlab.provision.deploy.authority import authority_certificate
 from smmlab.results.machine_kind import with_kind
 
+_ADVICE = {
+    "asleep": "`smmlab wake` resumes it.",
+    "locked": "Its key in SMM signs nothing until `smmlab wake` gets the password.",
+    "deleted": "Its key in SMM is gone. `smmlab down` and `smmlab up` give it a new one.",
+}
+
 
 @click.command()
 @json_option
@@ -38,6 +44,8 @@ def _as_text(lab: Lab, hosts: list[dict[str, Any]]) -> str:
         lines.append(f"{with_kind(host['host'], host['machine'])}: {host['state']}")
         if not host["in_inventory"]:
             lines.append("  It is no longer in the inventory. `smmlab down` stops it.")
+        if advice := _ADVICE.get(host["state"]):
+            lines.append(f"  {advice}")
         if host["cause"]:
             lines.append(textwrap.indent(host["cause"], "  "))
         if host["behind"]:
@@ -52,6 +60,11 @@ def _as_text(lab: Lab, hosts: list[dict[str, Any]]) -> str:
             lines.append("  SMM key    lasts until the firmware changes")
         if host["integrity_monitor"]:
             lines.append(f"  monitor    {host['integrity_monitor']}")
+        if guard := host["sleep_guard"]:
+            left = (
+                "" if guard["guesses_left"] is None else f"; guesses left: {guard['guesses_left']}"
+            )
+            lines.append(f"  guard      {guard['state']}{left}")
         if host["acme_expires"]:
             lines.append(f"  ACME       its certificate expires at {host['acme_expires']}")
         if host["ssh_config"]:

@@ -49,6 +49,8 @@ def board_command(machine: Machine) -> list[str]:
     """Paths are relative to the VM's folder, so no character in the lab's path needs escaping."""
     options = [
         ("-machine", "q35,smm=on"),
+        # Waking from S3 would reboot it. Without S3, a suspend is to idle.
+        ("-global", "ICH9-LPC.disable_s3=1"),
         ("-accel", machine.accelerator),
         ("-cpu", machine.cpu),
         ("-smp", str(machine.cpus)),

@@ -13,11 +13,11 @@ from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.files import HostFile
 from smmlab.core.modes import Mode
 from smmlab.hosts import deployed
+from smmlab.hosts.flashed import has_lasting_key
 from smmlab.hosts.host import Host
 from smmlab.hosts.vm.network import LOOPBACK
 from smmlab.provision.deploy.authority import Authority, is_in_date, proven_key, stored_certificate
 from smmlab.provision.deploy.key_history import EVERY_BOOT, KeyOrigin, note_key
-from smmlab.provision.tpm_quotes.flashed import has_lasting_key
 from smmlab.provision.tpm_quotes.key_check import require_enclave_key
 from smmlab.provision.tpm_quotes.verify import point_of
 

@@ -7,6 +7,7 @@ from smmlab.core.files import HostFile
 from smmlab.core.modes import BIN_DIR, all_modes
 from smmlab.hosts.deployed import RECORD, Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
+from smmlab.hosts.flashed import has_lasting_key
 from smmlab.hosts.host import Host
 from smmlab.hosts.probe import boot_link
 from smmlab.hosts.sync import differing, sync_files
@@ -14,7 +15,6 @@ from smmlab.provision.deploy.monitor import NO_KVM_FILE
 from smmlab.provision.deploy.plan import program_files
 from smmlab.provision.deploy.references import reference_file
 from smmlab.provision.tpm_quotes.enrolment import enrol, needs_enrolment
-from smmlab.provision.tpm_quotes.flashed import has_lasting_key
 
 
 def has_record(host: Host, deployment: Deployment) -> bool:

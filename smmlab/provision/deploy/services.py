@@ -8,7 +8,9 @@ from smmlab.core.errors import LabError
 from smmlab.core.files import HostFile
 from smmlab.core.modes import TPM_PROGRAM, Mode
 from smmlab.firmware.cache import content_key
+from smmlab.firmware.rom.image import SLEEP_GUARD
 from smmlab.hosts import deployed
+from smmlab.hosts.flashed import has_feature
 from smmlab.hosts.host import Host
 from smmlab.hosts.probe import read_files
 from smmlab.hosts.sync import differing, sync_files, write_files
@@ -67,6 +69,8 @@ def serve(host: Host) -> list[str]:
     restarted = _restart_stamped(host, stale)
     if deployed.MONITOR_UNIT in deployment.helper_units:
         pin_key(host)
+    if has_feature(host, SLEEP_GUARD):
+        host.allow_waking()
     certified = certificates(host, deployment.modes)
     sync_files(host.shell, list(certified.values()))
     inputs = {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer, ValidationError
 
 from smmlab.core.errors import LabError
 from smmlab.core.modes import TPM_PROGRAM
@@ -11,7 +11,9 @@ from smmlab.hosts.shell import Shell
 
 _PAYLOAD_LOG = "/sys/kernel/security/tpm0/binary_bios_measurements"
 QUOTED_PCRS = 8
-Hex = Annotated[bytes, BeforeValidator(lambda text: bytes.fromhex(str(text)))]
+Hex = Annotated[
+    bytes, BeforeValidator(lambda text: bytes.fromhex(str(text))), PlainSerializer(bytes.hex)
+]
 
 
 class Answer(BaseModel):

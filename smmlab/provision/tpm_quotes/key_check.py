@@ -4,10 +4,10 @@ import secrets
 
 from smmlab.core.errors import LabError
 from smmlab.hosts.facts import read_facts
+from smmlab.hosts.flashed import flashed_roms
 from smmlab.hosts.host import Host
 from smmlab.provision.tpm_quotes.enrolment import must_have_tpm, pinned_key, require_tpm
 from smmlab.provision.tpm_quotes.evidence import Evidence, gather
-from smmlab.provision.tpm_quotes.flashed import flashed_roms
 from smmlab.provision.tpm_quotes.logs import coreboot_events
 from smmlab.provision.tpm_quotes.verify import Expected, failures, judge
 
@@ -16,6 +16,14 @@ _MONITOR_PCR = 5
 
 def require_enclave_key(host: Host, point: bytes) -> None:
     _checked_quote(host, point)
+
+
+def quoted_pcrs(host: Host, point: bytes) -> list[bytes]:
+    """Of a boot whose enclave has made that key."""
+    evidence = _checked_quote(host, point)
+    if evidence is None:
+        raise LabError("its TPM has not been enrolled. Run `smmlab up`")
+    return evidence.answer.pcrs
 
 
 def quoted_monitor_key(host: Host) -> bytes | None:

@@ -13,13 +13,14 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from smmlab.core.errors import LabError
 from smmlab.firmware.rom.measurements import FILE_SYSTEM
-from smmlab.provision.tpm_quotes.evidence import QUOTED_PCRS, Evidence
+from smmlab.provision.tpm_quotes.evidence import QUOTED_PCRS, Answer, Evidence
 from smmlab.provision.tpm_quotes.logs import Event, coreboot_events, payload_events, replay
 from smmlab.provision.tpm_quotes.quote import SHA256, parse_quote
 from smmlab.results.inspections import Check
 
 FIRMWARE_PCR, KEY_PCR = 2, 6
 _NO_KEY = b"smmlab: no enclave key"
+DELETION = b"smmlab: enclave key deleted"  # which the controller adds, and no log has
 _SEPARATOR = b"\xff" * 4  # with which the payload closes PCRs 0 to 7
 # Each is measured by one before it. The enclave is inside the ramstage.
 _STAGES = ("bootblock", "fallback/romstage", "fallback/ramstage", FILE_SYSTEM, "fallback/payload")
@@ -33,6 +34,7 @@ class Expected:
     measurements: Mapping[str, str]
     # An uncompressed point, or why no handshake showed one. With None, any key will do.
     served_key: bytes | LabError | None
+    deleted_key: bytes | None = None  # this boot's, which is then expected in place of that
 
 
 def judge(evidence: Evidence, expected: Expected) -> list[Check]:
@@ -66,9 +68,32 @@ def point_of(key: object) -> bytes:
     return key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
 
 
-def key_pcr_value(measured: bytes) -> bytes:
-    events = (Event(KEY_PCR, hashlib.sha256(each).digest()) for each in (measured, _SEPARATOR))
+def key_pcr_value(measured: bytes, *later: bytes) -> bytes:
+    events = (
+        Event(KEY_PCR, hashlib.sha256(each).digest()) for each in (measured, _SEPARATOR, *later)
+    )
     return replay(events, KEY_PCR)
+
+
+def require_signed(answer: Answer, pinned_key: ec.EllipticCurvePublicKey) -> None:
+    signature = encode_dss_signature(*map(int.from_bytes, answer.signature))
+    try:
+        pinned_key.verify(signature, answer.quote, ec.ECDSA(hashes.SHA256()))
+    except InvalidSignature:
+        raise LabError(
+            "it did not. If you replaced or cleared the TPM, run `smmlab attest --enrol`"
+        ) from None
+    quote = parse_quote(answer.quote)
+    # coreboot extends no other bank, so those are root's to fill.
+    if quote.selection != [(SHA256, (1 << QUOTED_PCRS) - 1)]:
+        raise LabError("the quote is of other PCRs than were asked for")
+    if quote.digest != hashlib.sha256(b"".join(answer.pcrs)).digest():
+        raise LabError("the PCR values that came with the quote are not those that it signs")
+
+
+def require_fresh(answer: Answer, nonce: bytes) -> None:
+    if parse_quote(answer.quote).nonce != nonce:
+        raise LabError("it answers another nonce, so it is a replay")
 
 
 class _QuoteChecks:
@@ -76,25 +101,11 @@ class _QuoteChecks:
         self._evidence, self._answer, self._expected = evidence, evidence.answer, expected
 
     def signature(self) -> str:
-        answer = self._answer
-        signature = encode_dss_signature(*map(int.from_bytes, answer.signature))
-        try:
-            self._expected.pinned_key.verify(signature, answer.quote, ec.ECDSA(hashes.SHA256()))
-        except InvalidSignature:
-            raise LabError(
-                "it did not. If you replaced or cleared the TPM, run `smmlab attest --enrol`"
-            ) from None
-        quote = parse_quote(answer.quote)
-        # coreboot extends no other bank, so those are root's to fill.
-        if quote.selection != [(SHA256, (1 << QUOTED_PCRS) - 1)]:
-            raise LabError("the quote is of other PCRs than were asked for")
-        if quote.digest != hashlib.sha256(b"".join(answer.pcrs)).digest():
-            raise LabError("the PCR values that came with the quote are not those that it signs")
+        require_signed(self._answer, self._expected.pinned_key)
         return f"over PCRs 0 to {QUOTED_PCRS - 1} of the SHA-256 bank"
 
     def freshness(self) -> str:
-        if parse_quote(self._answer.quote).nonce != self._expected.nonce:
-            raise LabError("it answers another nonce, so it is a replay")
+        require_fresh(self._answer, self._expected.nonce)
         return f"it holds the nonce {self._expected.nonce.hex()[:16]}..."
 
     def logs(self) -> str:
@@ -122,6 +133,10 @@ class _QuoteChecks:
         served, quoted = self._expected.served_key, self._answer.pcrs[KEY_PCR]
         if quoted == key_pcr_value(_NO_KEY):
             raise LabError("the firmware recorded that its enclave has no key")
+        if deleted := self._expected.deleted_key:
+            if quoted != key_pcr_value(deleted, DELETION):
+                raise LabError(f"PCR {KEY_PCR} does not show the deletion")
+            return f"it was, until the key {fingerprint(deleted)} was deleted in this boot"
         if served is None:
             return "no key was asked about"
         if isinstance(served, LabError):
@@ -134,7 +149,10 @@ class _QuoteChecks:
         return f"the firmware put {fingerprint(served)} into PCR {KEY_PCR}, and nothing followed"
 
     def _replays(self, pcr: int) -> bool:
-        return replay([*self._coreboot, *self._payload], pcr) == self._answer.pcrs[pcr]
+        events = [*self._coreboot, *self._payload]
+        if self._expected.deleted_key:
+            events.append(Event(KEY_PCR, hashlib.sha256(DELETION).digest()))
+        return replay(events, pcr) == self._answer.pcrs[pcr]
 
     @cached_property
     def _coreboot(self) -> list[Event]:

@@ -13,6 +13,7 @@ from smmlab.firmware.server import build_server, server_build_name
 from smmlab.firmware.settings import FirmwareSettings
 from smmlab.firmware.source_tree import use_source_tree
 from smmlab.hosts.facts import read_facts
+from smmlab.hosts.flashed import note_rom
 from smmlab.hosts.host import Host
 from smmlab.provision.deploy.record import replace_programs
 from smmlab.provision.flash.first_failure import FirstFailure
@@ -20,7 +21,6 @@ from smmlab.provision.flash.flasher import Flasher
 from smmlab.provision.flash.record import Journal
 from smmlab.provision.flash.rom_file import read_rom
 from smmlab.provision.flash.transaction import FlashError, RolledBackError
-from smmlab.provision.tpm_quotes.flashed import note_rom
 from smmlab.provision.variants.tree import variant_tree
 from smmlab.results.records import DEFAULT_VARIANT, Run, Variant
 

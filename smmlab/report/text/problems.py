@@ -31,6 +31,8 @@ def alarms(results: Selection, answers: Sequence[HostAnswer]) -> Iterator[Entry]
     for _, each in current_inspections(results, Attestation):
         if each.outcome == "failed":
             yield Entry(f"Attestation of {each.title} failed. See Attestation.", host=each.host)
+        elif each.outcome == "deleted":
+            yield Entry(f"The key in SMM of {each.title} was deleted.", host=each.host)
     for audit in audits:
         yield from _failed_locks(audit)
     measured = {study.host for study in results.studies if study.valid_count}

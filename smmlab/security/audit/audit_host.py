@@ -11,6 +11,7 @@ from smmlab.core.errors import HostLostError, LabError
 from smmlab.core.modes import all_modes
 from smmlab.hosts.deployed import Deployment, read_deployment
 from smmlab.hosts.facts import read_facts
+from smmlab.hosts.flashed import flashed_roms
 from smmlab.hosts.host import Host
 from smmlab.hosts.machine_lock import lock_host_machines
 from smmlab.hosts.provenance import running_build
@@ -24,6 +25,7 @@ from smmlab.security.audit.memory_view import finding, search_view
 from smmlab.security.audit.platform_locks import read_locks
 from smmlab.security.audit.probe import PROGRAM, Probe
 from smmlab.security.audit.served_keys import Key, served_key
+from smmlab.security.audit.sleeping_host import audit_sleeping
 from smmlab.security.audit.vantages import NotPermittedError, OutOfReachError, Vantage, all_vantages
 
 
@@ -35,6 +37,7 @@ class _AuditRecord:
     cells: dict[tuple[str, str], Finding] = field(default_factory=dict)
     locks: list[Check] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    has_own_controls: bool = False  # so it needs no other mode's key to prove itself on
 
     def not_searched(self, modes: Iterable[str], vantages: Iterable[str], why: object) -> None:
         """`why` also counts as a problem if it is an error other than OutOfReachError."""
@@ -45,7 +48,12 @@ class _AuditRecord:
 
 
 def audit_host(
-    host: Host, *, flashed_from_inside: bool = False, lenient: bool = False, is_locked: bool = False
+    host: Host,
+    *,
+    flashed_from_inside: bool = False,
+    lenient: bool = False,
+    is_locked: bool = False,
+    password: str | None = None,
 ) -> Audit:
     """A host that fails gets an audit too, so that no older one stands in for it.
 
@@ -54,8 +62,10 @@ def audit_host(
     """
     started, record = datetime.now(UTC), _AuditRecord(host.machine_kind(), lenient)
     try:
-        deployment = read_deployment(host)  # a host that is off need not wait for its turn
-        if deployment.modes:
+        if host.is_asleep():
+            with lock_host_machines(host):
+                _audit_asleep(host, password, record)
+        elif (deployment := read_deployment(host)).modes:  # one that is off need not wait its turn
             with nullcontext() if is_locked else lock_host_machines(host):
                 audited = _prepare_host(host, deployment, record)
                 _audit(replace(audited, flashed_from_inside=flashed_from_inside), record)
@@ -69,6 +79,7 @@ def audit_host(
     findings = [record.cells[mode, vantage] for mode in all_modes() for vantage in all_vantages()]
     if lenient:
         findings = without_unproven(findings)
+    problems = problems_of(findings, has_own_controls=record.has_own_controls)
     return Audit(
         time=started,
         lab=host.lab.name,
@@ -81,7 +92,7 @@ def audit_host(
         vantages={name: vantage.SUMMARY for name, vantage in all_vantages().items()},
         findings=findings,
         locks=record.locks,
-        problems=list(dict.fromkeys([*problems_of(findings), *record.problems])),
+        problems=list(dict.fromkeys([*problems, *record.problems])),
     )
 
 
@@ -111,6 +122,20 @@ def _audit(audited: AuditedHost, record: _AuditRecord) -> None:
                 _search_from(vantage, audited, {name: key}, record)
         else:
             _search_from(vantage, audited, keys, record)
+
+
+def _audit_asleep(host: Host, password: str | None, record: _AuditRecord) -> None:
+    for rom in flashed_roms(host.lab, host.name) or ():
+        record.build["firmware"] = f"smmlab-{rom.build_id}"
+    mode = next(name for name, each in all_modes().items() if each.is_in_firmware)
+    host.say("it is asleep, so it is searched from bus and dram")
+    findings, record.locks = audit_sleeping(host, mode, password)
+    record.has_own_controls = True
+    record.cells = {(each.mode, each.vantage): each for each in findings}
+    record.problems += [f"{c.name}? No: {c.detail}" for c in record.locks if c.holds is False]
+    record.not_searched(
+        all_modes(), all_vantages(), "it is asleep, and only the key in SMM is guarded"
+    )
 
 
 def _prepare_host(host: Host, deployment: Deployment, record: _AuditRecord) -> AuditedHost:
@@ -155,10 +180,11 @@ def _search_from(
         record.not_searched(keys, [vantage.NAME], LabError(f"from {vantage.NAME}, {error}"))
 
 
-def problems_of(findings: Sequence[Finding]) -> Iterator[str]:
+def problems_of(findings: Sequence[Finding], *, has_own_controls: bool = False) -> Iterator[str]:
     """Wrong findings, and vantages that say "not found" with no key to prove themselves on."""
     yield from (_describe_wrong(each) for each in findings if each.is_wrong)
-    yield from _unproven(findings).values()
+    if not has_own_controls:
+        yield from _unproven(findings).values()
 
 
 def without_unproven(findings: Sequence[Finding]) -> list[Finding]:

@@ -11,12 +11,12 @@ from smmlab.core.errors import LabError, NotAvailableError
 from smmlab.core.monitor_settings import MonitorSettings
 from smmlab.firmware.rom.image import INTEGRITY_MONITOR
 from smmlab.hosts.facts import read_facts
+from smmlab.hosts.flashed import has_feature
 from smmlab.hosts.host import Host
 from smmlab.hosts.machine_lock import lock_host_machines
 from smmlab.hosts.provenance import machine_fields
 from smmlab.provision.deploy.monitor import PROGRAM, read_pin
 from smmlab.provision.tpm_quotes.evidence import Hex
-from smmlab.provision.tpm_quotes.flashed import has_feature
 from smmlab.provision.tpm_quotes.key_check import quoted_monitor_key
 from smmlab.results.integrity_checks import ChangedPage, IntegrityCheck
 from smmlab.results.labels import counted

@@ -9,6 +9,7 @@ from typing import Literal
 from smmlab.core.places import Lab
 from smmlab.core.stored_files import DamagedFileError, parse_text, read_stored
 from smmlab.firmware.manifests import manifest_files, read_manifest
+from smmlab.hosts.flashed import flashed_roms
 from smmlab.hosts.keys import stored_host_key, stored_login_key
 from smmlab.hosts.vm.integrity import damaged_files
 from smmlab.hosts.vm.machine import CHIP, CHIP_SIZE, is_made, read_machine
@@ -18,8 +19,8 @@ from smmlab.power.switch import read_hold
 from smmlab.provision.deploy.authority import stored_certificate, stored_key
 from smmlab.provision.deploy.key_history import read_key_history
 from smmlab.provision.flash.record import read_record
+from smmlab.provision.sleep_guard.record import stored_record
 from smmlab.provision.tpm_quotes.enrolment import stored_pin
-from smmlab.provision.tpm_quotes.flashed import flashed_roms
 from smmlab.results.lab_id import known_id
 from smmlab.workflows.doctor.finding import Finding
 
@@ -65,7 +66,7 @@ def _readers(lab: Lab) -> Iterator[Reader]:
         yield partial(of_lab, lab)
     of_host = (
         *(placement_record, read_machine, forwarded_ports),
-        *(stored_host_key, stored_pin, read_hold, read_record, flashed_roms),
+        *(stored_host_key, stored_pin, read_hold, read_record, flashed_roms, stored_record),
     )
     for host in _host_names(lab):
         yield from (partial(read, lab, host) for read in of_host)

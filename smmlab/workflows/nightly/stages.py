@@ -10,7 +10,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.host_kinds import group_list
 from smmlab.core.units import duration_label
 from smmlab.firmware.rom.image import INTEGRITY_MONITOR
-from smmlab.provision.tpm_quotes.flashed import flashed_features
+from smmlab.hosts.flashed import flashed_features
 from smmlab.report.analysis.gaps import cannot_count
 from smmlab.report.analysis.scans import grade_periods, has_fallen
 from smmlab.report.analysis.select_studies import studies_of

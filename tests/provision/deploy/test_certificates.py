@@ -15,13 +15,13 @@ from smmlab.core.errors import LabError
 from smmlab.core.files import write_atomically
 from smmlab.core.modes import all_modes
 from smmlab.core.places import Lab
-from smmlab.hosts import deployed
+from smmlab.hosts import deployed, flashed
 from smmlab.hosts.facts import parse_facts
 from smmlab.hosts.kinds import Laptop
 from smmlab.measure import host_controls
 from smmlab.provision.deploy import authority, certificates
 from smmlab.provision.deploy.authority import Authority
-from smmlab.provision.tpm_quotes import flashed, key_check
+from smmlab.provision.tpm_quotes import key_check
 from smmlab.provision.tpm_quotes.enrolment import pin_file
 from smmlab.provision.tpm_quotes.verify import point_of
 from tests.provision.test_quotes import EXPECTED, KEY, evidence, firmware, sha

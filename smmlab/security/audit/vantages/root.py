@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
-from smmlab.provision.tpm_quotes.flashed import has_lasting_key
+from smmlab.hosts.flashed import has_lasting_key
 from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.digests import ram_by_digests
 from smmlab.security.audit.hypervisor import open_hypervisor
