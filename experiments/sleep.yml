@@ -5,6 +5,7 @@ description: What the sleep guard adds to suspending and to waking
 tool: sleep
 factors:
   step: [suspend, wake]
+baseline: suspend
 repetitions: 10
 quick:
   repetitions: 2

@@ -24,10 +24,14 @@ static void write_fields(void)
     const struct opregion memory = OPREGION("SLOT", SYSTEMMEMORY, slot, MAILSLOT_SIZE);
     const struct opregion ports = OPREGION("APMP", SYSTEMIO, MAILSLOT_APM_PORT, 2);
     const struct fieldlist words[] = {
-        FIELDLIST_NAMESTR("ASEQ", 32), FIELDLIST_NAMESTR("MAGC", 32),
-        FIELDLIST_NAMESTR("VERS", 16), FIELDLIST_NAMESTR("OPER", 16),
-        FIELDLIST_NAMESTR("CONT", 32), FIELDLIST_NAMESTR("ACTN", 32),
-        FIELDLIST_OFFSET(offsetof(struct mailslot, response)), FIELDLIST_NAMESTR("RSEQ", 32),
+        FIELDLIST_NAMESTR("ASEQ", 32),
+        FIELDLIST_NAMESTR("MAGC", 32),
+        FIELDLIST_NAMESTR("VERS", 16),
+        FIELDLIST_NAMESTR("OPER", 16),
+        FIELDLIST_NAMESTR("CONT", 32),
+        FIELDLIST_NAMESTR("ACTN", 32),
+        FIELDLIST_OFFSET(offsetof(struct mailslot, response)),
+        FIELDLIST_NAMESTR("RSEQ", 32),
     };
     const struct fieldlist bytes[] = {FIELDLIST_NAMESTR("SMIC", 8), FIELDLIST_NAMESTR("MARK", 8)};
 
