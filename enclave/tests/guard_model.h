@@ -87,11 +87,4 @@ static struct guard_request unlock_request(const uint8_t *scalar, uint8_t ends_e
     return asked;
 }
 
-static uint16_t unlock_with(const uint8_t *scalar, uint8_t ends_enrolment)
-{
-    const struct guard_request asked = unlock_request(scalar, ends_enrolment);
-
-    return send(&asked);
-}
-
 #endif

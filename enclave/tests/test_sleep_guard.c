@@ -1,5 +1,12 @@
 #include "guard_model.h"
 
+static uint16_t unlock_with(const uint8_t *scalar, uint8_t ends_enrolment)
+{
+    const struct guard_request asked = unlock_request(scalar, ends_enrolment);
+
+    return send(&asked);
+}
+
 static void boot_and_lock(void)
 {
     boot_guard();

@@ -16,10 +16,11 @@ from ansible.template import Templar
 
 from smmlab.ansible.connection import Login
 from smmlab.ansible.vm_hosts import follow_inventory
-from smmlab.core.errors import LabError
+from smmlab.core.errors import AsleepError, LabError
 from smmlab.hosts.passwords import ssh_environment
 from smmlab.hosts.ssh import KEEP_ALIVE, OTHER_HOST_KEY, SshTarget
 from smmlab.hosts.vm.network import forwarded_ports, quoted_path, vm_target
+from smmlab.hosts.vm.sleep import is_asleep
 
 _USERS_LOGIN = ("password", "private_key_file", "private_key", "pkcs11_provider")
 _USERS_ROUTE = ("port", "ssh_common_args", "ssh_extra_args", "scp_extra_args", "sftp_extra_args")
@@ -83,6 +84,8 @@ class LabConnection(ssh.Connection):  # type: ignore[misc]
         if not forwarded_ports(login.lab, login.name):  # its name might be another machine's
             raise LabError(f"the VM {login.name} has not been started yet. Run `smmlab up`")
         follow_inventory(login.lab, login.name, self._host_variables)
+        if is_asleep(login.lab, login.name):
+            raise AsleepError(login.name)
         self._options |= dict.fromkeys(_USERS_ROUTE)
         self._options["host"] = login.name
         self._options["ssh_args"] = vm_target(login.lab, login.name).arguments

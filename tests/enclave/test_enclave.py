@@ -67,6 +67,15 @@ def test_a_short_seeded_fuzz_run_of_the_monitor_is_clean(tmp_path):
     assert len(list(corpus.iterdir())) > 10
 
 
+def test_a_short_seeded_fuzz_run_of_the_sleep_guard_is_clean(tmp_path):
+    corpus = tmp_path / "with-sleep-guard/fuzz/corpus"
+    corpus.mkdir(parents=True)
+    enrol, lock, unlock, delete = ([action, 0, 0] for action in (1, 2, 4, 5))
+    (corpus / "start").write_bytes(bytes(enrol + lock + unlock + lock + delete))
+    make("-j2", "fuzz-sleep-guard", f"BUILD={tmp_path}", "FUZZ_RUNS=100", "FUZZ_SEED=1")
+    assert len(list(corpus.iterdir())) > 5
+
+
 def test_the_source_hash_does_not_depend_on_paths(copy):
     assert re.fullmatch("[0-9a-f]{64}", hash_of(copy))
     assert hash_of(copy) == make("source-hash")

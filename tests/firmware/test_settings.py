@@ -62,6 +62,21 @@ def test_a_lasting_key_is_refused_with_what_the_host_lacks(variables, lack):
         FirmwareSettings(**usual | variables).check("a", lambda *_: None)
 
 
+@pytest.mark.parametrize(
+    ("variables", "lack"),
+    [
+        ({"vm_tpm": False}, "needs a TPM 2.0, but it has vm_tpm=false"),
+        ({"firmware_board": "t60"}, "needs a TPM 2.0, but this firmware"),
+        ({"key_lifetime": "machine"}, "a reboot would bring a deleted key back"),
+    ],
+)
+def test_a_sleep_guard_is_refused_with_what_the_host_lacks(variables, lack):
+    usual = {"firmware_board": "q35", "firmware_source": "coreboot", "sleep_guard": True}
+    FirmwareSettings(**usual).check("a", lambda *_: None)
+    with pytest.raises(UsageError, match=lack):
+        FirmwareSettings(**usual | variables).check("a", lambda *_: None)
+
+
 def test_boards_are_built_with_no_host_of_theirs(empty_lab):
     said = empty_lab.run("firmware", "x200", "t60").stdout
 

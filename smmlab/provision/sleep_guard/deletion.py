@@ -66,7 +66,14 @@ def read_proof(path: Path) -> DeletionProof:
 
 def verify_proof(host: Host, proof: DeletionProof) -> str:
     """Each boot measures another key, so the PCR never again holds what the TPM's key needs."""
-    require_signed(proof.answer, pinned_key(host))
+    pin = pinned_key(host)
+    try:
+        require_signed(proof.answer, pin)
+    except LabError:
+        raise LabError(
+            "its quote was changed, or is from another TPM than the pinned one. "
+            "If you have replaced the TPM, move the file away"
+        ) from None
     require_fresh(proof.answer, proof.nonce)
     if proof.answer.pcrs[KEY_PCR] != key_pcr_value(proof.enclave_key, DELETION):
         raise LabError(f"PCR {KEY_PCR} does not show that key and then its deletion")
