@@ -51,9 +51,10 @@ static int key_import(struct provider_key *key, int selection, const OSSL_PARAM 
     (void)selection;
     const void *signer = NULL;
     size_t size = 0;
-    if (!OSSL_PARAM_get_octet_ptr(OSSL_PARAM_locate_const(params, PROVIDER_PARAM_SIGNER), &signer,
-                                  &size))
-        return 0;
+    /* OpenSSL offers other keys here to compare them, and an error would stay in its queue. */
+    const OSSL_PARAM *param = OSSL_PARAM_locate_const(params, PROVIDER_PARAM_SIGNER);
+    GUARD(param);
+    GUARD(OSSL_PARAM_get_octet_ptr(param, &signer, &size));
     key->signer = (struct signer *)signer;
     return 1;
 }
