@@ -12,7 +12,7 @@
 enum {
     QUEUE_RETRY_MS = 20,
     STEPS_PER_TURN = 64, /* so that a fast client cannot keep the worker to itself */
-    READS_PER_TURN = 2,
+    BYTES_PER_TURN = 2 * SSL3_RT_MAX_PLAIN_LENGTH,
 };
 
 static void count(const struct connection *connection, enum counter counter)
@@ -42,9 +42,11 @@ static void destroy(struct connection *connection)
 static void run(struct connection *connection)
 {
     enum outcome outcome = CONTINUE;
-    connection->socket.reads_left = READS_PER_TURN;
+    connection->socket.bytes_left = BYTES_PER_TURN;
     for (int i = 0; i < STEPS_PER_TURN && outcome == CONTINUE; i++)
         outcome = connection->step(connection);
+    if (outcome == CONTINUE)
+        outcome = AWAIT_NEXT_TURN;
     if (connection->awaiting == AWAIT_SIGNATURE)
         connection->owner->signing--;
     if (outcome == AWAIT_SIGNATURE) {
@@ -52,10 +54,10 @@ static void run(struct connection *connection)
         connection->has_queued = true;
     }
     connection->awaiting = outcome;
-    struct timeval delay = clock_interval(outcome == CONTINUE ? 0 : QUEUE_RETRY_MS);
+    struct timeval delay = clock_interval(outcome == AWAIT_NEXT_TURN ? 0 : QUEUE_RETRY_MS);
     if (outcome == CLOSE)
         destroy(connection);
-    else if (outcome == CONTINUE || outcome == AWAIT_SHORTER_QUEUE)
+    else if (outcome == AWAIT_NEXT_TURN || outcome == AWAIT_SHORTER_QUEUE)
         evtimer_add(&connection->next_turn, &delay);
 }
 

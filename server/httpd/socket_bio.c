@@ -75,7 +75,7 @@ static int socket_bio_read(BIO *bio, char *bytes, int room)
 {
     struct socket_bio *state = BIO_get_data(bio);
     BIO_clear_retry_flags(bio);
-    if ((state->drained && !state->hung_up) || state->reads_left == 0) {
+    if ((state->drained && !state->hung_up) || state->bytes_left == 0) {
         BIO_set_retry_read(bio);
         return -1;
     }
@@ -83,7 +83,7 @@ static int socket_bio_read(BIO *bio, char *bytes, int room)
     /* A short read emptied the socket, and a second call would only say so. */
     state->drained = got < room;
     if (!state->drained)
-        state->reads_left--;
+        state->bytes_left -= MIN((size_t)got, state->bytes_left);
     if (got < 0 && errno == EAGAIN)
         BIO_set_retry_read(bio);
     return (int)got;

@@ -11,9 +11,9 @@ struct socket_bio {
     bool more;    /* more data or the close follows at once, so the kernel may fill its packets */
     bool drained; /* a read would find nothing; the owner clears this when the socket is readable */
     bool hung_up; /* the peer has closed its side, so no event is still to come */
-    /* Reads that may still fill their buffer in this turn. OpenSSL itself would go on reading for
-     * as long as a client sends key updates. */
-    unsigned reads_left;
+    /* Input that may still be read in this turn, as OpenSSL would go on for as long as a client
+     * sends key updates. In bytes, since OpenSSL 3.5 takes two reads for a handshake's record. */
+    size_t bytes_left;
     char *held; /* records, from the first that has `more` until a flush, for fewer system calls */
     size_t held_start, held_end;
 };

@@ -21,7 +21,7 @@ static enum outcome outcome_of(const struct connection *connection, int result)
 {
     switch (SSL_get_error(connection->ssl, result)) {
     case SSL_ERROR_WANT_READ:
-        return connection->socket.reads_left ? AWAIT_READABLE : CONTINUE;
+        return connection->socket.bytes_left ? AWAIT_READABLE : AWAIT_NEXT_TURN;
     case SSL_ERROR_WANT_WRITE:
         return AWAIT_WRITABLE;
     case SSL_ERROR_WANT_ASYNC:

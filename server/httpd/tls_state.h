@@ -14,6 +14,7 @@ enum {
 
 enum outcome {
     CONTINUE,
+    AWAIT_NEXT_TURN,
     AWAIT_READABLE,
     AWAIT_WRITABLE,
     AWAIT_SIGNATURE,

@@ -84,6 +84,22 @@ static void test_a_write_larger_than_the_buffer_is_taken_in_part(void)
     close(client);
 }
 
+static void test_a_turn_ends_after_its_bytes_however_many_reads_take_them(void)
+{
+    struct socket_bio state;
+    BIO *bio = open_socket_bio(&state);
+    CHECK(send(client, sent, 100, 0) == 100);
+    state.bytes_left = 48;
+    for (int i = 0; i < 10; i++)
+        CHECK(BIO_read(bio, received, 5) == 5);
+    CHECK(BIO_read(bio, received, 5) < 0 && BIO_should_read(bio));
+    state.bytes_left = 48;
+    CHECK(BIO_read(bio, received, 100) == 50 && memcmp(received, sent + 50, 50) == 0);
+    socket_bio_close(&state);
+    BIO_free(bio);
+    close(client);
+}
+
 int main(void)
 {
     for (size_t i = 0; i < TOTAL; i++)
@@ -91,5 +107,6 @@ int main(void)
     test_a_slow_reader_gets_every_byte();
     test_closing_sends_what_is_held();
     test_a_write_larger_than_the_buffer_is_taken_in_part();
+    test_a_turn_ends_after_its_bytes_however_many_reads_take_them();
     return EXIT_SUCCESS;
 }
