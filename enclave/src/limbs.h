@@ -21,10 +21,10 @@ typedef uint32_t limb;
 typedef limb __attribute__((may_alias, aligned(1))) unaligned_limb;
 
 #define LIMBS (8 * NUMBER_SIZE / LIMB_BITS)
-#define NUMBER(high, upper, lower, low)                                                            \
-    {                                                                                              \
-        WORD(low), WORD(lower), WORD(upper), WORD(high)                                            \
-    }
+/* Releases of clang-format disagree on a macro that is only braces. */
+// clang-format off
+#define NUMBER(high, upper, lower, low) {WORD(low), WORD(lower), WORD(upper), WORD(high)}
+// clang-format on
 
 /* All ones for 1, and zero for 0. The compiler must not learn that, or it might branch. */
 static inline limb enclave_mask_of(limb bit)

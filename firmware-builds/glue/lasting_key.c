@@ -6,7 +6,7 @@
 #include "lasting_key.h"
 #include "tpm2.h"
 
-#define U16(value) ((value) >> 8 & 0xff), ((value)&0xff)
+#define U16(value) (0xff & (value) >> 8), (0xff & (value))
 #define U32(value) U16((value) >> 16), U16(value)
 /* `send` fills in the size. */
 #define COMMAND(code) U16(0x8001), U32(0), U32(code)

@@ -43,13 +43,15 @@ struct block {
     _Atomic uint64_t runs;
 };
 
-static struct {
+struct counts_file {
     /* The lab writes these three. SMRAM's addresses are in QEMU's own memory. */
     _Atomic uint64_t smram_start, smram_end, wanted_mode;
     _Atomic uint64_t mode, block_count, is_full;
     _Atomic uint8_t is_awake[MAX_CPUS];
     struct block blocks[MAX_BLOCKS];
-} * file;
+};
+
+static struct counts_file *file;
 
 /* smmlab-transitions runs these two no-ops around the calls that it measures. */
 static const uint8_t start_mark[] = {0x0f, 0x1f, 0x80, 'S', 'M', 'L', 1};

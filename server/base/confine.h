@@ -15,13 +15,9 @@ struct system_call {
 /* SYSTEM_CALL(read), or SYSTEM_CALL(read, ARGUMENT_IS(0, fd)). */
 #define SYSTEM_CALL(name, ...) ((struct system_call){SCMP_SYS(name), {__VA_ARGS__}})
 #define ARGUMENT_IS(index, value)                                                                  \
-    {                                                                                              \
-        index, SCMP_CMP_EQ, (scmp_datum_t)(value), 0                                               \
-    }
+    ((struct scmp_arg_cmp){index, SCMP_CMP_EQ, (scmp_datum_t)(value), 0})
 #define ARGUMENT_LACKS(index, bits)                                                                \
-    {                                                                                              \
-        index, SCMP_CMP_MASKED_EQ, (scmp_datum_t)(bits), 0                                         \
-    }
+    ((struct scmp_arg_cmp){index, SCMP_CMP_MASKED_EQ, (scmp_datum_t)(bits), 0})
 
 /* Only takes note of the calls. A child of fork() starts with its parent's notes. */
 #define CONFINE_ALLOW(...)                                                                         \

@@ -5,7 +5,7 @@
 
 EVP_PKEY *p256_public_key(const uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE])
 {
-    OSSL_PARAM params[] = P256_PUBLIC_PARAMS(point);
+    OSSL_PARAM params[] = {P256_PUBLIC_PARAMS(point), OSSL_PARAM_END};
     SCOPED(EVP_PKEY_CTX) context = EVP_PKEY_CTX_new_from_name(NULL, "EC", NULL);
     EVP_PKEY *key = NULL;
     if (!context || EVP_PKEY_fromdata_init(context) <= 0 ||

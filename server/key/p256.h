@@ -14,12 +14,9 @@ enum {
 };
 
 #define P256_PUBLIC_PARAMS(point)                                                                  \
-    {                                                                                              \
-        OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, P256_GROUP, sizeof P256_GROUP - 1),     \
-            OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PUB_KEY, (void *)(point),                      \
-                                    MAILSLOT_PUBLIC_KEY_SIZE),                                     \
-            OSSL_PARAM_END                                                                         \
-    }
+    OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, P256_GROUP, sizeof P256_GROUP - 1),         \
+        OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PUB_KEY, (void *)(point),                          \
+                                MAILSLOT_PUBLIC_KEY_SIZE)
 
 EVP_PKEY *p256_public_key(const uint8_t point[MAILSLOT_PUBLIC_KEY_SIZE]);
 

@@ -29,9 +29,9 @@ struct provider_key {
     struct signer *signer;
 };
 
-#define PROVIDER_FUNCTION(id, function)                                                            \
-    {                                                                                              \
-        OSSL_FUNC_##id, (void (*)(void))(function)                                                 \
-    }
+/* Releases of clang-format disagree on a macro that is only braces. */
+// clang-format off
+#define PROVIDER_FUNCTION(id, function) {OSSL_FUNC_##id, (void (*)(void))(function)}
+// clang-format on
 
 #endif

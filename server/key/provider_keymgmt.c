@@ -75,13 +75,13 @@ static int key_export(struct provider_key *key, int selection, OSSL_CALLBACK *re
         return 0;
     if (selection & OSSL_KEYMGMT_SELECT_PRIVATE_KEY)
         return provider_fail("an smmlab key only signs, and its private half stays where it is");
-    OSSL_PARAM params[] = P256_PUBLIC_PARAMS(key->signer->public_key);
+    OSSL_PARAM params[] = {P256_PUBLIC_PARAMS(key->signer->public_key), OSSL_PARAM_END};
     return receive(params, argument);
 }
 
 static const OSSL_PARAM *key_export_types(int selection)
 {
-    static const OSSL_PARAM types[] = P256_PUBLIC_PARAMS(NULL);
+    static const OSSL_PARAM types[] = {P256_PUBLIC_PARAMS(NULL), OSSL_PARAM_END};
     (void)selection;
     return types;
 }

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#define VERSION                                                                                    \
-    {                                                                                              \
-        2, 40                                                                                      \
-    }
+enum {
+    VERSION_MAJOR = 2,
+    VERSION_MINOR = 40
+};
 
 static pid_t initializer;
 
@@ -60,7 +60,7 @@ CK_RV C_GetInfo(CK_INFO *info)
     REQUIRE_OK(tokens_require_open());
     if (!info)
         return CKR_ARGUMENTS_BAD;
-    *info = (CK_INFO){.cryptokiVersion = VERSION, .libraryVersion = {1, 0}};
+    *info = (CK_INFO){.cryptokiVersion = {VERSION_MAJOR, VERSION_MINOR}, .libraryVersion = {1, 0}};
     SET_TEXT(info->manufacturerID, "smmlab");
     SET_TEXT(info->libraryDescription, "the keys of the lab's modes");
     return CKR_OK;
@@ -76,7 +76,7 @@ static CK_RV unsupported(void)
 #define UNSUPPORTED(name) .name = (CK_##name)(void (*)(void))unsupported
 
 static CK_FUNCTION_LIST functions = {
-    .version = VERSION,
+    .version = {VERSION_MAJOR, VERSION_MINOR},
     OURS(C_Initialize),
     OURS(C_Finalize),
     OURS(C_GetInfo),
