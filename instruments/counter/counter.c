@@ -106,7 +106,7 @@ static int compare_blocks(const void *left, const void *right)
 
 static struct block *find_or_add(const struct block *wanted)
 {
-    struct block **found = tfind(wanted, &known_blocks, compare_blocks);
+    struct block **found = (struct block **)tfind(wanted, &known_blocks, compare_blocks);
     if (found)
         return *found;
     struct block *added = &file->blocks[file->block_count];
