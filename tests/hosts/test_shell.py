@@ -15,6 +15,13 @@ def shell():
         yield session
 
 
+@pytest.fixture
+def root_shell():
+    """As on a host. A file that another user owns counts as different."""
+    with Session("here", ["unshare", "--map-root-user", "sh"]) as session:
+        yield session
+
+
 @given(text=st.text(st.characters(codec="utf-8", exclude_characters="\0")))
 def test_an_argument_stays_text(shell, text):
     assert shell.run(["printf", "%s", text]).output == text.encode()
@@ -48,13 +55,13 @@ def test_a_lost_connection_gives_the_launchers_reason():
         session.run(["true"])
 
 
-def test_only_files_that_differ_are_written(shell, tmp_path):
+def test_only_files_that_differ_are_written(root_shell, tmp_path):
     program = HostFile(f"{tmp_path}/a b/program", b"\0binary", 0o755)
     text = HostFile(f"{tmp_path}/text", b"one")
-    assert sync_files(shell, [program, text]) == [program.path, text.path]
+    assert sync_files(root_shell, [program, text]) == [program.path, text.path]
     assert (tmp_path / "a b/program").stat().st_mode & 0o100
     (tmp_path / "text").write_text("edited")
-    assert sync_files(shell, [program, text]) == [text.path]
+    assert sync_files(root_shell, [program, text]) == [text.path]
     assert (tmp_path / "text").read_text() == "one"
 
 

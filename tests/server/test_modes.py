@@ -1,6 +1,7 @@
 """Each software mode against real clients, and mode smm where there is no enclave."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -98,8 +99,10 @@ def test_smm_without_an_enclave_touches_no_hardware(lab):
     trace = lab.folder / "trace"
     # Once a program has made itself undumpable, only root's strace can read its file names.
     strace = ["strace", "-f", "-o", trace, "--inject=prctl:retval=0"]
+    # Any other user is sent to smmlab-signd, and never looks for the enclave.
+    as_root = ["unshare", "--map-root-user"] * (os.geteuid() != 0)
     for program, *flags in [["smmlab-httpd", *lab.server_flags], ["smmlab-ctl", "info"]]:
-        command = [*strace, lab.build / program, *flags, "--mode", "smm"]
+        command = [*as_root, *strace, lab.build / program, *flags, "--mode", "smm"]
         done = subprocess.run(command, capture_output=True, text=True, timeout=20)
         assert done.returncode == 2
         assert "no enclave is announced" in done.stderr
