@@ -38,10 +38,10 @@ class Tokens:
     def ssh_key(self, mode):
         return self.keys[mode].public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
 
-    def run(self, *command, status=0, stdin=""):
+    def run(self, *command, statuses=(0,), stdin=""):
         options = {"env": self.environment, "cwd": self.lab.folder, "timeout": 60, "input": stdin}
         done = subprocess.run(command, capture_output=True, text=True, **options)
-        assert done.returncode == status, done.stdout + done.stderr
+        assert done.returncode in statuses, done.stdout + done.stderr
         return done
 
     def tool(self, *arguments, **options):
@@ -97,10 +97,14 @@ def test_the_tools_list_verify_and_get_no_private_half(tokens):
     tokens.tool("-m", "ECDSA-SHA256", "--sign", "-i", "root/index.html", "-o", "raw")
     verify = ["-m", "ECDSA-SHA256", "--verify", "--signature-file", "raw", "-i"]
     assert "Signature is valid" in tokens.tool(*verify, "root/index.html").stdout
-    assert "Invalid signature" in tokens.tool(*verify, "root/large").stdout
-    refused = tokens.tool("--delete-object", "--type", "privkey", "--label", "process", status=1)
+    # Debian 12's pkcs11-tool prints its verdict, and Debian 13's fails with it.
+    invalid = tokens.tool(*verify, "root/large", statuses=[0, 1])
+    assert "Invalid signature" in (invalid.stderr if invalid.returncode else invalid.stdout)
+    refused = tokens.tool(
+        "--delete-object", "--type", "privkey", "--label", "process", statuses=[1]
+    )
     assert "NOT_SUPPORTED" in refused.stderr
-    too_long = tokens.tool("-m", "ECDSA", "--sign", "-i", "key.pem", status=1)
+    too_long = tokens.tool("-m", "ECDSA", "--sign", "-i", "key.pem", statuses=[1])
     assert "CKR_DATA_LEN_RANGE" in too_long.stderr or "CKR_MECHANISM_INVALID" in too_long.stderr
 
 
