@@ -5,6 +5,9 @@
 
 $(foreach name,BOARD BUILD OUT COREBOOT_DIR SEABIOS_DIR BEARSSL_DIR FIAT_DIR BUILD_ID, \
 	$(if $(filter 1,$(words $($(name)))),,$(error $(name) must be set, and hold no space)))
+ifneq ($(words $(CURDIR)),1)
+$(error make cannot build in '$(CURDIR)': copy the sources to a path with no space)
+endif
 ifeq ($(wildcard boards/$(BOARD)/defconfig),)
 $(error there is no board '$(BOARD)'; the boards are: $(notdir $(wildcard boards/*)))
 endif
