@@ -21,7 +21,7 @@ static bool call_delay_operation(struct source *source, enum delay_operation ope
                                  struct delay_argument argument)
 {
     memcpy(source->signer.request.digests[0], &argument, sizeof argument);
-    return signer_call(&source->signer, (enum mailslot_operation)operation, NULL);
+    return signer_call(&source->signer, operation, NULL);
 }
 
 bool source_count(struct source *source, int64_t *smis)

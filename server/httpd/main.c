@@ -47,8 +47,10 @@ static bool open_resources(struct server *server)
 {
     const struct options *options = &server->options;
     server->root = open(options->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (server->root < 0)
-        return fail_errno("cannot open the root %s", options->root);
+    if (server->root < 0) {
+        fail_errno("cannot open the root %s", options->root);
+        return false; /* clang-tidy cannot see that fail_errno() is always false */
+    }
     server->tls = tls_context_create(options);
     GUARD(server->tls);
     GUARD(open_signer(server));

@@ -74,7 +74,7 @@ static bool configure(SSL_CTX *context, const struct options *options)
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_read_ahead(context, 1);
     SSL_CTX_set_alpn_select_cb(context, on_alpn, NULL);
-    GUARD(SSL_CTX_set_app_data(context, (void *)options));
+    GUARD(SSL_CTX_set_app_data(context, (struct options *)options));
     GUARD(configure_resumption(context, options->resumption));
     GUARD(SSL_CTX_set_min_proto_version(context, options->tls12 ? TLS1_2_VERSION : TLS1_3_VERSION));
     GUARD(SSL_CTX_set_max_proto_version(context, options->tls13 ? TLS1_3_VERSION : TLS1_2_VERSION));

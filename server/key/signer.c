@@ -52,9 +52,10 @@ static bool check_response(const struct signer *signer)
     return true;
 }
 
-static bool is_counted(const struct signer *signer)
+/* NULL if the request is not counted. */
+static struct sign_stats *request_stats(const struct signer *signer)
 {
-    return signer->stats && signer->request.operation == MAILSLOT_SIGN;
+    return signer->request.operation == MAILSLOT_SIGN ? signer->stats : NULL;
 }
 
 static int64_t call_ns(const struct signer *signer)
@@ -63,7 +64,7 @@ static int64_t call_ns(const struct signer *signer)
     return backend->call_ns ? backend->call_ns() : clock_ns() - signer->submitted_ns;
 }
 
-bool signer_submit(struct signer *signer, enum mailslot_operation operation, uint32_t count)
+bool signer_submit(struct signer *signer, unsigned operation, uint32_t count)
 {
     struct mailslot_request *request = &signer->request;
     request->sequence++;
@@ -71,8 +72,9 @@ bool signer_submit(struct signer *signer, enum mailslot_operation operation, uin
     request->version = MAILSLOT_VERSION;
     request->operation = (uint16_t)operation;
     request->count = count;
-    if (is_counted(signer)) {
-        signer->stats->requests++;
+    struct sign_stats *stats = request_stats(signer);
+    if (stats) {
+        stats->requests++;
         signer->submitted_ns = signer->backend->call_ns ? 0 : clock_ns();
     }
     signer->ready = -1;
@@ -95,8 +97,9 @@ enum backend_progress signer_complete(struct signer *signer)
         signer_reset(signer);
         return BACKEND_FAILED;
     }
-    if (is_counted(signer))
-        sign_stats_record(signer->stats, signer->response.count, call_ns(signer));
+    struct sign_stats *stats = request_stats(signer);
+    if (stats)
+        sign_stats_record(stats, signer->response.count, call_ns(signer));
     return BACKEND_DONE;
 }
 
@@ -106,7 +109,7 @@ int signer_timeout_ms(const struct signer *signer)
     return left > POLL_INTERVAL_MS ? (int)left : POLL_INTERVAL_MS;
 }
 
-bool signer_call_many(struct signer *signer, enum mailslot_operation operation, uint32_t count)
+bool signer_call_many(struct signer *signer, unsigned operation, uint32_t count)
 {
     GUARD(signer_submit(signer, operation, count));
     for (;;) {
@@ -117,7 +120,7 @@ bool signer_call_many(struct signer *signer, enum mailslot_operation operation, 
     }
 }
 
-bool signer_call(struct signer *signer, enum mailslot_operation operation, const uint8_t *digest)
+bool signer_call(struct signer *signer, unsigned operation, const uint8_t *digest)
 {
     if (digest)
         memcpy(signer->request.digests[0], digest, MAILSLOT_DIGEST_SIZE);

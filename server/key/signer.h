@@ -32,16 +32,17 @@ bool signer_open(struct signer *signer, const char *mode, const struct backend_o
 void signer_reset(struct signer *signer);
 void signer_close(struct signer *signer);
 
-/* Of the first `count` digests in `signer->request`. The answer arrives in `signer->response`. */
-bool signer_submit(struct signer *signer, enum mailslot_operation operation, uint32_t count);
+/* Of the first `count` digests in `signer->request`. The answer arrives in `signer->response`.
+ * The operation is a mailslot_operation, or one that a feature or a variant adds. */
+bool signer_submit(struct signer *signer, unsigned operation, uint32_t count);
 enum backend_progress signer_complete(struct signer *signer);
 
 /* The longest that a caller should wait on `signer->ready` before it calls signer_complete. */
 int signer_timeout_ms(const struct signer *signer);
 
 /* Submit, and block until the request ends. `digest` is NULL except for MAILSLOT_SIGN. */
-bool signer_call_many(struct signer *signer, enum mailslot_operation operation, uint32_t count);
-bool signer_call(struct signer *signer, enum mailslot_operation operation, const uint8_t *digest);
+bool signer_call_many(struct signer *signer, unsigned operation, uint32_t count);
+bool signer_call(struct signer *signer, unsigned operation, const uint8_t *digest);
 
 /* These two block, and are safe among threads and after a fork, as other programs need. */
 bool signer_learn_key(struct signer *signer);

@@ -11,6 +11,9 @@ enum {
     SIGNALS,
     LISTENER,
     FIRST_CLIENT,
+};
+
+enum {
     MAX_CLIENTS = 256,
     ACCEPT_PAUSE_MS = 50,
 };

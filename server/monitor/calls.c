@@ -9,7 +9,7 @@ static bool call(struct signer *signer, enum monitor_operation operation, const 
                  size_t size)
 {
     memcpy(signer->request.digests, argument, size);
-    return signer_call(signer, (enum mailslot_operation)operation, NULL);
+    return signer_call(signer, operation, NULL);
 }
 
 bool monitor_slice(struct signer *signer, uint32_t pages, struct monitor_progress *progress)

@@ -76,7 +76,7 @@ static void arrive(unsigned count)
 static void on_busy(evutil_socket_t fd, short what, void *argument)
 {
     (void)fd, (void)what;
-    const char **script = argument;
+    const char **script = (const char **)argument;
     if (**script)
         arrive((unsigned)(*(*script)++ - '0'));
     else

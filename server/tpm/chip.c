@@ -36,9 +36,9 @@ static void allow_transport(const char *name)
 
 bool chip_open(void)
 {
+    setenv("TSS2_LOG", "all+none", 0); /* first, as it may move what getenv() gives */
     const char *named = getenv("SMMLAB_TCTI");
     const char *name = named && *named ? named : "device:/dev/tpmrm0";
-    setenv("TSS2_LOG", "all+none", 0);
     TSS2_RC code = Tss2_TctiLdr_Initialize(name, &chip_transport);
     if (code)
         return fail("there is no TPM 2.0 within reach at %s (%s)", name, Tss2_RC_Decode(code));
