@@ -9,7 +9,8 @@
 #include "../src/serial.h"
 
 #define TAG_SIZE 16
-#define MAX_SITES 32768U
+/* Debian 12's kernel has 11,000. Many more would leave SMRAM no room for the sleep guard. */
+#define MAX_SITES 28672U
 #define LONGEST_SITE 5U
 
 enum site_kind {

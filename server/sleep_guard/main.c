@@ -53,7 +53,7 @@ static bool ask_guard(const char *text)
     GUARD(signer_connect(&signer, "smm", &(struct backend_options){0}));
     memcpy(signer.request.digests, message, message_size);
     const int64_t began_ns = clock_ns();
-    if (signer_call(&signer, (enum mailslot_operation)SLEEP_GUARD_OPERATION, NULL))
+    if (signer_call(&signer, SLEEP_GUARD_OPERATION, NULL))
         return print_answer(signer.response.signatures, sizeof(struct guard_status), began_ns);
     if (signer.response.status == MAILSLOT_BAD_OPERATION)
         return fail("this firmware has no sleep guard, or this user is not root");

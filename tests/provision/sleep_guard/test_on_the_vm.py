@@ -235,6 +235,18 @@ def test_a_sleep_with_no_password_wipes_the_key_and_the_next_boot_can_be_enrolle
     assert guard(lab) == ("unlocked", 3)
 
 
+def test_it_fits_beside_the_monitor_and_a_sleep_raises_no_alarm(lab):
+    lab.inventory.write_text(INVENTORY.replace("vm1", "vm1 integrity_monitor=refuse"))
+    lab.run("up", "--no-run")
+    before = certificate(lab)
+    enrol(lab)
+    lab.run("sleep")
+    wake(lab, "wrong", status=1)
+    lab.run("integrity")
+    wake(lab, "right")
+    assert certificate(lab) == before
+
+
 def test_no_password_was_written_down(lab):
     folders = (lab.results, lab.logs, lab.host_state("vm1"))
     files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
