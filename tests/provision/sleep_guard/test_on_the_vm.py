@@ -122,8 +122,8 @@ def test_a_wrong_password_leaves_it_locked_and_the_right_one_brings_the_same_key
 
 def test_the_hosts_own_suspend_locks_the_key_under_load(lab):
     before = certificate(lab)
-    load = ["h2load", "--h1", "-HConnection: close", "-D10", "-c4", lab.urls()["smm"]]
-    with subprocess.Popen(load, stdout=subprocess.DEVNULL):
+    load = ["h2load", "--h1", "-HConnection: close", "-n9999", "-c4", lab.urls()["smm"]]
+    with subprocess.Popen(["timeout", "10", *load], stdout=subprocess.DEVNULL):
         lab.ssh("setsid --fork sh -c 'sleep 2; echo mem >/sys/power/state' >/dev/null 2>&1")
         deadline = time.monotonic() + 120
         while not sleep.is_asleep(lab, "vm1"):
