@@ -2,6 +2,7 @@
 
 from smmlab.ansible.action import Result, would
 from smmlab.ansible.sleep_action import SleepAction
+from smmlab.core.errors import LabError
 from smmlab.provision.sleep_guard.passwords import read_password
 from smmlab.provision.sleep_guard.relay import Relay
 from smmlab.provision.sleep_guard.sleep_and_wake import unlock_key
@@ -18,5 +19,7 @@ class ActionModule(SleepAction):
         if was_asleep := host.is_asleep():
             host.wake()
         was_locked = unlock_key(host, Relay(host.shell), password)
+        if was_asleep and not was_locked:
+            raise LabError(f"{host.name} is awake, but its key was not locked while it slept")
         said = "awake, and its key is unlocked" if was_locked else "awake, and was not locked"
-        return {"changed": was_asleep or was_locked, "msg": said, **answer}
+        return {"changed": was_locked, "msg": said, **answer}

@@ -14,7 +14,7 @@ class SleepAction(LabAction):
 
     def has_guard(self, *, wanted: bool) -> bool:
         """By what was flashed, so that a change to the inventory strands no sleeping host."""
-        is_flashed = has_feature(self.host, SLEEP_GUARD)
+        is_flashed = self.host.is_asleep() or has_feature(self.host, SLEEP_GUARD)
         if wanted and not is_flashed:
             raise LabError(f"{self.host.name} has no sleep guard yet. Run `smmlab up`")
         return is_flashed

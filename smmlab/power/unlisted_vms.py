@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
-from smmlab.core.errors import LabError
+from smmlab.core.errors import AsleepError, LabError
 from smmlab.core.places import Lab
 from smmlab.hosts.host import Host
 from smmlab.hosts.kinds import Vm
@@ -34,6 +34,8 @@ def stop_unlisted_vms(switches: Iterable[Switch]) -> list[str]:
             if switch.shut_down():
                 stopped.append(f"stopped {host.name}, which is no longer in the inventory")
             qemu.stop(host.lab, host.name)  # notes that one which went off by itself is off
+        except AsleepError:
+            problems.append(f"{host.name} is asleep. Put it back in the inventory, and wake it")
         except LabError as error:
             problems.append(
                 f"{host.name}, no longer in the inventory, may still be running: {error}\n"

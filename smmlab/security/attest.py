@@ -18,6 +18,7 @@ from smmlab.hosts.provenance import machine_fields
 from smmlab.provision.deploy.routes import connect, routes_to
 from smmlab.provision.deploy.settings import select_modes
 from smmlab.provision.sleep_guard.deletion import read_proof, stored_proofs, verify_proof
+from smmlab.provision.sleep_guard.sleep_and_wake import advice_for_no_handshake
 from smmlab.provision.tpm_quotes.enrolment import enrol, pin_file, pinned_key, require_tpm
 from smmlab.provision.tpm_quotes.evidence import gather
 from smmlab.provision.tpm_quotes.verify import KEY_PCR, Expected, failures, judge, point_of
@@ -115,7 +116,8 @@ def _served_key(host: Host, mode: Mode) -> bytes | LabError:
             served = client.getpeercert(binary_form=True) or b""
         key = x509.load_der_x509_certificate(served).public_key()
     except (OSError, ValueError) as error:
-        return LabError(f"mode {mode.name} completes no handshake ({error}). Run `smmlab up`")
+        advice = advice_for_no_handshake(host, mode)
+        return LabError(f"mode {mode.name} completes no handshake ({error}). {advice}")
     try:
         return point_of(key)
     except LabError as error:

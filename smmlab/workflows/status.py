@@ -20,7 +20,7 @@ from smmlab.provision.flash.record import Journal
 from smmlab.provision.outdated import Wanted, differences
 from smmlab.provision.sleep_guard.handler import Action, ask_guard
 from smmlab.provision.sleep_guard.relay import Relay
-from smmlab.provision.sleep_guard.sleep_and_wake import guesses_left
+from smmlab.provision.sleep_guard.sleep_and_wake import guesses_left, is_left_by_experiment
 
 
 def host_status(switch: Switch, wanted: Wanted | None) -> dict[str, object]:
@@ -115,6 +115,8 @@ def _guard_state(host: Host) -> dict[str, object] | None:
     relay = Relay(host.shell)
     try:
         now = ask_guard(relay, Action.STATUS)
+        if now.state == "unlocked" and is_left_by_experiment(host, now):
+            return {"state": "not enrolled", "guesses_left": None}
         left = guesses_left(host, relay, now) if now.state in ("locked", "unlocked") else None
     except HostLostError:
         raise

@@ -13,6 +13,7 @@ from smmlab.hosts.vm.monitor import ask_monitor, monitor_command, read_reply
 from smmlab.hosts.vm.placement import VmFolder, open_vm_folder
 from smmlab.hosts.vm.qemu import may_be_running
 
+GUARD_RECORD = "sleep-guard.json"
 # QEMU cannot tell s2idle from idling, so firmware-builds/glue/sleep_hook.c leaves this mark.
 _PORT, _ASLEEP = "0xb3", "= 0x53"
 _SECONDS, _POLL_SECONDS, _PRESS_AGAIN_SECONDS = 60, 0.02, 1
@@ -22,7 +23,10 @@ _SUSPEND = "sleep 0.05; for _ in 1 2 3; do echo freeze >/sys/power/state && exit
 
 def is_asleep(lab: Lab, host: str) -> bool:
     with suppress(LabError):  # it is off, or whatever needs a damaged file reports it
-        if may_be_running(lab, host) and SLEEP_GUARD in flashed_features(lab, host):
+        is_enrolled = (lab.host_state(host) / GUARD_RECORD).exists()
+        if may_be_running(lab, host) and (
+            is_enrolled or SLEEP_GUARD in flashed_features(lab, host)
+        ):
             with open_vm_folder(lab, host) as folder:
                 return _is_marked(folder)
     return False

@@ -1,27 +1,50 @@
 """Putting a guarded host to sleep, and getting its key back."""
 
 from smmlab.core.errors import LabError
+from smmlab.core.modes import Mode
+from smmlab.firmware.rom.image import SLEEP_GUARD
+from smmlab.hosts.flashed import has_feature
 from smmlab.hosts.host import Host
 from smmlab.provision.sleep_guard import tpm_key
 from smmlab.provision.sleep_guard.deletion import delete_key, proof_file
-from smmlab.provision.sleep_guard.enrol import EXPERIMENT_PASSWORD, NEW_KEY, deletion_digest
+from smmlab.provision.sleep_guard.enrol import EXPERIMENT_PASSWORD, deletion_digest
 from smmlab.provision.sleep_guard.handler import Action, GuardStatus, ask_guard, read_point, unlock
 from smmlab.provision.sleep_guard.passwords import authorisation
-from smmlab.provision.sleep_guard.record import Enrolment, GuardRecord, read_record
+from smmlab.provision.sleep_guard.record import Enrolment, GuardRecord, read_record, require_record
 from smmlab.provision.sleep_guard.relay import Relay
+from smmlab.provision.sleep_guard.tpm_key import NEW_KEY
 from smmlab.provision.sleep_guard.tpm_session import TpmError
 
 
 def require_way_back(host: Host, relay: Relay) -> None:
     """The firmware locks the key at any suspend. This refuses one that would lose it."""
     status = ask_guard(relay, Action.STATUS)
-    if status.state == "not enrolled":
+    if status.state == "not enrolled" or is_left_by_experiment(host, status):
         raise LabError(
             f"{host.name} has no password in this boot, so a sleep would wipe its key. "
             "Run `smmlab sleep --enrol`"
         )
-    if status.state != "deleted":
-        _enrolment(host, read_record(host), status)
+    if status.state == "unlocked":
+        enrolment = _enrolment(host, read_record(host), status)
+        relay.open_tpm()
+        if why := tpm_key.why_it_cannot_unwrap(relay, enrolment.tpm_public, enrolment.guesses):
+            raise LabError(f"{why}, so a sleep would lose the key of {host.name}. {NEW_KEY}")
+
+
+def is_left_by_experiment(host: Host, status: GuardStatus) -> bool:
+    record = read_record(host)
+    is_live = status.state in ("locked", "unlocked") and _is_for_this_boot(record, status)
+    return is_live and record.enrolment is not None and record.enrolment.is_for_experiment
+
+
+def advice_for_no_handshake(host: Host, mode: Mode) -> str:
+    if mode.is_in_firmware and has_feature(host, SLEEP_GUARD):
+        state = ask_guard(Relay(host.shell), Action.STATUS).state
+        if state == "locked":
+            return "Its key has been locked since a sleep. Run `smmlab wake`"
+        if state == "deleted":
+            return f"Its key was deleted. {NEW_KEY}"
+    return "Run `smmlab up`"
 
 
 def unlock_key(host: Host, relay: Relay, password: str) -> bool:
@@ -36,6 +59,8 @@ def unlock_key(host: Host, relay: Relay, password: str) -> bool:
         raise LabError(f"the key of {host.name} was deleted, as {proof} proves. {NEW_KEY}")
     if enrolment.is_for_experiment:
         password = EXPERIMENT_PASSWORD
+        if status.state == "unlocked":  # only an unlocking ends its enrolment
+            status = ask_guard(relay, Action.LOCK)
     stretched = authorisation(password, enrolment.salt)
     relay.open_tpm()
     is_doomed = enrolment.is_deleting or status.state == "deleted"
@@ -90,6 +115,7 @@ def _is_for_this_boot(record: GuardRecord, status: GuardStatus) -> bool:
 
 def _enrolment(host: Host, record: GuardRecord, status: GuardStatus) -> Enrolment:
     if record.enrolment is None or not _is_for_this_boot(record, status):
+        require_record(host)
         raise LabError(
             f"the sleep guard of {host.name} has pinned a key that this lab did not enrol, so "
             f"no password of the lab's can unlock it. {NEW_KEY}"

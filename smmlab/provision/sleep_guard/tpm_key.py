@@ -22,11 +22,13 @@ from smmlab.provision.tpm_quotes.quote import SHA256
 from smmlab.provision.tpm_quotes.reader import Reader
 from smmlab.provision.tpm_quotes.verify import FIRMWARE_PCR, KEY_PCR
 
+NEW_KEY = "`smmlab down` and `smmlab up` give it a new key"
 _KEPT_AT = 0x81534C50  # a persistent handle of the owner's
 _OWNER, _LOCKOUT = 0x40000001, 0x4000000A
 _EVICT, _CHANGE_PASSWORD, _CREATE_PRIMARY, _RESET_GUESSES = 0x120, 0x129, 0x131, 0x139
 _LIMIT_GUESSES, _CREATE, _SHARED_SECRET, _LOAD, _FLUSH = 0x13A, 0x153, 0x154, 0x157, 0x165
 _POLICY_PASSWORD, _CAPABILITY, _POLICY_PCR, _EXTEND = 0x16B, 0x17A, 0x17F, 0x182
+_READ_PUBLIC, _READ_PCRS = 0x173, 0x17E
 _NO_SUCH_HANDLE, _WRONG_PASSWORD, _POLICY_FAILED, _LOCKED_OUT = 0x8B, 0x8E, 0x9D, 0x921
 _PROPERTIES, _PERMANENT, _WRONG_GUESSES = 6, 0x200, 0x20E
 _HAS_LOCKOUT_PASSWORD = 4
@@ -36,6 +38,7 @@ _NULL = b"\x00\x10"
 # Both are fixedTPM, fixedParent, sensitiveDataOrigin and decrypt. The parent adds userWithAuth,
 # noDA and restricted. The key adds only adminWithPolicy, so nothing but its policy opens it.
 _PARENT, _KEY = 0x30472, 0x200B2
+_OTHER_PCRS, _NO_KEY = "its PCRs have changed", "its TPM no longer has the key that unwraps"
 
 
 class WrongPasswordError(LabError):
@@ -52,7 +55,7 @@ def replace_key(relay: Relay, password: bytes, pcrs: bytes, lockout: bytes, gues
     parent = Entity(handle, _name(public))
     session = Session(relay, handle, point_in(public), is_policy=False)
 
-    if not _property(relay, _PERMANENT) & _HAS_LOCKOUT_PASSWORD:
+    if not has_lockout_password(relay):
         unset = [_lockout(b"")]
         session.call(
             _CHANGE_PASSWORD, unset, sized(lockout), protect=DECRYPT, password_after=lockout
@@ -92,11 +95,31 @@ def shared_secret(relay: Relay, public: bytes, password: bytes, point: bytes) ->
         if error.code in (_WRONG_PASSWORD, _LOCKED_OUT):
             raise WrongPasswordError from None
         if error.code == _POLICY_FAILED:
-            raise LabError("its PCRs have changed, so the TPM will never unlock its key") from None
+            raise LabError(f"{_OTHER_PCRS}, so it will never unlock. {NEW_KEY}") from None
         if error.code == _NO_SUCH_HANDLE:
-            raise LabError("the TPM no longer has the key that could unlock it") from None
+            raise LabError(f"{_NO_KEY}, so it will never unlock. {NEW_KEY}") from None
         raise
     return Reader("the shared secret", given.sized(2), "big").sized(2).rjust(32, b"\0")
+
+
+def why_it_cannot_unwrap(relay: Relay, public: bytes, guesses: int) -> str | None:
+    """Even with the right password. It spends no guess."""
+    try:
+        if call(relay, _READ_PUBLIC, [_KEPT_AT], b"").sized(2) != public:
+            return _NO_KEY
+    except TpmError as error:
+        if error.code != _NO_SUCH_HANDLE:
+            raise
+        return _NO_KEY
+    values = call(relay, _READ_PCRS, [], _PCRS)
+    values.take(4 + len(_PCRS) + 4)
+    if _policy(values.sized(2) + values.sized(2)) not in public:
+        return _OTHER_PCRS
+    return "no guesses are left" if wrong_guesses(relay) >= guesses else None
+
+
+def has_lockout_password(relay: Relay) -> bool:
+    return bool(_property(relay, _PERMANENT) & _HAS_LOCKOUT_PASSWORD)
 
 
 def wrong_guesses(relay: Relay) -> int:

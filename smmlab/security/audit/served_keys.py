@@ -11,6 +11,7 @@ from smmlab.core.errors import LabError
 from smmlab.core.modes import Mode
 from smmlab.hosts import deployed
 from smmlab.hosts.vm.network import LOOPBACK
+from smmlab.provision.sleep_guard.sleep_and_wake import advice_for_no_handshake
 from smmlab.security.audit.audited_host import AuditedHost
 from smmlab.security.audit.key_search import SCALAR_SIZE, is_distinctive
 from smmlab.security.audit.tpm_keys import scalar_of
@@ -47,7 +48,8 @@ def _handshake(audited: AuditedHost, mode: Mode) -> ec.EllipticCurvePublicKey:
     done = audited.host.shell.run(["openssl", "s_client", "-connect", f"{LOOPBACK}:{mode.port}"])
     if done.status != 0 or b"BEGIN CERTIFICATE" not in done.output:
         said = done.stderr.strip().rpartition("\n")[2]
-        raise LabError(f"mode {mode.name} completes no handshake ({said}). Run `smmlab up`")
+        advice = advice_for_no_handshake(audited.host, mode)
+        raise LabError(f"mode {mode.name} completes no handshake ({said}). {advice}")
     public = x509.load_pem_x509_certificate(done.output).public_key()
     if not isinstance(public, ec.EllipticCurvePublicKey) or public.curve.name != "secp256r1":
         raise LabError(f"mode {mode.name} does not serve a P-256 key")

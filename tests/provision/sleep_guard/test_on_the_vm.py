@@ -7,6 +7,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.parse
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from smmlab.core.errors import HostLostError
 from smmlab.hosts.vm import qemu, sleep
 from smmlab.hosts.vm.monitor import ask_monitor, ram_start
 from smmlab.hosts.vm.placement import open_vm_folder
+from smmlab.provision.sleep_guard import enrol as enrolling
+from smmlab.provision.sleep_guard import tpm_key
 from smmlab.provision.sleep_guard.handler import Action, ask_guard
 from smmlab.provision.sleep_guard.relay import Relay
 from smmlab.provision.sleep_guard.sleep_and_wake import unlock_key
@@ -71,6 +74,13 @@ def guard(lab):
     return tuple(lab.status()["sleep_guard"].values())
 
 
+@contextmanager
+def moved_away(lab, name):
+    moved = (lab.host_state("vm1") / name).rename(lab.root / name)
+    yield
+    moved.rename(lab.host_state("vm1") / name)
+
+
 def reboot(lab):
     lab.run("down")
     lab.run("up", "--no-run")
@@ -84,6 +94,13 @@ def test_with_no_password_only_the_experiment_sleeps(lab):
     assert [row["valid"] for row in rows] == ["true"] * 6
     assert "Zhao and Mannan" in (lab.results / "report/index.html").read_text()
     assert (certificate(lab), guard(lab)) == (before, ("not enrolled", None))
+
+
+def test_an_interrupted_experiment_leaves_no_guard_that_any_password_opens(lab):
+    with host_of(lab) as host:
+        enrolling.enrol(host, enrolling.EXPERIMENT_PASSWORD, [], 1, for_experiment=True)
+    assert guard(lab) == ("not enrolled", None)
+    assert "has no password" in said(lab, "sleep", status=1)
 
 
 def test_the_key_is_in_dram_while_awake_and_not_while_asleep(lab):
@@ -103,6 +120,10 @@ def test_other_commands_refuse_a_sleeping_host_and_leave_it_on(lab):
         assert "vm1 is asleep" in said(lab, *command.split(), status=1), command
     ping = subprocess.run(["ansible", "vm1", "-m", "ping"], cwd=lab.root, capture_output=True)
     assert b"vm1 is asleep" in ping.stdout
+    with moved_away(lab, "flashed-roms.json"):
+        assert "vm1 is asleep" in said(lab, "down", status=1)
+    with moved_away(lab, "sleep-guard.json"):
+        assert lab.status()["state"] == "asleep"
     assert (lab.status()["state"], qemu.running_pid(lab, "vm1")) == ("asleep", pid)
     wake(lab, "right")
 
@@ -115,6 +136,10 @@ def test_a_wrong_password_leaves_it_locked_and_the_right_one_brings_the_same_key
     assert lab.fetch(urls["inprocess"])
     with pytest.raises(urllib.error.URLError, match="INTERNAL_ERROR"):
         lab.fetch(urls["smm"])
+    assert "Run `smmlab wake`" in said(lab, "attest", status=1)
+    with moved_away(lab, "sleep-guard.json"):
+        assert "is missing. Put it back" in wake(lab, "right", status=1)
+        assert "is missing. Put it back" in enrol(lab, status=1)
     wake(lab, "right")
     assert (certificate(lab), guard(lab)) == (before, ("unlocked", 3))
     lab.run("attest")
@@ -233,6 +258,15 @@ def test_a_sleep_with_no_password_wipes_the_key_and_the_next_boot_can_be_enrolle
     reboot(lab)
     enrol(lab)
     assert guard(lab) == ("unlocked", 3)
+
+
+def test_a_sleep_from_which_the_tpm_could_not_bring_the_key_back_is_refused(lab):
+    with host_of(lab) as host:
+        relay = Relay(host.shell)
+        relay.open_tpm()
+        tpm_key.extend_key_pcr(relay, b"root's own")
+    assert "PCRs have changed, so a sleep would lose" in said(lab, "sleep", status=1)
+    assert certificate(lab)
 
 
 def test_it_fits_beside_the_monitor_and_a_sleep_raises_no_alarm(lab):

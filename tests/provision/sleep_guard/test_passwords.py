@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from smmlab.core.errors import UsageError
 from smmlab.provision.sleep_guard.passwords import read_password, read_passwords
+from smmlab.provision.sleep_guard.record import Enrolment, GuardRecord
 
 PASSWORD = "s\u00e9cret  #1"
 
@@ -48,3 +51,14 @@ def test_there_may_be_several_deletion_passwords(tmp_path):
 )
 def test_the_commands_refuse_bad_arguments_before_they_reach_a_host(empty_lab, arguments, cause):
     assert cause in empty_lab.run(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize(("source", "cause"), [(1, "no terminal"), (2, "a, b were not enrolled")])
+def test_one_password_goes_only_to_hosts_that_were_enrolled_together(empty_lab, source, cause):
+    for host, each in (("a", 1), ("b", source)):
+        empty = dict.fromkeys(("enclave_key", "tpm_public", "salt"), b"")
+        enrolment = Enrolment(**empty, deletion_digests=[], guesses=1, password_source=each)
+        record = GuardRecord(lockout_password=b"", enrolment=enrolment)
+        record.save(SimpleNamespace(state=empty_lab.host_state(host)))
+    assert cause in empty_lab.run("wake", status=2).stderr
+    assert "no terminal" in empty_lab.run("wake", "--limit", "a", status=2).stderr

@@ -67,6 +67,7 @@ def test_the_tpm_counts_guesses_and_only_the_controller_can_reset_them(tpm):
         assert tpm_key.wrong_guesses(tpm) == spent
     with pytest.raises(WrongPasswordError):
         tpm.guess(RIGHT)
+    assert tpm_key.why_it_cannot_unwrap(tpm, tpm.public, 2) == "no guesses are left"
     tpm_key.reset_guesses(tpm, tpm.public, LOCKOUT)
     with pytest.raises(WrongPasswordError):
         tpm.guess(WRONG)
@@ -76,13 +77,16 @@ def test_the_tpm_counts_guesses_and_only_the_controller_can_reset_them(tpm):
 
 
 def test_either_half_of_a_deletion_defeats_the_right_password(tpm):
+    assert tpm_key.why_it_cannot_unwrap(tpm, tpm.public, 2) is None
     tpm_key.extend_key_pcr(tpm, b"deleted")
+    assert "PCRs have changed" in tpm_key.why_it_cannot_unwrap(tpm, tpm.public, 2)
     with pytest.raises(LabError, match="its PCRs have changed"):
         tpm.guess(RIGHT)
     for _ in range(2):
         tpm_key.remove_key(tpm)
     with pytest.raises(LabError, match="no longer has the key"):
         tpm.guess(RIGHT)
+    assert "no longer has the key" in tpm_key.why_it_cannot_unwrap(tpm, tpm.public, 2)
     assert tpm_key.wrong_guesses(tpm) == 0
 
 
