@@ -1,6 +1,7 @@
 """What a command holds while its playbooks run: the lab's lock, and its set of leases."""
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -32,6 +33,13 @@ class LabLock:
         return max(0, self.wait_until - time.monotonic())
 
 
+@dataclass(frozen=True)
+class LabHolder:
+    command: str
+    process: int
+    since_ns: int
+
+
 _held: dict[Path, LabLock] = {}
 
 
@@ -56,6 +64,21 @@ def lock_lab(lab: Lab, *, wait: float, exclusive: bool) -> Iterator[LabLock]:
             if exclusive:
                 del _held[lab.root]
             lab_lock.lease_set.end()
+
+
+def lab_holder(lab: Lab) -> LabHolder | None:
+    """It does not try the lock, as a command that started just then would find the lab in use."""
+    path = lab.state / "lock"
+    with suppress(OSError):
+        if found := re.fullmatch(
+            r"`(.*)` \(process (\d+)\)", path.read_text("utf-8", "replace"), re.S
+        ):
+            lock = path.stat()
+            for descriptor in Path(f"/proc/{found[2]}/fd").iterdir():
+                with suppress(OSError):  # it was closed meanwhile
+                    if os.path.samestat(descriptor.stat(), lock):
+                        return LabHolder(found[1], int(found[2]), lock.st_mtime_ns)
+    return None
 
 
 @contextmanager

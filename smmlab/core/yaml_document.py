@@ -29,25 +29,33 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class DocumentError(UsageError):
-    """`path` is the file to edit."""
+    """`path` is the file to edit, and `place` has the keys that lead to the fault."""
 
-    def __init__(self, path: Path, after_path: str) -> None:
+    def __init__(self, path: Path, after_path: str, place: Place = (), cause: str = "") -> None:
         super().__init__(f"{path}{after_path}")
-        self.path = path
+        self.path, self.place, self.cause = path, place, cause
+        self.without_path = after_path.lstrip(",: ")
 
 
 class Document:
     """Scalars stay text until a field reads them, so YAML never guesses that 1.2 is a float."""
 
     def __init__(
-        self, path: Path, example: str = "tool: h2load", *, may_be_empty: bool = False
+        self,
+        path: Path,
+        example: str = "tool: h2load",
+        *,
+        may_be_empty: bool = False,
+        content: bytes | None = None,
     ) -> None:
+        """With `content`, the file is not read, and need not exist yet."""
         self.path = path
         self._lines: dict[Place, int] = {}
         self._unquoted: set[Place] = set()
         try:
-            with path.open("rb") as stream:
-                content = stream.read(MAX_FILE_BYTES + 1)
+            if content is None:
+                with path.open("rb") as stream:
+                    content = stream.read(MAX_FILE_BYTES + 1)
             if len(content) > MAX_FILE_BYTES:
                 raise self.error((), f"the file is over the limit of {MAX_FILE_BYTES >> 10} KiB")
             root = yaml.compose(content, yaml.SafeLoader)
@@ -63,7 +71,8 @@ class Document:
             cause = ", ".join(filter(None, (error.context, error.problem)))
             if pasted := pasted_fault(error):
                 line, cause = f", line {pasted[0]}", pasted[1]
-            raise DocumentError(path, f"{line}: not valid YAML: {cause}") from error
+            cause = f"not valid YAML: {cause}"
+            raise DocumentError(path, f"{line}: {cause}", (), cause) from error
         except yaml.YAMLError as error:
             raise self.error((), f"not UTF-8 text: {str(error).splitlines()[0]}") from error
         except (ValueError, OverflowError) as error:
@@ -75,7 +84,8 @@ class Document:
         nearest = (place[:length] for length in range(len(place), 0, -1))
         line = next((f", line {self._lines[at]}" for at in nearest if at in self._lines), "")
         keys = ".".join(part for part in place if isinstance(part, str))
-        return DocumentError(self.path, f"{line}: " + (f"{keys}: {cause}" if keys else cause))
+        said = f"{keys}: {cause}" if keys else cause
+        return DocumentError(self.path, f"{line}: {said}", place, cause)
 
     def is_unquoted(self, place: Place) -> bool:
         """Whether the place holds a single value that was written without quotes."""

@@ -10,7 +10,6 @@ _REBOOT_SECONDS = 45
 
 
 def describe_plan(plan: Plan, source: str) -> str:
-    tool = tool_of(plan)
     own = plan.own_tool or {}
     facts = {
         "from": source,
@@ -25,22 +24,32 @@ def describe_plan(plan: Plan, source: str) -> str:
         "metric": plan.main_metric,
         **{name: str(value) for name, value in plan.settings.items()},
     }
-    reasons = [tool.contradiction(plan.whole(cell)) for cell in plan.cells]
     title = plan.experiment + (" (quick)" if plan.quick else "")
     lines = [
         f"{title}: {plan.description}" if plan.description else title,
         *(f"  {name:<17} {text}".replace("\n", "\n" + " " * 20) for name, text in facts.items()),
         "Cells:",
-        *(
-            f"  {cell_label(cell)}" + (f"  (not available: {reason})" if reason else "")
-            for cell, reason in zip(plan.cells, reasons, strict=True)
-        ),
-        _total(plan, tool.sample_seconds(plan.settings) * reasons.count(None)),
+        *(f"  {line}" for line in describe_cells(plan)),
+        describe_total(plan),
     ]
     return "\n".join(lines)
 
 
-def _total(plan: Plan, seconds_a_repetition: float) -> str:
+def describe_cells(plan: Plan) -> list[str]:
+    return [
+        cell_label(cell) + (f"  (not available: {reason})" if reason else "")
+        for cell, reason in zip(plan.cells, _contradictions(plan), strict=True)
+    ]
+
+
+def _contradictions(plan: Plan) -> list[str | None]:
+    tool = tool_of(plan)
+    return [tool.contradiction(plan.whole(cell)) for cell in plan.cells]
+
+
+def describe_total(plan: Plan) -> str:
+    sample_seconds = tool_of(plan).sample_seconds(plan.settings)
+    seconds_a_repetition = sample_seconds * _contradictions(plan).count(None)
     cells, repetitions, boots = len(plan.cells), plan.repetitions, boots_of(plan)
     reboots = (len(boots) - 1) * repetitions
     # Entering and leaving the experiment's kernels takes two, or one if the usual is among them.

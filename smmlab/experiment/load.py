@@ -28,7 +28,10 @@ class Experiment:
 
 def load_experiment(name_or_path: str, lab: Lab) -> Experiment:
     """A name is looked up in the lab's experiments, then in the shipped ones."""
-    document = Document(_locate(name_or_path, lab))
+    return experiment_of(Document(_locate(name_or_path, lab)))
+
+
+def experiment_of(document: Document) -> Experiment:
     stem = document.path.stem
     parts: list[tuple[str, object, Place]] = [(stem, document.content, ())]
     if "parts" in document.content:

@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import jinja2
@@ -35,21 +35,24 @@ def write_page(
     tags = list(_tags(blocks))
     modes = {mode for _, mode in tags if mode}
     script = (_HERE / "page.js").read_text()
-    page = _template().render(
-        lab=lab,
-        newest=newest,
-        sections=sections,
-        filters={
-            "host": sorted({host for host, _ in tags if host}, key=lambda h: ("/" in h, h)),
-            "mode": [mode for mode in all_modes() if mode in modes]
-            + sorted(modes - {*all_modes()}),
-        },
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        chart=partial(_chart, folder, form),
-        explanation=explanation,
-        figure_width=form.width,
-        table=partial(_table, folder),
+    page = (
+        environment()
+        .get_template("page.html.j2")
+        .render(
+            lab=lab,
+            newest=newest,
+            sections=sections,
+            filters={
+                "host": sorted({host for host, _ in tags if host}, key=lambda h: ("/" in h, h)),
+                "mode": [mode for mode in all_modes() if mode in modes]
+                + sorted(modes - {*all_modes()}),
+            },
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            chart=partial(_chart, folder, form),
+            figure_width=form.width,
+            table=partial(_table, folder),
+        )
     )
     folder.add("index", {"html": page.encode()})
 
@@ -87,21 +90,24 @@ def _tags(blocks: Sequence[Block]) -> Iterator[tuple[str | None, str | None]]:
         yield from ((entry.host, entry.mode) for entry in entries)
 
 
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
+@cache
+def environment() -> jinja2.Environment:
+    """For the report's templates."""
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters["with_code"] = _with_code
-    environment.filters["with_figures"] = _with_figures
-    return environment.get_template("page.html.j2")
+    made.globals["explanation"] = explanation
+    made.filters["kind"] = lambda block: type(block).__name__
+    made.filters["with_code"] = with_code
+    made.filters["with_figures"] = _with_figures
+    return made
 
 
-def _with_code(text: str) -> Markup:
+def with_code(text: str) -> Markup:
     """Escaped, with each of smmlab's commands that stands in backquotes set as code."""
     return Markup(re.sub(r"`(smmlab [^`]*)`", r"<code>\1</code>", str(escape(text))))
 

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.figures.palette import SeriesStyle
 from smmlab.report.text.wording import heading, lower_first
 from smmlab.results.labels import plain_level
 from smmlab.results.machine_kind import MachineKind, with_kind
-from smmlab.results.records import Level
+from smmlab.results.records import Cell, Level
 
 _NARROWEST_LOGARITHMIC, _WIDEST_LINEAR = 3, 100  # the greatest value over the least
 _MARGIN, _LEAST_MARGIN = 0.06, 0.002
@@ -84,6 +84,15 @@ class Axis:
         return cls(heading(factor), names, list(range(len(names))), continuous=numbers)
 
 
+class Origin(NamedTuple):
+    """The samples behind a point. For a single one, `number` is its place in the run, from 1."""
+
+    run: str
+    host: str
+    cell: Cell
+    number: int | None = None
+
+
 @dataclass(frozen=True)
 class Series:
     """`points` and `dots` have an item for each tick. Dots are single samples."""
@@ -97,6 +106,7 @@ class Series:
     steps: Sequence[tuple[int, bool]] = ()  # the tick at which each began, and whether it is sure
     places: Sequence[float] = ()  # of its points, if they do not stand at the ticks
     joined: bool = True  # along a continuous axis
+    origins: Sequence[Origin | None] = field(default=(), repr=False, compare=False)  # not drawn
 
     @property
     def is_measured(self) -> bool:

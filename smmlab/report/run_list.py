@@ -1,13 +1,24 @@
 """Each stored run, with what it measured and how much of it is valid, as `runs --json` has it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from smmlab.core.places import Lab
 from smmlab.report.analysis.summaries import Summary, summary_of
-from smmlab.results.records import Annotation
+from smmlab.results.labels import commit_label, counted
+from smmlab.results.records import DEFAULT_VARIANT, Annotation
 from smmlab.results.run_data import KINDS
-from smmlab.results.store import read_annotations, read_runs, result_folders, time_in_name
+from smmlab.results.store import (
+    INSPECTION_FOLDERS,
+    read_annotations,
+    read_runs,
+    result_folders,
+    time_in_name,
+)
+
+HEADINGS = ("RUN", "LABEL", "COMMIT", "HOSTS", "BUILD", "SAMPLES", "NOTE")
+_MOST_LISTED = 3
 
 
 def list_runs(lab: Lab) -> Iterator[dict[str, Any]]:
@@ -44,3 +55,51 @@ def _hosts(summary: Summary) -> Iterator[dict[str, Any]]:
             "invalid": own.invalid_count,
             "finished": own.finished,
         }
+
+
+def run_row(run: dict[str, Any]) -> list[str]:
+    """One of `list_runs` in words, under `HEADINGS`."""
+    hosts = run["hosts"]
+    builds = [build for host in hosts for build in host["builds"]]
+    # An imported table may have given one, as a column.
+    commits = [run["commit"]] if run["commit"] else [build["commit"] for build in builds]
+    return [
+        run["run"],
+        run["label"] or "-",
+        _few([commit_label(str(commit)) for commit in commits if commit]),
+        _few([host["host"] for host in hosts]),
+        _few(list(map(_build, builds))),
+        ", ".join(_contents(run)),
+        run["note"] or "",
+    ]
+
+
+def _build(build: dict[str, Any]) -> str:
+    """The lab's own firmware goes by its build id."""
+    firmware = str(build["firmware"] or "")
+    if own := re.search(r"smmlab-([0-9a-f]{16})", firmware):
+        firmware = own[1]
+    variant = build["variant"]
+    return firmware if variant in (None, DEFAULT_VARIANT) else f"{firmware} ({variant})".strip()
+
+
+def _contents(run: dict[str, Any]) -> Iterator[str]:
+    hosts = run["hosts"]
+    if run["set_aside"]:
+        yield "set aside"
+    if hosts:
+        yield f"{sum(host['valid'] for host in hosts)} valid"
+    elif not (found := [name for name in INSPECTION_FOLDERS if run[name]]):
+        yield "cannot be used"
+    else:
+        yield from (counted(run[name], name.removesuffix("s").replace("-", " ")) for name in found)
+    if invalid := sum(host["invalid"] for host in hosts):
+        yield f"{invalid} invalid"
+    if not all(host["finished"] for host in hosts):
+        yield "unfinished"
+
+
+def _few(names: Sequence[str]) -> str:
+    distinct = list(filter(None, dict.fromkeys(names)))
+    more = len(distinct) - _MOST_LISTED
+    return (", ".join(distinct[:_MOST_LISTED]) or "-") + (f" and {more} more" if more > 0 else "")

@@ -12,6 +12,7 @@ from smmlab.core.files import locked
 from smmlab.core.places import Lab
 from smmlab.report import sections
 from smmlab.report.analysis.selection import Selection
+from smmlab.report.blocks import Block
 from smmlab.report.figures.settings import FigureFormat, load_format
 from smmlab.report.folder import ReportFolder
 from smmlab.report.page import write_page
@@ -33,18 +34,23 @@ def build_report(
     if newest is None:
         advice = results.set_aside or "Run `smmlab up` to get some"
         raise LabError(f"there are no results in {lab.results}. {advice}")
-    filled = [(section.TITLE, list(section.blocks(results))) for section in _sections()]
+    shown = filled_sections(results)
     path = out or lab.results / "report"
     try:
         path.mkdir(parents=True, exist_ok=True)
         with locked(path):
             folder = ReportFolder(path, shared=out is not None)
-            shown = [(title, blocks) for title, blocks in filled if blocks]
             write_page(folder, results.labs, newest.astimezone(UTC), shown, form)
             folder.commit()
     except OSError as error:
         raise LabError(f"cannot write {error.filename or path}: {error.strerror}") from error
     return path / "index.html"
+
+
+def filled_sections(results: Selection) -> list[tuple[str, list[Block]]]:
+    """The title and the blocks of each section that has something to show."""
+    filled = [(section.TITLE, list(section.blocks(results))) for section in _sections()]
+    return [(title, blocks) for title, blocks in filled if blocks]
 
 
 def _sections() -> list[ModuleType]:

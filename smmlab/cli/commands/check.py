@@ -1,7 +1,6 @@
 import json
 import sys
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -13,7 +12,6 @@ from smmlab.core.places import Lab
 from smmlab.core.text import printable
 from smmlab.results.damage import collected_damage, report_damage
 from smmlab.results.metric_directions import Better, add_directions
-from smmlab.results.nights import Acceptance, add_acceptance
 
 if TYPE_CHECKING:
     from smmlab.report.history.alarms import Review
@@ -44,7 +42,7 @@ def command(
         raise click.UsageError("--note goes with --accept")
     # SciPy is slow to load.
     from smmlab.report.alarm_json import review_json
-    from smmlab.report.history.alarms import review
+    from smmlab.report.history.alarms import accept_alarms, review
 
     if not lab.results.is_dir() and not lab.inventory.exists():
         raise UsageError(f"{lab.root} is not a lab directory. Name one with -C DIR")
@@ -56,7 +54,7 @@ def command(
         _state_directions(lab, found, higher, lower)
         found = review(lab)
     if accept:
-        _accept(lab, found, accept, note)
+        accept_alarms(lab, found, accept, note)
         found = review(lab)
     if as_json:
         damaged = [{"path": str(d.path.relative_to(lab.root)), "cause": d.cause} for d in damage]
@@ -78,17 +76,6 @@ def _state_directions(lab: Lab, found: "Review", higher: list[str], lower: list[
     add_directions(lab, better)
 
 
-def _accept(lab: Lab, found: "Review", names: list[str], note: str) -> None:
-    alarms = {alarm.id: alarm for alarm in found.alarms}
-    known = {*alarms, *(alarm.id for alarm in found.accepted)}
-    if unknown := [name for name in names if name not in known]:
-        raise UsageError(
-            f"there is no alarm {unknown[0]!r}. The open ones: {', '.join(alarms) or 'none'}"
-        )
-    if marks := [mark for name in names if name in alarms for mark in alarms[name].marks]:
-        add_acceptance(lab, Acceptance(time=datetime.now(UTC), note=note, marks=marks))
-
-
 def _lines(found: "Review") -> Iterator[str]:
     from smmlab.report.text import alarm_wording as wording
 
@@ -99,7 +86,6 @@ def _lines(found: "Review") -> Iterator[str]:
         yield ""
     yield from (click.style(printable(wording.silence(each)), fg="red") for each in found.silences)
     yield from (printable(wording.headline(alarm)) for alarm in found.accepted)
-    is_calm = not (found.alarms or found.silences or found.no_night_since)
-    if is_calm and any(series.is_judged for series in found.series):
-        yield "No regression."
+    if found.is_calm:
+        yield wording.CALM
     yield from map(printable, wording.coverage(found))

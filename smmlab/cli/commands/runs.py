@@ -1,7 +1,5 @@
 import json
-import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import click
 
@@ -11,12 +9,7 @@ from smmlab.core.inventory_file import require_lab
 from smmlab.core.places import Lab
 from smmlab.core.text import escape_controls, printable
 from smmlab.results.annotations import annotate
-from smmlab.results.labels import commit_label, counted
-from smmlab.results.records import DEFAULT_VARIANT
-from smmlab.results.store import INSPECTION_FOLDERS
 
-_HEADINGS = ("RUN", "LABEL", "COMMIT", "HOSTS", "BUILD", "SAMPLES", "NOTE")
-_MOST_LISTED = 3
 _runs_argument = click.argument(
     "runs", metavar="RUN...", nargs=-1, required=True, shell_complete=completion.runs
 )
@@ -37,13 +30,13 @@ def command(context: click.Context, as_json: bool) -> None:
         if as_json:
             raise click.UsageError("--json is only for the list")
         return
-    from smmlab.report.run_list import list_runs  # NumPy is slow to load
+    from smmlab.report.run_list import HEADINGS, list_runs, run_row  # NumPy is slow to load
 
     runs = list(list_runs(lab))
     if as_json:
         click.echo(json.dumps(runs, indent=2))
     elif runs:
-        click.echo("\n".join(_aligned([_HEADINGS, *map(_row, runs)])))
+        click.echo("\n".join(_aligned([HEADINGS, *map(run_row, runs)])))
     else:
         click.echo("There are no runs yet. `smmlab up` makes the first.")
 
@@ -84,53 +77,6 @@ def bring_back(lab: Lab, runs: list[str]) -> None:
     """Let runs that were set aside count again."""
     for run in annotate(lab, runs, set_aside=False):
         click.echo(f"{run} counts.")
-
-
-def _row(run: dict[str, Any]) -> list[str]:
-    hosts = run["hosts"]
-    builds = [build for host in hosts for build in host["builds"]]
-    # An imported table may have given one, as a column.
-    commits = [run["commit"]] if run["commit"] else [build["commit"] for build in builds]
-    return [
-        run["run"],
-        run["label"] or "-",
-        _few([commit_label(str(commit)) for commit in commits if commit]),
-        _few([host["host"] for host in hosts]),
-        _few(list(map(_build, builds))),
-        ", ".join(_contents(run)),
-        run["note"] or "",
-    ]
-
-
-def _build(build: dict[str, Any]) -> str:
-    """The lab's own firmware goes by its build id."""
-    firmware = str(build["firmware"] or "")
-    if own := re.search(r"smmlab-([0-9a-f]{16})", firmware):
-        firmware = own[1]
-    variant = build["variant"]
-    return firmware if variant in (None, DEFAULT_VARIANT) else f"{firmware} ({variant})".strip()
-
-
-def _contents(run: dict[str, Any]) -> Iterator[str]:
-    hosts = run["hosts"]
-    if run["set_aside"]:
-        yield "set aside"
-    if hosts:
-        yield f"{sum(host['valid'] for host in hosts)} valid"
-    elif not (found := [name for name in INSPECTION_FOLDERS if run[name]]):
-        yield "cannot be used"
-    else:
-        yield from (counted(run[name], name.removesuffix("s").replace("-", " ")) for name in found)
-    if invalid := sum(host["invalid"] for host in hosts):
-        yield f"{invalid} invalid"
-    if not all(host["finished"] for host in hosts):
-        yield "unfinished"
-
-
-def _few(names: Sequence[str]) -> str:
-    distinct = list(filter(None, dict.fromkeys(names)))
-    more = len(distinct) - _MOST_LISTED
-    return (", ".join(distinct[:_MOST_LISTED]) or "-") + (f" and {more} more" if more > 0 else "")
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

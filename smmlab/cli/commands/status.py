@@ -67,6 +67,8 @@ def _as_text(lab: Lab, hosts: list[dict[str, Any]]) -> str:
             lines.append(f"  guard      {guard['state']}{left}")
         if host["acme_expires"]:
             lines.append(f"  ACME       its certificate expires at {host['acme_expires']}")
+        if host["lease"] not in (None, "free"):
+            lines.append(f"  lease      {host['lease']}")
         if host["ssh_config"]:
             lines.append(
                 f"  login      {shlex.join(['ssh', '-F', host['ssh_config'], host['host']])}"

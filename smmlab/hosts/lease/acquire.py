@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 
 from smmlab.core.errors import HostLostError, LabError, LeaseError
 from smmlab.hosts.host import Host
-from smmlab.hosts.lease.lease import Lease, LeaseLocation
+from smmlab.hosts.lease.lease import Lease, LeaseLocation, read_holder
 from smmlab.hosts.shell import Session
 
 _CONNECTIONS_AT_ONCE = 8  # sshd drops those beyond ten that have not yet logged in
@@ -17,6 +17,15 @@ def lease_location(host: Host, seconds: float) -> LeaseLocation:
     shell = host.machine_shell()
     file = host.lease_file()
     return LeaseLocation(host.name, shell.name, [*shell.launcher], file, seconds, shell.login)
+
+
+def describe_lease(host: Host, *, answers: bool) -> str | None:
+    """None if the machine that keeps the lease cannot be asked."""
+    if answers or host.locks_outlast_power:
+        with suppress(LabError), host.machine_shell() as shell:
+            holder = read_holder(shell, host.lease_file())
+            return f"held by {holder.name}" if holder else "free"
+    return None
 
 
 def take_all(leases: Sequence[Lease], wait: float, say: Callable[[str], None]) -> None:

@@ -157,6 +157,14 @@ class Lease:
         raise LeaseError(reason)
 
 
+def read_holder(shell: Shell, file: str) -> LeaseHolder | None:
+    """Whoever would keep another command from the host. It takes and changes nothing."""
+    arguments = ["holder", file, "nobody", "0", "", ""]
+    ran = shell.run(["sh", "-c", _SCRIPT, "lease.sh", *arguments], timeout=60)
+    other = _parse_holder(ran.check().stdout)
+    return None if other and other.is_dead else other
+
+
 def _now() -> float:
     """It counts the time for which the controller slept, as the host's uptime does."""
     return time.clock_gettime(time.CLOCK_BOOTTIME)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: lease.sh look|take|renew|release FILE TOKEN SECONDS HOLDER DEAD_TOKEN
+# usage: lease.sh look|holder|take|renew|release FILE TOKEN SECONDS HOLDER DEAD_TOKEN
 # FILE names the last holder, and outlives a reboot. FILE.beat says when that holder was last heard
 # from, by this machine's uptime, so no two clocks are ever compared.
 set -eu
@@ -8,6 +8,8 @@ folder=${file%/*}
 # Up for this long and not heard from since the boot, a holder is not coming back.
 forgotten=1800
 
+# `holder` answers as `take` would, and writes nothing.
+if [ "$action" = holder ] && [ ! -d "$folder" ]; then echo ours && exit; fi
 [ -d "$folder" ] || mkdir -p "$folder"
 exec 9<"$folder"
 flock 9
@@ -19,7 +21,7 @@ if [ "$action" = look ]; then
 fi
 
 # In place, which needs no free space and forces no write to the disk.
-beat() { printf '%s %s %s\n' "$boot" "$now" "$1" 1<>"$file.beat"; }
+beat() { [ "$action" = holder ] || printf '%s %s %s\n' "$boot" "$now" "$1" 1<>"$file.beat"; }
 
 theirs='' lasts=0 who='' beat_boot='' heard=0 state=''
 if [ -s "$file" ]; then { read -r theirs lasts && read -r who; } <"$file" || theirs=''; fi
@@ -51,6 +53,7 @@ if [ -n "$theirs" ] && [ "$theirs" != "$dead" ] && [ "$state" != released ]; the
     exit
   fi
 fi
+if [ "$action" = holder ]; then echo ours && exit; fi
 printf '%s %s\n%s\n' "$token" "$seconds" "$holder" >"$file.new"
 mv "$file.new" "$file"
 beat held

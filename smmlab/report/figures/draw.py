@@ -3,7 +3,7 @@
 import hashlib
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -36,12 +36,12 @@ _LEGEND_EMS = {"handlelength": 1.3, "handletextpad": 0.35, "columnspacing": 0.9}
 Legend = list[tuple[Line2D, str]]
 
 
-def draw(plot: Plot, form: FigureFormat) -> dict[str, bytes]:
+def draw(plot: Plot, form: FigureFormat, kinds: Iterable[str] = _UNDATED) -> dict[str, bytes]:
     """By file type."""
     salt = hashlib.sha256(repr(plot).encode()).hexdigest()  # its ids must be unique in a page
     with styled({**form.style, "svg.hashsalt": salt}):
         figure = laid_out(plot, form.width)
-        return {kind: _saved(figure, kind) for kind in _UNDATED}
+        return {kind: _saved(figure, kind) for kind in kinds}
 
 
 def _saved(figure: Figure, kind: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from matplotlib.font_manager import FontProperties, findfont
 from smmlab.core.errors import unknown
 
 SETTINGS = cast(dict[str, Any], matplotlib.rcParams)  # those in force
+_SETTINGS_LOCK = threading.RLock()  # all threads share them
 _LEAST_POINTS = 8
 _TEXT_SIZES = ("axes.labelsize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize")
 _MOST_BYTES = 256 << 10
@@ -47,7 +49,7 @@ _FIXED = {
 
 @contextmanager
 def styled(style: Mapping[str, Any]) -> Iterator[None]:
-    with warnings.catch_warnings():
+    with _SETTINGS_LOCK, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         warnings.filterwarnings("ignore", "Style includes a parameter")  # such as a backend
         with matplotlib.style.context(["default", _OURS, dict(style), _FIXED]):

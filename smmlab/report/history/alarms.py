@@ -5,15 +5,23 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from statistics import median_low
 
+from smmlab.core.errors import UsageError
 from smmlab.core.places import Lab
 from smmlab.report.history.fit_cache import fit_all
 from smmlab.report.history.load import SilentHost, read_history
 from smmlab.report.history.regressions import Regression, find_regressions
 from smmlab.report.history.series import Series
-from smmlab.results.nights import Acceptance, Mark, Night, read_acceptances, read_nights
+from smmlab.results.nights import (
+    Acceptance,
+    Mark,
+    Night,
+    add_acceptance,
+    read_acceptances,
+    read_nights,
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,12 @@ class Review:
         return [alarm for alarm in self.alarms if not alarm.provisional]
 
     @property
+    def is_calm(self) -> bool:
+        """Something was judged, and nothing is wrong."""
+        is_wrong = self.alarms or self.silences or self.no_night_since
+        return not is_wrong and any(series.is_judged for series in self.series)
+
+    @property
     def unfinished_night(self) -> str | None:
         return self.nights[-1].id if self.nights and not self.nights[-1].finished else None
 
@@ -122,6 +136,17 @@ def review(lab: Lab, fewest_runs: int = 1) -> Review:
         history.misdated,
         history.no_night_since,
     )
+
+
+def accept_alarms(lab: Lab, found: Review, names: Sequence[str], note: str) -> None:
+    alarms = {alarm.id: alarm for alarm in found.alarms}
+    known = {*alarms, *(alarm.id for alarm in found.accepted)}
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(
+            f"there is no alarm {unknown[0]!r}. The open ones: {', '.join(alarms) or 'none'}"
+        )
+    if marks := [mark for name in names if name in alarms for mark in alarms[name].marks]:
+        add_acceptance(lab, Acceptance(time=datetime.now(UTC), note=note, marks=marks))
 
 
 @contextmanager

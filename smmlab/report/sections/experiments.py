@@ -1,6 +1,7 @@
 """Each study by itself: its main metric, the ratios to its baseline, and its other metrics."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import Estimate
@@ -19,7 +20,7 @@ from smmlab.report.blocks import (
 from smmlab.report.figures.captions import count_notes, marked_name
 from smmlab.report.figures.palette import style_of
 from smmlab.report.grid import Panel, contender_series, metric_scale, panels
-from smmlab.report.plot import Axis, Plot, Scale, ends_of
+from smmlab.report.plot import Axis, Origin, Plot, Scale, Series, ends_of
 from smmlab.report.table_entries import cell_table, contender_entry, ratio_entry, value_entry
 from smmlab.report.text import wording
 from smmlab.report.text.study_wording import result_sentence, study_caveats, wall_sentence
@@ -105,12 +106,16 @@ def _plot(panel: Panel, scale: Scale, relative: bool) -> Plot:
     across = panel.across if len(panel.columns) > 1 else None
     held = panel.fixed if across else {**panel.columns[0], **panel.fixed}
 
-    def points(row: Level) -> list[Estimate | None]:
-        found = [_read(study, panel.cell(row, column), relative) for column in panel.columns]
-        return found if across else [found[0] if each == row else None for each in rows]
+    def contender(row: Level) -> Series:
+        cells: list[Cell | None] = [panel.cell(row, column) for column in panel.columns]
+        if not across:
+            cells = [cells[0] if each == row else None for each in rows]
+        points = [_read(study, cell, relative) if cell else None for cell in cells]
+        origins = [Origin(study.run.id, study.host, cell) if cell else None for cell in cells]
+        return replace(contender_series(study, firsts[row], panel.rows, points), origins=origins)
 
     firsts = {row: panel.cell(row, panel.columns[0]) for row in rows}
-    series = [contender_series(study, firsts[row], panel.rows, points(row)) for row in rows]
+    series = list(map(contender, rows))
     if across:
         axis = Axis.of_levels(across.name, [column[across.name] for column in panel.columns])
         if len(axis.ticks) <= _MOST_ROW_GROUPS and len(panel.rows) > _MOST_CLOSE_LINES:

@@ -8,10 +8,10 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.analysis.statistics import Estimate
 from smmlab.report.blocks import Block, Bullets, Charts, Entry, Fold, Paragraph
 from smmlab.report.figures.palette import mode_of, style_of
-from smmlab.report.history.alarms import Review
+from smmlab.report.history.alarms import Alarm, Review
 from smmlab.report.history.series import Point, is_quick
 from smmlab.report.history.series import Series as History
-from smmlab.report.plot import Axis, Plot, Scale, Series
+from smmlab.report.plot import Axis, Origin, Plot, Scale, Series
 from smmlab.report.text import alarm_wording as wording
 from smmlab.report.text.wording import lower_label, ratio_label
 from smmlab.results.labels import baseline_label, cell_label, counted, level_label
@@ -25,9 +25,13 @@ _LEAST_MARGIN = 0.3  # percent, around the changes of a count
 
 
 def blocks(results: Selection) -> Iterator[Block]:
-    review = results.history
-    places = _places(review) if review else []
-    if not review or not places:
+    if review := results.history:
+        yield from trend_blocks(review, [*review.alarms, *review.accepted])
+
+
+def trend_blocks(review: Review, alarms: Sequence[Alarm]) -> Iterator[Block]:
+    """`alarms` are those to describe. The steps of all are marked."""
+    if not (places := _places(review)):
         return
     yield Paragraph(
         "Each point is one night's median. A ring marks the first night of a step, and is dotted "
@@ -35,7 +39,7 @@ def blocks(results: Selection) -> Iterator[Block]:
         "their change since the first night shown, and no axis starts at zero. "
         + " ".join(wording.coverage(review))
     )
-    for alarm in (*review.alarms, *review.accepted):
+    for alarm in alarms:
         opened = alarm in review.confirmed
         yield Fold(wording.headline(alarm), [Bullets(list(wording.details(alarm)))], opened)
     charts = [lines for together in places[:_MOST_PLACES] for lines in _charts(together)]
@@ -131,6 +135,7 @@ def _plot(lines: Sequence[History]) -> Plot:
                 [None if (v := by_time.get(t)) is None else Estimate(v, v, v, 1) for t in times],
                 mode=mode_of(compared.name, level),
                 steps=[(places[time], sure) for time, sure in firsts.items() if time in places],
+                origins=[Origin(point.summary.stored.id, each.host, each.cell) for point in points],
             )
         )
     where = cell_label({name: v for name, v in one.factors.items() if name != compared.name})

@@ -14,6 +14,7 @@ from smmlab.results.labels import baseline_label, cell_label, counted
 from smmlab.results.machine_kind import with_kind
 from smmlab.results.records import NO_TOOL, cell_key
 
+CALM = "No regression."
 _MOST_CELLS = 8
 
 

@@ -1,0 +1,1 @@
+"""The web page: the same lab directory and the same code as the commands, in a browser."""

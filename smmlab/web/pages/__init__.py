@@ -1,0 +1,1 @@
+"""Each module here defines `pages`, a Flask blueprint."""
