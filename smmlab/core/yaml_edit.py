@@ -38,7 +38,11 @@ class _Dumper(yaml.SafeDumper):
     def represent_data(self, data: Any) -> yaml.Node:
         node: yaml.Node = super().represent_data(data)
         if isinstance(node, yaml.ScalarNode):
-            node.style = "|" if "\n" in data else '"' if ", " in data or not data else None
+            # A Document strips what has no quotes, and takes a comma for a slip.
+            if not data or data != data.strip() or (", " in data and "\n" not in data):
+                node.style = '"'
+            elif "\n" in data:
+                node.style = "|"
         elif isinstance(node, yaml.SequenceNode):
             node.flow_style = all(isinstance(item, yaml.ScalarNode) for item in node.value)
             for item in node.value:
