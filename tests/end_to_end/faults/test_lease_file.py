@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from smmlab.core.errors import LeaseError
-from smmlab.hosts.lease.lease import Lease, LeaseLocation
+from smmlab.hosts.lease.lease import Lease, LeaseLocation, read_holder
 from smmlab.hosts.lease.lease_set import LeaseSet
 
 
@@ -37,6 +37,21 @@ def test_of_those_who_ask_at_once_one_gets_it(claimant):
     rivals = [claimant(f"rival{number}") for number in range(4)]
     with ThreadPoolExecutor(len(rivals)) as pool:
         assert sum(pool.map(lambda rival: takes(*rival), rivals)) == 1
+
+
+def test_asking_who_holds_it_changes_nothing(claimant, tmp_path):
+    lease, shell = claimant("first", "nightly")
+    assert read_holder(shell, lease.location.file) is None
+    assert not (tmp_path / "host").exists()
+    assert takes(lease, shell)
+    # As after a reboot, on which a claim would start the holder's term anew.
+    (tmp_path / "host/lease.beat").write_text("another-boot 5 held\n")
+    read_holder(shell, lease.location.file)
+    assert (tmp_path / "host/lease.beat").read_text() == "another-boot 5 held\n"
+    lease.renew(shell)
+    assert "`nightly`" in read_holder(shell, lease.location.file).name
+    lease.release(shell)
+    assert read_holder(shell, lease.location.file) is None
 
 
 def test_a_holders_command_is_shown_as_text(claimant):
