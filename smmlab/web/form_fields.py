@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from smmlab.core.yaml_document import Document, DocumentError
 from smmlab.core.yaml_edit import yaml_text
-from smmlab.experiment.file_format import Part
+from smmlab.experiment.file_format import Design, Part
 from smmlab.measure.levels import Levels
 from smmlab.measure.own_tool import OwnSettings, OwnTool
 from smmlab.measure.tool import TOOLS, Tool, find_tool
@@ -67,8 +67,6 @@ class Field:
         """None if it is empty. It raises DocumentError."""
         if not text.strip():
             return None
-        if self.kind == "lines":
-            return text.strip() + "\n" * ("\n" in text.strip())
         if self.kind == "levels":
             text = text.strip().rstrip(",")
             return _parsed(text if text[:1] + text[-1:] == "[]" else f"[{text}]")
@@ -118,7 +116,8 @@ def fields_of(tool_name: str, metric: str) -> list[Field]:
 
 def _key(name: str, group: str) -> Field:
     hint = Part.model_fields[name].description or ""
-    return Field((name,), group, hint, _KINDS.get(name, "line"), model=Part)
+    model = Design if name in Design.model_fields else None
+    return Field((name,), group, hint, _KINDS.get(name, "line"), model=model)
 
 
 def _of_model(model: type[BaseModel], key: str, group: str) -> Iterator[Field]:
