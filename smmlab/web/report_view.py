@@ -57,7 +57,7 @@ def views(site: Site, sections: Sections, address: str) -> Iterator[View]:
             "table": partial(_table, view, link),
         }
         macros = environment().get_template("blocks.html.j2").make_module(functions)
-        view.sections = [(title, vars(macros)["each"](blocks)) for title, blocks in sections]
+        view.sections = [(title, _ascii(vars(macros)["each"](blocks))) for title, blocks in sections]
         yield view
 
 
@@ -76,6 +76,11 @@ def format_version(site: Site) -> object:
 
 def run_address(run: str) -> str:
     return f"/runs/{quote(run, safe='')}"
+
+
+def _ascii(html: str) -> Markup:
+    """With one other character, Python takes ten times as long to copy and encode a page."""
+    return Markup(html.encode("ascii", "xmlcharrefreplace").decode())
 
 
 def _chart(site: Site, view: View, link: str, is_drawn: bool, plot: Plot) -> tuple[Markup, str]:

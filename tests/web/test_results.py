@@ -1,4 +1,7 @@
+import math
+import re
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -121,6 +124,16 @@ def test_two_runs_or_hosts_are_compared_as_the_command_does(client, lab):
     assert f"A vm1 (emulated), p, run {runs[0]} B vm1 (emulated), p, run {runs[1]}" in ticked.words
     assert "exactly two" in client.get(f"/compare?ticked=1&run={runs[0]}").words
     assert "Did you mean x200?" in client.get("/compare?a=vm1&b=x20").words
+
+
+def test_no_link_of_a_dense_chart_covers_the_next_night(client, lab):
+    steady(lab, 90)
+    chart = client.get("/trends").html.partition("</svg>")[0]
+    found = re.findall(r'mode=smm[^>]*><title>[^<]*</title><circle cx="(.*?)" cy="(.*?)" r="(.*?)"', chart)
+    circles = [list(map(float, each)) for each in found]
+    assert len(circles) == 90
+    for (*one, _), (*following, radius) in pairwise(circles):
+        assert math.dist(one, following) > radius
 
 
 def test_an_alarm_is_accepted_with_its_note(client, lab):

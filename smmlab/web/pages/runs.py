@@ -15,6 +15,7 @@ from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import Charts
 from smmlab.report.run_list import HEADINGS, list_runs, run_row
 from smmlab.report.sample_chart import sample_plot
+from smmlab.report.sections import trends
 from smmlab.report.write_report import filled_sections
 from smmlab.results.damage import report_damage
 from smmlab.results.export.csv_table import export_csv
@@ -71,12 +72,13 @@ def show(run: str) -> str | Response:
     # Drawing a whole report for each new sample would take CPU time from the measurement.
     answer = None if is_active else _report(site, run)
     is_measured = RunFolder(site.lab.results / run).is_measured
+    wait = 0 if answer and answer.pending else WAIT_SECONDS  # a page waits only once
     return render_template(
         "run.html",
         run=run,
         answer=answer,
         is_active=is_active,
-        progress=progress(site, run, wait=0.3) if is_measured else None,
+        progress=progress(site, run, wait) if is_measured else None,
     )
 
 
@@ -166,6 +168,7 @@ def _report(site: Site, run: str | None, wait: float | None = WAIT_SECONDS) -> A
         results = Selection(site.lab, [run] if run else ())
         report_damage(*results.damage)
         sections = filled_sections(results) if results.newest else []
+        sections = [each for each in sections if each[0] != trends.TITLE]  # they have a page
         yield from views(site, sections, run_address(run) if run else "/results")
 
     changes = site.results.stamps().get(run) if run else site.results.version
