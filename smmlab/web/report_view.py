@@ -57,7 +57,9 @@ def views(site: Site, sections: Sections, address: str) -> Iterator[View]:
             "table": partial(_table, view, link),
         }
         macros = environment().get_template("blocks.html.j2").make_module(functions)
-        view.sections = [(title, _ascii(vars(macros)["each"](blocks))) for title, blocks in sections]
+        view.sections = [
+            (title, _ascii(vars(macros)["each"](blocks))) for title, blocks in sections
+        ]
         yield view
 
 

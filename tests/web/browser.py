@@ -8,7 +8,9 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=120_000)
+PATIENCE_MS = 600_000  # labs take turns to measure, so a run may wait for another test's
+expect.set_options(timeout=PATIENCE_MS)
+PHONE = {"viewport": {"width": 390, "height": 800}}
 _MOST_TABS = 150
 
 
@@ -31,7 +33,7 @@ def browser_page(**options):
     assert chromium, "install Debian's chromium"
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(**options)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(PATIENCE_MS)
         requested, complaints = [], []
         page.on("request", lambda request: requested.append(request.url))
         page.on("pageerror", complaints.append)
@@ -65,3 +67,8 @@ def type_into(page, label, text):
 
 def fits(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def shows(page, text, **options):
+    expect(page.locator("main")).to_contain_text(text, **options)
+    assert fits(page)

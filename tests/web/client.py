@@ -2,19 +2,11 @@
 
 import html
 import re
-import time
 from html.parser import HTMLParser
 
 from smmlab.web.app import create_app
 from smmlab.web.site import Site
-
-
-def eventually(find, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := find()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return found
+from tests.end_to_end.faults.room import until
 
 
 class Page(HTMLParser):
@@ -70,7 +62,7 @@ class Client:
             page = Page(self.http.get(address, headers={"X-Poll": "1"}))
             return 'data-poll="0.5"' not in page.html and page
 
-        return eventually(whole)
+        return until(whole)
 
     def post(self, address, fields=None):
         return Page(self.http.post(address, data=fields or {}, follow_redirects=True))

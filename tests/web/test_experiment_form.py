@@ -2,10 +2,13 @@ import codecs
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from smmlab.core.places import ASSETS
 from smmlab.experiment.load import load_experiment
+from tests.labs import DrivenLab
 from tests.report.made_up import MARKUP
+from tests.web.browser import PHONE, browser_page, press, serving, shows, tab_to, type_into
 
 FILE = """\
 # Why we measure this.
@@ -209,3 +212,22 @@ def test_a_file_that_fits_no_form_is_mended_as_text(client, file, text):
     assert "over the limit" in save(client, {"text": FILE + "#" * 70_000}).errors["text"]
     save(client, {"text": FILE.replace("\n", "\r\n")})
     assert file.read_bytes() == FILE.encode()
+
+
+def test_the_form_follows_its_tool_and_keeps_what_was_typed(lab):
+    with serving(DrivenLab(lab.root)) as address, browser_page(**PHONE) as page:
+        page.goto(address)
+        press(page, "link", "Experiments")
+        press(page, "link", "New experiment")
+        type_into(page, "Description", "kept")
+        page.get_by_role("button", name="process", exact=True).click()
+        expect(page.locator(".cells li")).to_have_text(["nginx", "smm", "process"])
+        tab_to(page, page.get_by_label("Tool", exact=True))
+        page.keyboard.type("tpm")
+        expect(page.get_by_label("Operation")).to_be_visible()
+        expect(page.get_by_label("Tool", exact=True)).to_be_focused()
+        type_into(page, "Operation", "extend, sign")
+        type_into(page, "Baseline", "extend")
+        shows(page, "2 cells x 9 repetitions")
+        press(page, "button", "Edit as text")
+        expect(page.get_by_label("The file")).to_have_value(re.compile("description: kept"))

@@ -9,15 +9,16 @@ import subprocess
 
 from smmlab.ansible.lab_lock import lab_holder, lock_lab
 from smmlab.web import jobs
+from tests.end_to_end.faults.room import until
 from tests.labs import SMMLAB, DrivenLab
 from tests.provision.flash import roms
 from tests.provision.flash.rig import Laptop
 from tests.results.fake_runs import fill, new_run
-from tests.web.client import Client, eventually
+from tests.web.client import Client
 
 
 def says(client, address, text):
-    return eventually(lambda: text in (page := client.get(address)).words and page)
+    return until(lambda: text in (page := client.get(address)).words and page)
 
 
 def test_a_second_start_waits_and_another_server_can_stop_it(client, lab):
@@ -45,6 +46,18 @@ def test_a_run_from_a_terminal_shows_and_is_not_ours_to_stop(client, lab):
         assert "<button" not in page.html
         assert "Resume" not in client.get(f"/runs/{folder.path.name}").words
     says(client, f"/runs/{folder.path.name}", "Resume")
+
+
+def test_a_command_that_has_ended_shows_the_run_that_it_measured_last(client, lab):
+    begun, unbegun = (new_run(lab, experiment=name) for name in ("tpm", "transitions"))
+    os.utime(unbegun.path / "run.json", (1, 1))
+    fill(begun, lambda _, n: 5 if n == 1 else None)
+    job = jobs.start_job(lab, ["down"])
+    says(client, "/activity/1", "finished")
+    (job.folder / "output.txt").write_text(f"{begun.path.name}, {unbegun.path.name}\n")
+    said = client.get("/activity/1").words
+    assert f"Samples of {begun.path.name} vm1: 9 of 18 samples" in said
+    assert f"Its other runs: {unbegun.path.name}" in said
 
 
 def test_too_many_starts_are_refused_and_a_killed_one_is_named(client, lab, monkeypatch):

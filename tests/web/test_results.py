@@ -39,6 +39,11 @@ def test_runs_are_listed_newest_first_and_filtered(client, lab):
     assert listed(client, "?host=vm1&page=2") == [ids[0]]
     assert listed(client, "?host=x200") == [other]
     assert listed(client, "?experiment=handshake") == []
+    assert listed(client, f"?text={ids[2][:4]}-{ids[2][4:6]}-{ids[2][6:8]}") == [ids[2]]
+    filtered = client.get("/runs?host=x200").fields | {"text": ""}
+    table = client.http.get("/export", query_string=filtered).text
+    assert (other in table, ids[0] in table) == (True, False)
+    assert client.get("/export?text=absent").status == 400
     annotate(lab, [ids[3]], label="before", note=MARKUP)
     assert listed(client, "?text=BEFORE+typed") == [ids[3]]
     assert "<b id=typed" not in client.get("/runs?text=before").html
@@ -129,7 +134,9 @@ def test_two_runs_or_hosts_are_compared_as_the_command_does(client, lab):
 def test_no_link_of_a_dense_chart_covers_the_next_night(client, lab):
     steady(lab, 90)
     chart = client.get("/trends").html.partition("</svg>")[0]
-    found = re.findall(r'mode=smm[^>]*><title>[^<]*</title><circle cx="(.*?)" cy="(.*?)" r="(.*?)"', chart)
+    found = re.findall(
+        r'mode=smm[^>]*><title>[^<]*</title><circle cx="(.*?)" cy="(.*?)" r="(.*?)"', chart
+    )
     circles = [list(map(float, each)) for each in found]
     assert len(circles) == 90
     for (*one, _), (*following, radius) in pairwise(circles):

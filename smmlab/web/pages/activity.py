@@ -40,11 +40,10 @@ def job(number: int) -> str:
     site, found = current_site(), _job(number)
     holder = lab_holder(site.lab)
     state = found.state(holder)  # before the output, which is then whole if the command has ended
-    output, stamps = found.output, site.results.stamps()
+    output = found.output
     named = re.findall(r"\d{8}T\d{6}Z-[\w.-]*\w", f"{found.title} {output}")
     active = active_runs(site) if found.is_holder(holder) else []
-    measured = [run for run in named if "run.json" in stamps.get(run, ()) and run not in active]
-    runs = list(dict.fromkeys([*measured, *active]))
+    runs = [run for run in site.results.measured_since(1) if run in (*named, *active)]
     return render_template(
         "job.html",
         job=found,

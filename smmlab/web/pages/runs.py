@@ -10,6 +10,7 @@ from typing import Any
 from flask import Blueprint, Response, abort, render_template, request, send_file
 
 from smmlab.ansible.lab_lock import lab_holder
+from smmlab.core.errors import UsageError
 from smmlab.measure.resume import samples_left
 from smmlab.report.analysis.selection import Selection
 from smmlab.report.blocks import Charts
@@ -51,15 +52,22 @@ class Progress:
 @pages.get("/runs")
 def index() -> str:
     answer = listing(current_site())
-    found, given = answer.value or Listing(), request.args
-    runs = found.runs
+    found = answer.value or Listing()
+    return render_template(
+        "runs.html", answer=answer, listing=found, page=page_of(_matching(found))
+    )
+
+
+def _matching(found: Listing) -> Sequence[dict[str, Any]]:
+    """The runs that pass the request's filters."""
+    runs, given = found.runs, request.args
     if experiment := given.get("experiment"):
         runs = [run for run in runs if run["experiment"] == experiment]
     if host := given.get("host"):
         runs = [run for run in runs if any(each["host"] == host for each in run["hosts"])]
     for word in given.get("text", "").lower().split():
         runs = [run for run in runs if word in run["text"]]
-    return render_template("runs.html", answer=answer, listing=found, page=page_of(runs))
+    return runs
 
 
 @pages.get("/runs/<run>")
@@ -102,6 +110,11 @@ def latest() -> str | Response:
 def export() -> Response:
     """Through a file, as a year's table would not fit in memory."""
     site, runs = current_site(), request.args.getlist("run")
+    if not runs and request.args.keys() & {"experiment", "host", "text"}:
+        matching = _matching(listing(site, wait=None).value or Listing())
+        runs = sorted(run["run"] for run in matching if run["hosts"] and not run["set_aside"])
+        if not runs:
+            raise UsageError("No run with samples matches that filter.")
     for run in runs:
         require_run(site, run)
     text = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="")  # noqa: SIM115
@@ -125,12 +138,13 @@ def active_runs(site: Site) -> list[str]:
     return site.results.measured_since(holder.since_ns) if holder else []
 
 
-def listing(site: Site, wait: float = WAIT_SECONDS) -> Answer[Listing]:
+def listing(site: Site, wait: float | None = WAIT_SECONDS) -> Answer[Listing]:
     def make() -> Iterator[Listing]:
         runs = list(list_runs(site.lab))[::-1]
         for run in runs:
             run["words"] = dict(zip(HEADINGS, run_row(run), strict=True))
-            run["text"] = " ".join([*run["words"].values(), run["commit"] or ""]).lower()
+            searched = [*run["words"].values(), run["commit"], run["started"]]
+            run["text"] = " ".join(filter(None, searched)).lower()
         hosts = {host["host"] for run in runs for host in run["hosts"]}
         experiments = {run["experiment"] for run in runs} - {None}
         of_variants = [run["run"] for run in runs if _has_variants(run)]
