@@ -61,9 +61,9 @@ def test_a_lab_keeps_its_format_and_a_change_of_it_draws_again(lab, monkeypatch)
         assert done.exit_code == 0, done.output
         return set(drawn)
 
-    def record(plot, form):
+    def record(plot, form, kinds):
         drawn.append((form.width, form.style.get("font.size")))
-        return draw(plot, form)
+        return draw(plot, form, kinds)
 
     drawn, draw = [], files._draw
     monkeypatch.setattr(files, "_draw", record)

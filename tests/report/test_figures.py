@@ -172,7 +172,7 @@ def test_a_caption_says_what_is_shown_how_to_read_it_and_where_it_is_from(mixed)
 
 def test_every_figure_of_counts_says_that_the_tpm_is_not_counted(lab, monkeypatch):
     plots, blank = [], figure_files._draw
-    monkeypatch.setattr(figure_files, "_draw", lambda p, f: plots.append(p) or blank(p, f))
+    monkeypatch.setattr(figure_files, "_draw", lambda p, *f: plots.append(p) or blank(p, *f))
     count(count(counted_run(lab, ["vm1", "vm2"])), "vm2")
     build_report(lab)
     assert {plot.name.split()[0] for plot in plots} == {"platforms", "instructions", "distribution"}

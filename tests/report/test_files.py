@@ -99,7 +99,7 @@ def test_only_changed_or_damaged_charts_are_drawn_again(lab, monkeypatch):
     fill(new_run(lab), drifting)
     folder = build_report(lab).parent
     drawn, draw = [], figure_files._draw
-    monkeypatch.setattr(figure_files, "_draw", lambda p, f: drawn.append(p.name) or draw(p, f))
+    monkeypatch.setattr(figure_files, "_draw", lambda p, *f: drawn.append(p.name) or draw(p, *f))
     (folder / "figures/distribution-handshake-vm1.png").write_text("damaged")
     fill(new_run(lab, ["vm2"], experiment="transitions"), lambda *_: 1, "vm2")
     build_report(lab)
