@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from playwright.sync_api import expect
 
 from smmlab.core.places import ASSETS
 from smmlab.hosts.vm import qemu
 from tests.labs import DrivenLab
+from tests.web.browser import browser_page, press, serving
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
@@ -40,6 +42,13 @@ def test_an_installed_smmlab_runs_a_lab_that_can_move(kind, tmp_path, monkeypatc
     try:
         old.run("doctor")
         old.run("up", cwd="/")
+        with serving(old) as address, browser_page() as page:
+            page.goto(address)
+            expect(page.get_by_role("heading", name="vm1 (emulated) up")).to_be_visible()
+            expect(page.locator(".tabs")).to_have_css("border-bottom-style", "solid")
+            expect(page.locator(".tabs")).to_have_css("display", "flex")  # from the report's style
+            press(page, "link", "Results")
+            expect(page.locator(".charts svg").first).to_be_visible()
         old.run("down")
         # As an archive that knows no modes would carry it.
         new.root.parent.mkdir()
