@@ -86,6 +86,16 @@ def test_the_first_page_names_each_host_and_shows_a_laptops_command(client, lab)
     assert "The start is left out" in console.words
 
 
+def test_a_locked_host_shows_its_guesses_and_the_command_that_unlocks_it(client, lab, monkeypatch):
+    guard = {"state": "locked", "guesses_left": 2}
+    locked = DrivenLab(lab.root).status() | {"state": "locked", "sleep_guard": guard}
+    monkeypatch.setattr("smmlab.web.pages.hosts._look", lambda _: ([locked], [], ""))
+    words = client.get("/").words
+    assert "Sleep guard locked" in words
+    assert "Guesses left 2" in words
+    assert " wake in a terminal" in words
+
+
 def test_a_fault_in_the_inventory_is_shown(client, lab):
     lab.inventory.write_text("[vm]\nvm1 no_value\n")
     assert "no_value" in client.get("/").words

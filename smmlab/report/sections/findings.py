@@ -29,7 +29,7 @@ TITLE = "Findings"
 _MOST_UNFOLDED = 3
 _MOST_SENTENCES = 2
 _HOSTS_A_TABLE = 3
-_INTERVALS = "Bars are medians, with their 95% intervals in black."
+_INTERVALS = "Bars are medians, and the lines across their ends are 95% intervals."
 
 
 def blocks(results: Selection) -> Iterator[Block]:

@@ -101,7 +101,9 @@ def _ask(lab: Lab, *words: str) -> subprocess.CompletedProcess[bytes]:
 
 
 def _facts(host: Status) -> Iterator[tuple[str, str]]:
-    for key, value in host.items():
+    guard = host["sleep_guard"] or {}
+    shown = host | {"sleep_guard": guard.get("state"), "guesses_left": guard.get("guesses_left")}
+    for key, value in shown.items():
         if value and key not in (*_PLACED, "ssh_config"):
             label = _LABELS.get(key, key.replace("_", " ").capitalize())
             yield label, "yes" if value is True else str(value)
