@@ -15,10 +15,10 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel
 
-from smmlab.ansible.lab_lock import LabHolder
+from smmlab.ansible.lab_lock import LabHolder, lab_holder
 from smmlab.ansible.playbook import INTERRUPTED
 from smmlab.core.errors import UsageError
-from smmlab.core.files import locked, write_atomically
+from smmlab.core.files import locked, try_lock, write_atomically
 from smmlab.core.places import Lab
 from smmlab.core.text import escape_controls
 from smmlab.hosts.lease.processes import Process
@@ -27,8 +27,13 @@ _KEPT, _MOST_AT_ONCE = 50, 10
 _MOST_SHOWN_BYTES = 64 << 10
 # Whatever the inventory allows, a laptop's chip is written only from a terminal.
 _FLAGS = ("--wait=24h", "--extra-vars=flash_unattended=false")
-# The shell stays, through Ctrl-C, to record the exit status.
-_RECORDING = 'trap : INT; status=$1; shift; "$@"; echo $? >"$status"'
+# The shell's input is its job's locked `turn` file, so jobs start in order. Once its command has
+# started, it stays through Ctrl-C to record the exit status.
+_RECORDING = """
+folder=$1 earlier=$2; shift 2
+for each in $earlier; do flock --shared "$folder/../$each/turn" true; done
+trap : INT; "$@" </dev/null; echo $? >"$folder/status"
+"""
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r|\0")
 
 
@@ -96,18 +101,21 @@ def start_job(lab: Lab, words: Sequence[str]) -> Job:
     """`words` begin with a command that takes the lab's lock."""
     with locked(_jobs_folder(lab) / ".lock"):
         jobs = list_jobs(lab)
-        if sum(job.is_alive for job in jobs) >= _MOST_AT_ONCE:
+        earlier = [job.folder.name for job in jobs if job.is_alive]
+        if len(earlier) >= _MOST_AT_ONCE:
             raise UsageError(f"{_MOST_AT_ONCE} commands are running or waiting. Stop one first")
         for old in (job for job in jobs[_KEPT - 1 :] if not job.is_alive):
             shutil.rmtree(old.folder)
         folder = _jobs_folder(lab) / str(max(_numbers(lab), default=0) + 1)
         folder.mkdir()
         # A server that was started in the background would pass on its deafness to Ctrl-C.
-        recording = ["env", "--default-signal=INT", "sh", "-c", _RECORDING, "sh", folder / "status"]
-        with (folder / "output.txt").open("wb") as output:
+        recording = ["env", "--default-signal=INT", "sh", "-c", _RECORDING, "sh", folder]
+        recording.append(" ".join(earlier))
+        with (folder / "output.txt").open("wb") as output, (folder / "turn").open("wb") as turn:
+            try_lock(turn.fileno())
             child = subprocess.Popen(
                 [*map(str, recording), *smmlab_argv(lab, words[0], *_FLAGS, *words[1:])],
-                stdin=subprocess.DEVNULL,
+                stdin=turn,
                 stdout=output,
                 stderr=output,
                 env={**os.environ, "PYTHONUNBUFFERED": "1", "NO_COLOR": "1", "COLUMNS": "100"},
@@ -128,6 +136,17 @@ def find_job(lab: Lab, number: int) -> Job | None:
 def list_jobs(lab: Lab) -> list[Job]:
     """Newest first."""
     return [job for n in sorted(_numbers(lab), reverse=True) if (job := find_job(lab, n))]
+
+
+def refuse_if_awaited(lab: Lab, experiment: str) -> None:
+    """A command reads the file only when its turn comes."""
+    holder = lab_holder(lab)
+    for job in list_jobs(lab):
+        if experiment in job.record.words[1:] and job.state(holder) == "waiting":
+            raise UsageError(
+                f"`{job.title}` is waiting, and would measure this change. "
+                "Stop that, or save under another name"
+            )
 
 
 def tail(path: Path) -> str:

@@ -7,7 +7,6 @@ from typing import cast
 
 from flask import current_app, request
 
-from smmlab.ansible.lab_lock import LabHolder
 from smmlab.core.places import Lab
 from smmlab.web.background import Background
 from smmlab.web.results_watch import ResultsWatch
@@ -22,7 +21,7 @@ class Site:
     prefix: str = field(default_factory=lambda: f"/{secrets.token_hex(8)}")
     background: Background = field(default_factory=Background)
     host_looks: int = 0  # raising it has the hosts asked again
-    last_holder: LabHolder | None = None  # the hosts are asked again once it has ended
+    last_change: object = None  # of the lab's hosts, as of when no command was using it
 
     @cached_property
     def results(self) -> ResultsWatch:

@@ -222,6 +222,10 @@ def test_the_form_follows_its_tool_and_keeps_what_was_typed(lab):
         type_into(page, "Description", "kept")
         page.get_by_role("button", name="process", exact=True).click()
         expect(page.locator(".cells li")).to_have_text(["nginx", "smm", "process"])
+        page.get_by_label("Tool", exact=True).select_option("tpm")
+        expect(page.get_by_label("Operation")).to_be_visible()
+        page.get_by_label("Tool", exact=True).select_option("h2load")
+        expect(page.locator(".cells li")).to_have_text(["nginx", "smm", "process"])
         tab_to(page, page.get_by_label("Tool", exact=True))
         page.keyboard.type("tpm")
         expect(page.get_by_label("Operation")).to_be_visible()
@@ -231,3 +235,5 @@ def test_the_form_follows_its_tool_and_keeps_what_was_typed(lab):
         shows(page, "2 cells x 9 repetitions")
         press(page, "button", "Edit as text")
         expect(page.get_by_label("The file")).to_have_value(re.compile("description: kept"))
+        leaving = "dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+        assert page.evaluate(leaving) is False

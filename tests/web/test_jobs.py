@@ -6,6 +6,7 @@ import re
 import shlex
 import signal
 import subprocess
+import time
 
 from smmlab.ansible.lab_lock import lab_holder, lock_lab
 from smmlab.web import jobs
@@ -33,6 +34,39 @@ def test_a_second_start_waits_and_another_server_can_stop_it(client, lab):
         assert "smmlab down waiting" in later.get("/activity").words
     says(client, "/activity", "smmlab down finished")
     assert lab_holder(lab) is None
+
+
+def test_waiting_commands_keep_their_order_though_one_is_stopped(client, lab):
+    with lock_lab(lab, wait=0, exclusive=True):
+        first, stopped, last = (jobs.start_job(lab, ["down"]) for _ in range(3))
+        says(client, "/activity/1", "Waiting, as")
+        stopped.stop()
+        says(client, "/activity/2", "stopped")
+        os.killpg(first.record.process.pid, signal.SIGSTOP)
+    time.sleep(2)
+    assert last.output == ""
+    os.killpg(first.record.process.pid, signal.SIGCONT)
+    says(client, "/activity/3", "finished")
+    assert first.state(None) == "finished"
+
+
+def test_an_experiment_that_a_waiting_command_names_is_not_saved(client, lab):
+    edit = "/experiments/tpm/edit"
+    fields = client.get(edit).fields | {"repetitions": "7", "save": "1"}
+    with lock_lab(lab, wait=0, exclusive=True):
+        client.post("/experiments/tpm")
+        assert "would measure this change" in client.post(edit, fields).errors["name"]
+        client.post(edit, fields | {"name": "other.yml"})
+    assert [path.name for path in lab.experiments.glob("*.yml")] == ["other.yml"]
+
+
+def test_the_hosts_are_asked_again_after_a_command_that_no_page_watched(client, lab, monkeypatch):
+    host = DrivenLab(lab.root).status()
+    monkeypatch.setattr("smmlab.web.pages.hosts._look", lambda _: ([{**host}], [], ""))
+    assert "No host is up" in client.get("/experiments/tpm").words
+    with lock_lab(lab, wait=0, exclusive=True):
+        host["state"] = "up"
+    assert "No host is up" not in client.get("/experiments/tpm").words
 
 
 def test_a_run_from_a_terminal_shows_and_is_not_ours_to_stop(client, lab):
@@ -102,7 +136,7 @@ def test_a_fault_in_the_inventory_is_shown(client, lab):
 
 
 def test_no_job_writes_a_laptops_chip_whatever_the_inventory_allows(client, lab):
-    laptop = Laptop(DrivenLab(lab.root)).switched(flash_unattended="true")
+    laptop = Laptop(DrivenLab(lab.root)).switched(flash_unattended="true", flash_yes="true")
     jobs.start_job(lab, ["flash", "--rom", str(laptop.rom_file(roms.coreboot("x200", 8)))])
     page = says(client, "/activity/1", "It failed")
     assert (laptop.writes, laptop.chip) == (0, laptop.original)

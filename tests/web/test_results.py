@@ -131,6 +131,15 @@ def test_two_runs_or_hosts_are_compared_as_the_command_does(client, lab):
     assert "Did you mean x200?" in client.get("/compare?a=vm1&b=x20").words
 
 
+def test_a_runs_page_says_that_it_is_set_aside_and_why(client, lab):
+    run = add_night(lab, 0, lambda *_: 100).id
+    assert "set aside" not in client.get(f"/runs/{run}").words
+    annotate(lab, [run], set_aside=True, note="<b>the fan broke")
+    page = client.get(f"/runs/{run}")
+    assert "This run is set aside" in page.words
+    assert "&lt;b&gt;the fan broke" in page.html
+
+
 def test_no_link_of_a_dense_chart_covers_the_next_night(client, lab):
     steady(lab, 90)
     chart = client.get("/trends").html.partition("</svg>")[0]

@@ -1,6 +1,7 @@
 """Listing experiments, editing one, and starting it."""
 
 import base64
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from smmlab.experiment.dry_run import describe_cells, describe_plan, describe_to
 from smmlab.experiment.load import Experiment, load_experiment, named_experiments
 from smmlab.web.experiment_file import NEW_FILE, OpenedFile, experiment_path
 from smmlab.web.experiment_form import TEXT, FieldForm, TextForm
+from smmlab.web.jobs import refuse_if_awaited
 from smmlab.web.pages.activity import chosen_hosts, start
 from smmlab.web.pages.hosts import host_statuses
 from smmlab.web.site import current_site
@@ -74,13 +76,14 @@ def edit(name: str) -> tuple[str, int] | Response:
     else:
         opened = OpenedFile.of(lab, name) if name else OpenedFile(name, NEW_FILE)
         draft = opened.text
-    new_name = typed.get("name", name).strip()
+    new_name = re.sub(r"\.ya?ml$", "", typed.get("name", name).strip())
     form = _form(new_name, draft, typed.get("view", ""), typed)
     if "go" in typed and form.has_all_typed:
         draft = form.text
         form = _form(new_name, draft, typed["go"], {})
     if "save" in typed and not form.errors:
         try:
+            refuse_if_awaited(lab, new_name)
             opened.save(lab, new_name, form.text)
         except (UsageError, OSError) as error:
             form.errors["name"] = str(error)

@@ -70,11 +70,11 @@ def host_statuses(site: Site, *, afresh: bool) -> Answer[tuple[list[Status], lis
     known = site.background.peek("status")
     if afresh and not known.pending and datetime.now(UTC) - known.time > _FRESH:
         site.host_looks += 1
-    holder = lab_holder(site.lab)
-    if not holder and site.last_holder:
-        site.host_looks += 1
-    site.last_holder = holder
-    return site.background.get("status", site.host_looks, lambda: [_look(site.lab)], wait=0)
+    if not lab_holder(site.lab):
+        files = (site.lab.state / "lock", site.lab.inventory)
+        site.last_change = [path.exists() and path.stat().st_mtime_ns for path in files]
+    version = site.host_looks, site.last_change
+    return site.background.get("status", version, lambda: [_look(site.lab)], wait=0)
 
 
 def _look(lab: Lab) -> tuple[list[Status], list[str], str]:

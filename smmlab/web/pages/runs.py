@@ -21,7 +21,7 @@ from smmlab.report.write_report import filled_sections
 from smmlab.results.damage import report_damage
 from smmlab.results.export.csv_table import export_csv
 from smmlab.results.records import DEFAULT_VARIANT, Run
-from smmlab.results.store import RunFolder, as_id, run_folder
+from smmlab.results.store import RunFolder, as_id, read_annotations, run_folder
 from smmlab.web.background import WAIT_SECONDS, Answer
 from smmlab.web.paging import page_of
 from smmlab.web.report_view import View, download, format_version, run_address, views
@@ -84,6 +84,7 @@ def show(run: str) -> str | Response:
     return render_template(
         "run.html",
         run=run,
+        said=read_annotations(site.lab).get(run),
         answer=answer,
         is_active=is_active,
         progress=progress(site, run, wait) if is_measured else None,

@@ -52,10 +52,12 @@ async function poll() {
 function watchEditor(form) {
   let timer;
   let latest = 0;
+  const typed = {}; // with the fields of tools that were chosen before
   const names = (root) => [...root.querySelectorAll("#fields [name], #fields option")].map((each) => each.name ?? each.value).sort().join();
   const preview = async () => {
     const own = ++latest;
-    const page = await fetchPage(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+    Object.assign(typed, Object.fromEntries(new FormData(form)));
+    const page = await fetchPage(form.action, { method: "POST", body: new URLSearchParams(typed) });
     if (!page || own !== latest) return;
     // Another tool has other fields.
     if (names(page) !== names(document)) swap(form.querySelector("#fields"), page.querySelector("#fields").innerHTML);
@@ -65,6 +67,7 @@ function watchEditor(form) {
     }
   };
   const warn = (event) => event.preventDefault();
+  if ("unsaved" in form.dataset) window.addEventListener("beforeunload", warn);
   form.addEventListener("input", () => {
     latest++;
     clearTimeout(timer);
